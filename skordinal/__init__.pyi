@@ -1,0 +1,7 @@
+from .active import OrdinalLearner as OrdinalLearner
+from .multilabel import MLRPAClassifier as MLRPAClassifier
+from .ordinal import GPORClassifier as GPORClassifier
+from .ordinal import KELMORClassifier as KELMORClassifier
+from .ordinal import REDSVMClassifier as REDSVMClassifier
+
+__version__: str

@@ -1,0 +1,8 @@
+"""``python -m skordinal`` is the ``skordinal`` command."""
+
+import sys
+
+from .cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+"""The ``skordinal`` command. Each module in ``commands`` is one subcommand."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+
+from .. import __version__
+from . import commands
+from ._text import printable
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    arguments = _parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+        try:
+            return arguments.run(arguments) or 0
+        except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
+            _complain("error", error)
+            return 2
+        except KeyboardInterrupt:
+            print("\nskordinal: interrupted", file=sys.stderr)
+            return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="skordinal", description="Learn ordered grades and ranked tags from few labels."
+    )
+    parser.add_argument("--version", action="version", version=f"skordinal {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for found in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{found.name}")
+        subparser = subparsers.add_parser(
+            found.name, help=command.__doc__, description=command.__doc__
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def _complain(kind: str, message: object) -> None:
+    lines = [printable(line) for line in str(message).split("\n")]
+    print(f"skordinal: {kind}:", "\n".join(lines), file=sys.stderr)
