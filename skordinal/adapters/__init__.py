@@ -1,0 +1,1 @@
+"""The strategies and estimators in the terms of modAL and scikit-activeml."""
