@@ -1,0 +1,93 @@
+"""Building blocks of the vectorised loops: tiles of rows, distances and exponentials.
+
+A tile holds ``TILE`` rows feature by feature. Every inner loop runs along the rows of one tile, so
+it has a fixed length, reads neighbouring memory and stays in the processor's nearest cache.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+TILE = 128
+
+# Fused multiply-add only: reordering sums would undo the rounding trick of the exponentials.
+compiled = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+
+_LOG2_E = 1 / math.log(2)
+_LN_2 = math.log(2)
+_TAYLOR = np.array([1 / math.factorial(power) for power in range(13)])
+
+
+@compiled
+def load_tile(X: np.ndarray, start: int, tile: np.ndarray) -> int:
+    """Copy rows of ``X`` from ``start`` on into ``tile``, and return how many there were."""
+    size = min(TILE, len(X) - start)
+    for row in range(size):
+        for feature in range(X.shape[1]):
+            tile[feature, row] = X[start + row, feature]
+    return size
+
+
+@compiled
+def squared_distances(tile: np.ndarray, points: np.ndarray, point: int, out: np.ndarray) -> None:
+    """Write the squared distance from ``points[point]`` to each row of ``tile``.
+
+    Differences are squared directly: |a|² − 2ab + |b|² loses every digit far from the origin.
+    """
+    n_features = len(tile)
+    for row in range(TILE):
+        out[row] = 0
+    # Four features at a time, so that arithmetic, not access to ``out``, sets the pace.
+    for f in range(0, n_features - 3, 4):
+        p0, p1 = points[point, f], points[point, f + 1]
+        p2, p3 = points[point, f + 2], points[point, f + 3]
+        for row in range(TILE):
+            a, b = tile[f, row] - p0, tile[f + 1, row] - p1
+            c, d = tile[f + 2, row] - p2, tile[f + 3, row] - p3
+            out[row] = out[row] + a * a + b * b + c * c + d * d
+    for f in range(n_features - n_features % 4, n_features):
+        p0 = points[point, f]
+        for row in range(TILE):
+            a = tile[f, row] - p0
+            out[row] += a * a
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def tile_sum(values: np.ndarray) -> np.float32:
+    """Add up one float32 value for each row of a tile."""
+    total = np.float32(0)
+    for row in range(TILE):
+        total += values[row]
+    return total
+
+
+# The C library's exp takes one number at a time. These two use exp(x) = 2ⁿ·exp(x − n·ln 2) and a
+# Taylor series. Adding 1.5·2^(mantissa bits) rounds x/ln 2 and leaves n in the lowest bits, from
+# where a shift makes it an exponent. Both return 0 well before results turn subnormal, and slow.
+
+
+@compiled
+def exp64(x: float) -> float:
+    """Return exp(x) for x ≤ 0, with an absolute error below 1e-15."""
+    magic = 1.5 * 2.0**52 + 1023
+    rounded = np.float64(x * _LOG2_E + magic)
+    rest = x - (rounded - magic) * _LN_2
+    series = _TAYLOR[12]
+    for power in range(11, -1, -1):
+        series = series * rest + _TAYLOR[power]
+    scale = np.int64(rounded.view(np.int64) << 52).view(np.float64)
+    return series * scale if x > -300.0 else 0.0
+
+
+@compiled
+def exp32(x: np.float32) -> np.float32:
+    """Return exp(x) for x ≤ 0, with an absolute error below 1e-6."""
+    magic = np.float32(1.5 * 2.0**23 + 127)
+    rounded = np.float32(x * np.float32(_LOG2_E) + magic)
+    rest = x - (rounded - magic) * np.float32(_LN_2)
+    series = np.float32(_TAYLOR[6])
+    for power in range(5, -1, -1):
+        series = series * rest + np.float32(_TAYLOR[power])
+    scale = np.int32(rounded.view(np.int32) << 23).view(np.float32)
+    return series * scale if x > np.float32(-40.0) else np.float32(0.0)
