@@ -1,0 +1,42 @@
+"""Run a loop that releases the GIL over blocks of rows, on the threads we are allowed."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+
+def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
+    """Call ``function`` on each block of rows and return the results in order.
+
+    The blocks do not depend on the number of threads, so neither do the results. The threads
+    end with the call, which keeps forking safe.
+    """
+    blocks = [
+        slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows)
+    ]
+    threads = min(len(blocks), _allowed_threads()) if len(blocks) > 1 else 1
+    if threads == 1:
+        return [function(block) for block in blocks]
+    with ThreadPoolExecutor(threads) as executor:
+        return list(executor.map(function, blocks))
+
+
+def _allowed_threads() -> int:
+    """The tightest limit set through threadpoolctl, joblib or the usual variables."""
+    limits = [library.num_threads for library in _libraries().lib_controllers]
+    numba_limit = os.environ.get("NUMBA_NUM_THREADS", "")
+    if numba_limit.isdigit():
+        limits.append(int(numba_limit))
+    return max(1, min(cpu_count(), *limits, 64))
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()

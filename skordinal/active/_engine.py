@@ -1,0 +1,201 @@
+"""The one driver of strategies, behind the learner and both adapters."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_random_state
+
+from ..ordinal._answers import Answers
+from ..ordinal._base import OrdinalEstimator
+from ..ordinal._model import RankModel
+from ..ordinal._scale import GradeScale
+from ._foreign import RefittedModel
+from ._pool import Pool
+from ._space import Space, as_rows, row_keys
+from .strategies._base import Selection, Strategy
+
+
+@dataclass(frozen=True, eq=False)
+class Follower:
+    """A model, and the answers that it has caught up with."""
+
+    blank: RankModel
+    model: RankModel
+    answers: Answers
+
+    def caught_up(self, X: np.ndarray, answers: Answers) -> "Follower":
+        if answers is self.answers:
+            return self
+        if answers.extends(self.answers):
+            model = self.model.taught(X, answers, len(self.answers))
+        else:
+            model = self.model if self.model.takes_any_answers else self.blank
+            model = model.taught(X, answers, 0)
+        return replace(self, model=model, answers=answers)
+
+
+class Engine:
+    """Holds a pool, its answers and its models, and runs a strategy on them.
+
+    Inside, rows are sorted by a hash of their contents, so that no result depends on the order
+    in which a front end happens to hold them. ``rebind``, ``add``, ``answers``, ``reset`` and
+    ``query`` speak in the caller's positions. Models catch up with the answers when needed.
+    Attributes are only ever rebound, so ``all_or_nothing(engine)`` undoes a failed step.
+
+    ``estimator`` is a classifier, a pipeline that ends in one, or None if only the strategy's
+    own model is wanted.
+    """
+
+    def __init__(
+        self, X: Any, scale: GradeScale, estimator: Any, strategy: Strategy, random_state: Any
+    ) -> None:
+        if not isinstance(strategy, Strategy):
+            raise TypeError(
+                "strategy must be an instance of a skordinal.active strategy, such as AOCECM(); "
+                f"got {strategy!r}."
+            )
+        strategy.check_parameters(len(scale))
+        self.scale, self.strategy, self.seed = scale, clone(strategy), _seed(random_state)
+        transformers, estimator = split_pipeline(estimator)
+        own = strategy.own_estimator(estimator)
+        if estimator is None and own is None and strategy.needs_model:
+            raise ValueError(f"{type(strategy).__name__} needs a classifier. Pass one.")
+        self._followers = {
+            role: self._follower(member)
+            for role, member in [("main", estimator), ("guide", own)]
+            if member is not None
+        }
+        is_ours = isinstance(estimator, OrdinalEstimator)
+        self.costs = estimator._costs(len(scale)) if is_ours else None
+
+        X = as_rows(X)
+        keys = row_keys(X)
+        self._place(np.argsort(keys, kind="stable"))
+        self._keys = keys[self.to_caller]
+        scalers = [m._pool_scaler() for m in (estimator, own) if isinstance(m, OrdinalEstimator)]
+        self.space = Space(transformers, next((s for s in scalers if s is not None), None))
+        X = self.space.fit_transform(X, self.to_caller)
+        self.pool = Pool(X, Answers.of(), scale, np.arange(len(X)))
+
+    def rebind(self, X: Any, labelled: np.ndarray | None = None) -> bool:
+        """Take the caller's positions from ``X`` if it holds this pool's rows in any order.
+
+        Copies of a row cannot be told apart; ``labelled``, the positions in ``X`` of the
+        answers so far and in their order, says which copies are the answered ones.
+        """
+        keys = row_keys(as_rows(X))
+        order = np.argsort(keys, kind="stable")
+        if not np.array_equal(keys[order], self._keys):
+            return False
+        if labelled is not None:
+            answered = self.pool.answers.rows
+            if not np.array_equal(keys[labelled], self._keys[answered]):
+                return False
+            others = order[~np.isin(order, labelled)]
+            order[answered] = labelled
+            order[self.pool.candidates] = others
+        self._place(order)
+        return True
+
+    @property
+    def answers(self) -> Answers:
+        return self.pool.answers.moved(self.to_caller)
+
+    def add(self, answers: Answers) -> None:
+        """Record answers. One that repeats a row and annotator replaces the earlier one."""
+        new = answers.moved(self.from_caller)
+        old, candidates = self.pool.answers, self.pool.candidates
+        if len(new) > 1:
+            new = new[np.argsort(new.rows, kind="stable")]
+        places = np.searchsorted(candidates, new.rows)
+        fresh = places < np.searchsorted(candidates, new.rows, side="right")
+        if not fresh.all():
+            old = old[~np.isin(old.keys(), new.keys())]
+        candidates = np.delete(candidates, places[fresh])
+        self.pool = replace(self.pool, answers=old + new, candidates=candidates)
+
+    def reset(self, answers: Answers) -> None:
+        """Replace all the answers, keeping the order given."""
+        answers = answers.moved(self.from_caller)
+        candidates = np.delete(np.arange(len(self.pool.X)), answers.rows)
+        self.pool = replace(self.pool, answers=answers, candidates=candidates)
+
+    def model(self, role: str = "main") -> Any:
+        """The estimator's model or, as ``"guide"``, the strategy's, up to date."""
+        role = role if role in self._followers else "main"
+        follower = self._followers[role].caught_up(self.pool.X, self.pool.answers)
+        self._followers = {**self._followers, role: follower}
+        return follower.model
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        """A generator that depends only on the seed, the number of answers and ``purpose``."""
+        return np.random.default_rng([self.seed, len(self.pool.answers), *purpose])
+
+    def query(self, batch_size: int, candidates: np.ndarray | None = None) -> Selection:
+        """Run the strategy on the given candidates, by default every unlabelled row."""
+        pool = self.pool
+        if candidates is not None:
+            pool = replace(pool, candidates=np.unique(self.from_caller[candidates]))
+        model = self.model("guide") if self.strategy.needs_model else None
+        chosen = self.strategy.select(pool, model, batch_size, self.rng())
+        return chosen._replace(
+            rows=self.to_caller[chosen.rows], shortlist=self.to_caller[chosen.shortlist]
+        )
+
+    def _place(self, order: np.ndarray) -> None:
+        self.to_caller = order
+        self.from_caller = np.empty_like(order)
+        self.from_caller[order] = np.arange(len(order))
+
+    def _follower(self, estimator: Any) -> Follower:
+        if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+            raise TypeError(f"estimator must be a classifier instance; got {estimator!r}.")
+        if not is_classifier(estimator):
+            raise TypeError(f"estimator must be a classifier; got {estimator!r}.")
+        if estimator.__sklearn_tags__().input_tags.pairwise:
+            raise ValueError(
+                "Choosing rows needs their features, so a precomputed kernel cannot be used. "
+                "Pass the kernel as a callable."
+            )
+        estimator = clone(estimator)
+        if isinstance(estimator, OrdinalEstimator):
+            order = estimator.order
+            if not isinstance(order, str | None) and GradeScale(order) != self.scale:
+                raise ValueError(
+                    f"The estimator has order={list(order)}, but the grades here are "
+                    f"{self.scale.grades.tolist()}. Give both the same order."
+                )
+            blank = estimator._new_pool_model(len(self.scale))
+        else:
+            if estimator.get_params().get("random_state", 0) is None:
+                estimator.set_params(random_state=self.seed % 2**32)
+            blank = RefittedModel(estimator, len(self.scale))
+        return Follower(blank, blank, Answers.of())
+
+
+def split_pipeline(estimator: Any) -> tuple[Pipeline | None, Any]:
+    """The transformers of a pipeline, if it has any, and its final estimator."""
+    steps = []
+    while isinstance(estimator, Pipeline):
+        steps += [step for _, step in estimator.steps[:-1]]
+        estimator = estimator.steps[-1][1]
+    named = [(f"step{index}", step) for index, step in enumerate(steps)]
+    return Pipeline(named) if named else None, estimator
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(deepcopy(random_state).integers(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(deepcopy(random_state)).randint(2**31))
+    raise ValueError(
+        "random_state must be None, a whole number from 0 or a NumPy generator; "
+        f"got {random_state!r}."
+    )

@@ -1,0 +1,94 @@
+"""The space in which a pool is modelled: its row order and its scaling."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_array, gen_batches
+
+MAX_DENSE_CELLS = 2**28
+_BLOCK_CELLS = 2**20
+
+
+class Space:
+    """Turns the caller's rows into the dense numbers that models and strategies see."""
+
+    def __init__(self, transformers: Pipeline | None, scaler: Any) -> None:
+        self._transformers = None if transformers is None else clone(transformers)
+        self._scaler = scaler
+
+    def fit_transform(self, X: Any, order: np.ndarray) -> np.ndarray:
+        """Fit on the rows of ``X`` taken in ``order``, and return them so."""
+        self._names = list(X.columns) if isinstance(X, pd.DataFrame) else None
+        X = X.iloc[order] if hasattr(X, "iloc") else X[order]
+        if self._transformers is not None:
+            X = self._transformers.fit_transform(X)
+        X = _numbers(X)
+        self._n_features = X.shape[1]
+        if self._scaler is not None:
+            X = self._scaler.fit(X).transform(X)
+        X.flags.writeable = False
+        return X
+
+    def transform(self, X: Any) -> np.ndarray:
+        """New rows in the same space."""
+        if isinstance(X, pd.DataFrame) and self._names not in (None, list(X.columns)):
+            raise ValueError(
+                f"The columns {list(X.columns)} are not the pool's. Pass {self._names}."
+            )
+        X = _numbers(X if self._transformers is None else self._transformers.transform(X))
+        if X.shape[1] != self._n_features:
+            raise ValueError(f"X has {X.shape[1]} features, but the pool has {self._n_features}.")
+        return X if self._scaler is None else self._scaler.transform(X)
+
+
+def as_rows(X: Any) -> Any:
+    """``X`` as a frame, a CSR matrix or an array, with at least one row."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif not isinstance(X, pd.DataFrame | pd.Series):
+        is_text = isinstance(X, list | tuple) and all(isinstance(row, str) for row in X)
+        X = np.asarray(X, dtype=object if is_text else None)
+    if not X.ndim or not all(X.shape):
+        raise ValueError(f"X must hold at least one row and one feature; its shape is {X.shape}.")
+    return X
+
+
+def row_blocks(X: Any) -> list[Any]:
+    """``X``, from ``as_rows``, in blocks of a size that is cheap to copy."""
+    rows = X.iloc if hasattr(X, "iloc") else X
+    width = X.nnz // X.shape[0] + 1 if sparse.issparse(X) else int(np.prod(X.shape[1:]))
+    size = min(max(1, _BLOCK_CELLS // width), 2**14)
+    return [X] if X.shape[0] <= size else [rows[block] for block in gen_batches(X.shape[0], size)]
+
+
+def row_keys(X: Any) -> np.ndarray:
+    """A hash of each row's contents, the same for numbers in an array, frame or sparse matrix."""
+    salts = pd.util.hash_array(np.arange(1, int(np.prod(X.shape[1:])) + 1)) | np.uint64(1)
+    return np.concatenate([_keys(block, salts) for block in row_blocks(X)])
+
+
+def _keys(X: Any, salts: np.ndarray) -> np.ndarray:
+    # Zero hashes to zero, so stored and implicit zeros agree; adding 0.0 turns -0.0 into it.
+    if sparse.issparse(X):
+        hashes = pd.util.hash_array(X.data.astype(float) + 0.0)
+        return sparse.csr_array((hashes, X.indices, X.indptr), shape=X.shape) @ salts
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
+    if all(dtype.kind in "biuf" for dtype in dtypes):
+        numbers = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else X.astype(float)
+        return pd.util.hash_array(numbers.ravel() + 0.0).reshape(len(X), -1) @ salts
+    return pd.util.hash_pandas_object(pd.DataFrame(X).astype(str), index=False).to_numpy()
+
+
+def _numbers(X: Any) -> np.ndarray:
+    if sparse.issparse(X):
+        if X.shape[0] * X.shape[1] > MAX_DENSE_CELLS:
+            raise ValueError(
+                f"A pool is held dense, and {X.shape[0]} x {X.shape[1]} cells are more than the "
+                f"limit of {MAX_DENSE_CELLS}. Put TruncatedSVD in the estimator's pipeline."
+            )
+        X = X.toarray()
+    return check_array(X, dtype=np.float64, order="C", input_name="X")

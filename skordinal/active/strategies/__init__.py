@@ -1,0 +1,1 @@
+"""Query strategies. Their public names are in ``skordinal.active``."""

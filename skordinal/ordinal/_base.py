@@ -1,0 +1,157 @@
+"""What every ordinal estimator does alike: validation, grades and decisions."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._atomic import all_or_nothing
+from ._model import RankModel, decide
+from ._scale import GradeScale, as_grades, cost_matrix
+
+
+class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
+    """A scikit-learn classifier around a ``RankModel``. Subclasses supply ``_new_model``."""
+
+    order: Any
+    cost: Any
+    _partial_fit_equals_fit = False
+
+    @abstractmethod
+    def _new_model(self, n_grades: int) -> RankModel:
+        """Check the parameters and return a model that has learnt nothing."""
+
+    def _pool_scaler(self) -> Any:
+        """A transformer that a learner should fit on its whole pool for this model, if any."""
+        return None
+
+    def _new_pool_model(self, n_grades: int) -> RankModel:
+        """Like ``_new_model``, for rows that have been through ``_pool_scaler``."""
+        return self._new_model(n_grades)
+
+    def _features(self, X: Any, *, reset: bool) -> Any:
+        sparse = "csr" if self.__sklearn_tags__().input_tags.sparse else False
+        return validate_data(self, X, reset=reset, accept_sparse=sparse, dtype=np.float64)
+
+    def _more_features(self, X: Any) -> Any:
+        """Validate the rows of a ``partial_fit`` that is not the first."""
+        return self._features(X, reset=False)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the grades ``y`` of the rows ``X`` afresh.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,)
+            Their grades.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator. A call that fails leaves it as it was.
+        """
+        return self._learn(X, y, None, sample_weight, afresh=True)
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn more rows, keeping those learnt before.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The new rows.
+        y : array-like of shape (n_samples,)
+            Their grades.
+        classes : array-like, default=None
+            Grades to put in ``classes_`` although they may not have been seen.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator. A call that fails leaves it as it was.
+        """
+        return self._learn(X, y, classes, sample_weight, afresh=not hasattr(self, "classes_"))
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The probability of each grade, in columns that follow the sorted ``classes_``."""
+        check_is_fitted(self)
+        proba = self._model.predict_proba(self._features(X, reset=False))[:, self._class_ranks]
+        # The floor matters when all the mass lies on grades that have not been seen.
+        proba = np.maximum(proba, np.finfo(float).tiny)
+        return proba / proba.sum(axis=1, keepdims=True)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The likeliest grade of each row or, with ``cost``, the one of least expected cost."""
+        proba = self.predict_proba(X)
+        costs = self._costs(len(self._scale))
+        if costs is not None:
+            costs = costs[np.ix_(self._class_ranks, self._class_ranks)]
+        return self.classes_[decide(proba, costs)]
+
+    def _costs(self, n_grades: int) -> np.ndarray | None:
+        return None if self.cost is None else cost_matrix(self.cost, n_grades)
+
+    def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, *, afresh: bool) -> Self:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        with all_or_nothing(self):
+            X = self._features(X, reset=True) if afresh else self._more_features(X)
+            grades = as_grades(y)
+            column_or_1d(y, warn=True)
+            check_consistent_length(X, grades)
+            weights = _weights(sample_weight, len(grades))
+
+            known = [] if afresh else self.classes_.tolist()
+            known += [] if classes is None else as_grades(classes).tolist()
+            scale = GradeScale.resolve(self.order, y)
+            if known:
+                scale = GradeScale.resolve(self.order, known + grades.tolist())
+            ranks = scale.ranks(grades)
+            self._costs(len(scale))
+
+            if afresh:
+                model = self._new_model(len(scale))
+            elif scale == self._scale:
+                model = self._model
+            else:
+                model = self._model.regraded(scale.ranks(self._scale.grades), len(scale))
+            self._model: RankModel = model.extended(X, ranks, weights)
+            self._scale: GradeScale = scale
+            seen = np.union1d(ranks, scale.ranks(known))
+            self._class_ranks = seen[np.argsort(scale.grades[seen])]
+            self.classes_: np.ndarray = scale.grades[self._class_ranks]
+        return self
+
+
+def _weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; give one weight per row.")
+    if (weights < 0).any():
+        raise ValueError("Negative values in sample_weight: a weight must be zero or more.")
+    if not weights.any():
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    return weights

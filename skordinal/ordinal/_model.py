@@ -1,0 +1,51 @@
+"""The inside of an ordinal estimator."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+
+from ._answers import Answers
+
+
+class RankModel(ABC):
+    """A model of ranks 0 to ``n_grades - 1``, on input that is already validated.
+
+    A model never changes: learning returns a new one, so a failure loses nothing. A model that
+    has learnt nothing must still predict. Learners use these directly, and so pay for no
+    validation inside their loop.
+    """
+
+    n_grades: int
+    #: Whether ``taught`` copes with ranges, and with answers corrected or withdrawn.
+    takes_any_answers = False
+
+    @abstractmethod
+    def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """This model after it has also learnt the given rows."""
+
+    @abstractmethod
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of every rank of the scale, for each row."""
+
+    def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
+        """The rank of least expected cost for each row; without costs, the likeliest."""
+        return decide(self.predict_proba(X), costs)
+
+    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
+        """This model given ``answers`` on the pool ``X``, the first ``n_known`` already learnt."""
+        new = answers[n_known:]
+        new = new[new.exact]
+        return self.extended(X[new.rows], new.low) if len(new) else self
+
+    def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:
+        """This model on a longer scale, where the old rank i has become ``new_ranks[i]``."""
+        raise ValueError(
+            "This model cannot add a grade to its scale. List every grade in order=, or in "
+            "classes= on the first call of partial_fit."
+        )
+
+
+def decide(proba: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+    """The column of least expected cost for each row; without costs, the likeliest."""
+    return proba.argmax(axis=1) if costs is None else (proba @ costs).argmin(axis=1)
