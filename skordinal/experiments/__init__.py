@@ -1,0 +1,5 @@
+"""Compare query strategies, and reproduce the experiments of the papers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from ._plots import plot_learning_curves as plot_learning_curves

@@ -1,0 +1,108 @@
+"""Where runs are computed: on this machine through joblib, or on a Dask cluster.
+
+Either way results come back to the caller, which alone touches the disk.
+"""
+
+import functools
+import sys
+import traceback
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor
+from dataclasses import replace
+from pickle import PicklingError
+from typing import Any
+
+import joblib
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from .._extras import require
+from ._task import Columns, Failure, Task
+
+Outcomes = Generator[tuple[int, Columns | Failure], None, None]
+
+
+def on_this_machine(tasks: dict[int, Task], jobs: int) -> Outcomes:
+    """Yield each task's number and outcome as it ends."""
+    left = dict(tasks)
+    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    try:
+        for number, outcome in parallel(joblib.delayed(_attempt)(*item) for item in tasks.items()):
+            del left[number]
+            yield number, outcome
+    except (BrokenExecutor, PicklingError) as error:
+        # This ends the whole pool without saying which run was at fault, so try each group alone.
+        groups = dict.fromkeys(task.group for task in tasks.values())
+        if len(groups) == 1:
+            yield from ((number, _failure(task, error)) for number, task in left.items())
+            return
+        for group in groups:
+            yield from on_this_machine({n: t for n, t in left.items() if t.group == group}, jobs)
+
+
+def on_cluster(tasks: dict[int, Task], address: str) -> Outcomes:
+    """Yield each task's number and outcome as the Dask scheduler at ``address`` ends it."""
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OSError(
+            f"No Dask scheduler answers at {address} ({error}). "
+            "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+        ) from None
+    with client:
+        # Submitted, not scattered: scattered data is lost for good with the worker that holds it.
+        distinct = {id(task.data): task.data for task in tasks.values()}
+        shared = {
+            identity: client.submit(functools.partial(_identity, [data]), pure=False)
+            for identity, data in distinct.items()
+        }
+        futures = {}
+        for number, task in tasks.items():
+            # Dask searches arguments for its own keys, but leaves the inside of a function alone.
+            run = functools.partial(_attempt_with, number, replace(task, data=None))
+            try:
+                future = client.submit(run, shared[id(task.data)], pure=False, priority=-number)
+            except (TypeError, PicklingError) as error:
+                yield number, _failure(task, error)
+            else:
+                futures[future] = number
+        for future in distributed.as_completed(futures, loop=client.loop):
+            if future.cancelled():
+                raise OSError(
+                    f"Lost the Dask scheduler at {address}. Check that it runs, with skordinal "
+                    "and your strategies installed. The same command resumes."
+                )
+            try:
+                yield future.result()
+            except Exception as error:
+                yield futures[future], _failure(tasks[futures[future]], error)
+
+
+def _identity(boxed: Sequence[Any]) -> Any:
+    return boxed[0]
+
+
+def _attempt_with(number: int, task: Task, data: Any) -> tuple[int, Columns | Failure]:
+    return _attempt(number, replace(task, data=data))
+
+
+def _attempt(number: int, task: Task) -> tuple[int, Columns | Failure]:
+    try:
+        # One thread, even for one job: sums must round alike whatever the number of workers.
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            columns = task.function(task.data, **task.options)
+        return number, {name: np.asarray(values).tolist() for name, values in columns.items()}
+    except (Exception, SystemExit) as error:
+        return number, _failure(task, error)
+
+
+@functools.lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    # Finding the pools takes as long as a short run, and only an import can bring a new one.
+    return ThreadpoolController()
+
+
+def _failure(task: Task, error: BaseException) -> Failure:
+    summary = f"{type(error).__name__}: {error}".strip()
+    return Failure(task.key, task.group, summary, "".join(traceback.format_exception(error)))

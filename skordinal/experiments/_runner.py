@@ -1,0 +1,61 @@
+"""Compute the runs that a folder lacks, and gather all of them in one table."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from numbers import Integral
+
+import pandas as pd
+from tqdm import tqdm
+
+from ._backends import on_cluster, on_this_machine
+from ._store import Store
+from ._task import Columns, Failure, Key, Task
+
+
+def run_tasks(
+    tasks: Sequence[Task],
+    out: str | os.PathLike[str] | None,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> tuple[pd.DataFrame, list[Failure]]:
+    """Return the rows of all runs that succeed, and the failures, both in the order of ``tasks``.
+
+    Runs start in that order, and each is stored in ``out`` as it ends. Failures are not stored,
+    so the next call tries them again.
+    """
+    if not isinstance(jobs, Integral) or jobs == 0:
+        raise ValueError(f"jobs must be a number of processes, or -1 for all cores; got {jobs!r}.")
+    store = None if out is None else Store(out)
+    results = store.begin(tasks) if store else [None] * len(tasks)
+    pending = {number: task for number, task in enumerate(tasks) if results[number] is None}
+    outcomes = (
+        on_cluster(pending, scheduler) if scheduler and pending else on_this_machine(pending, jobs)
+    )
+    failures = {}
+    bar = tqdm(
+        total=len(tasks),
+        initial=len(tasks) - len(pending),
+        unit="run",
+        smoothing=0,
+        disable=None if progress else True,  # None: only on a terminal
+    )
+    with bar, closing(outcomes):
+        for number, outcome in outcomes:
+            if isinstance(outcome, Failure):
+                failures[number] = outcome
+            else:
+                results[number] = outcome
+                if store:
+                    store.add(tasks[number], outcome)
+            bar.update()
+    frame = tidy(zip((task.key for task in tasks), results, strict=True))
+    return frame, [failures[number] for number in sorted(failures)]
+
+
+def tidy(runs: Iterable[tuple[Key, Columns | None]]) -> pd.DataFrame:
+    """Stack the finished runs, repeating each one's key along its rows."""
+    frames = [pd.DataFrame({**key, **columns}) for key, columns in runs if columns is not None]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()

@@ -1,0 +1,130 @@
+"""A folder of finished runs, one small file each, that survives a kill at any moment."""
+
+import hashlib
+import json
+import os
+import tempfile
+import uuid
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ._task import Columns, Key, Task
+
+FORMAT = 1
+
+
+class Store:
+    """The runs kept in ``folder``.
+
+    ``experiment.json`` holds the format's version and the keys last asked for. Each file in
+    ``runs/`` holds a run's key, the inputs it depends on, and its columns.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self._index = self.folder / "experiment.json"
+        self._runs = self.folder / "runs"
+
+    def begin(self, tasks: Sequence[Task]) -> list[Columns | None]:
+        """Check that the folder can take ``tasks``, and return the result of each that has one."""
+        if self._index.exists():
+            self._read_index()
+        elif (self.folder / "results.csv").exists() or (self.folder / "report.html").exists():
+            raise ValueError(
+                f"{self.folder} holds a results.csv or report.html that is not from an "
+                "experiment, and would be overwritten. Choose another folder."
+            )
+        stored = self._read_runs()
+        self._refuse_changes(tasks, list(stored.values()))
+        try:
+            self._runs.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._runs).close()
+            index = {"format": FORMAT, "keys": [dict(task.key) for task in tasks]}
+            write_atomically(self._index, json.dumps(index))
+        except OSError as error:
+            raise type(error)(
+                f"Cannot write to the folder {self.folder}: {error.strerror}. Choose another."
+            ) from None
+        return [stored.get(_file_name(task.key), {}).get("columns") for task in tasks]
+
+    def add(self, task: Task, columns: Columns) -> None:
+        """Keep a finished run."""
+        run = {
+            "skordinal": __version__,
+            "key": dict(task.key),
+            "inputs": dict(task.inputs),
+            "columns": columns,
+        }
+        write_atomically(self._runs / _file_name(task.key), json.dumps(run))
+
+    def read(self) -> list[tuple[Key, Columns | None]]:
+        """The keys last asked for, each with its result if it has one."""
+        if not self._index.exists():
+            raise FileNotFoundError(f"{self.folder} holds no experiment: it lacks experiment.json.")
+        keys = self._read_index()["keys"]
+        stored = self._read_runs()
+        return [(key, stored.get(_file_name(key), {}).get("columns")) for key in keys]
+
+    def _read_index(self) -> dict[str, Any]:
+        try:
+            index = json.loads(self._index.read_bytes())
+            version = index["format"]
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(
+                f"{self._index} is damaged, or is not skordinal's. Choose another folder."
+            ) from None
+        if version != FORMAT:
+            raise ValueError(
+                f"{self.folder} has format {version}, and this skordinal reads format {FORMAT}. "
+                "Upgrade skordinal, or choose another folder."
+            )
+        return index
+
+    def _read_runs(self) -> dict[str, dict[str, Any]]:
+        runs = {}
+        for path in sorted(self._runs.glob("*.json")):
+            try:
+                run = json.loads(path.read_bytes())
+                runs[path.name] = {part: run[part] for part in ("skordinal", "inputs", "columns")}
+            except (ValueError, KeyError, TypeError):
+                warnings.warn(f"{path} is damaged, and counts as not yet run.", stacklevel=2)
+        return runs
+
+    def _refuse_changes(self, tasks: Sequence[Task], runs: Sequence[dict[str, Any]]) -> None:
+        wanted = {name: text for task in tasks for name, text in task.inputs.items()}
+        changes = {
+            name: f"  {name} was {text}, and is now {wanted[name]}"
+            for run in runs
+            for name, text in run["inputs"].items()
+            if wanted.get(name, text) != text
+        }
+        if changes:
+            raise ValueError(
+                f"{self.folder} holds runs of a different configuration or changed data:\n"
+                + "\n".join(changes.values())
+                + "\nChoose another folder, or undo the change to resume."
+            )
+        if others := sorted({run["skordinal"] for run in runs} - {__version__}):
+            warnings.warn(
+                f"{self.folder} holds runs by skordinal {', '.join(others)}, whose results may "
+                f"differ from those of {__version__}. Choose another folder to run them afresh.",
+                stacklevel=2,
+            )
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Write a file so that a reader finds the old text or the new, never a part."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8", newline="")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _file_name(key: Key) -> str:
+    # A hash, because a user's names may hold slashes, or differ only in case.
+    return hashlib.sha256(json.dumps(dict(key), sort_keys=True).encode()).hexdigest()[:20] + ".json"
