@@ -1,0 +1,121 @@
+"""Grades as people type them, in an option and in a column."""
+
+import csv
+import re
+import warnings
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from ._spelling import GAPS, folded, listed, quoted
+from ._table import Table
+
+MAX_GRADES = 101
+
+
+def parse_grades(text: str) -> list[str]:
+    """Split a list of grades, lowest first, at its commas.
+
+    A grade that holds a comma goes in quotation marks, as in a CSV file.
+
+    Examples
+    --------
+    >>> parse_grades("None, mild, severe")
+    ['None', 'mild', 'severe']
+    """
+    separator = ";" if ";" in text else ","
+    cells = next(csv.reader([" ".join(text.split())], delimiter=separator, skipinitialspace=True))
+    grades = [grade.strip() for grade in cells]
+    if not all(grades) or not 2 <= len(grades) <= MAX_GRADES:
+        raise ValueError(
+            f"--grades needs 2 to {MAX_GRADES} grades, lowest first, none of them blank, "
+            f"as in --grades low,medium,high. It was given {quoted(text)}."
+        )
+    _rank_by_key(grades)
+    return grades
+
+
+def read_ranks(table: Table, column: str, grades: Sequence[str]) -> np.ndarray:
+    """Return each row's position in ``grades``, or -1 where it has no grade.
+
+    Letter case and spacing do not matter, and 2.0 is the grade 2.
+
+    Examples
+    --------
+    >>> table = Table(pd.DataFrame({"grade": [" High ", "", "low"]}), np.arange(2, 5), "a.csv")
+    >>> read_ranks(table, "grade", ["low", "high"])
+    array([ 1, -1,  0])
+    """
+    column = table.column(column)
+    rank_of = _rank_by_key(grades)
+    codes, spellings = pd.factorize(table.cells[column])
+    keys = [_key(cell) for cell in spellings]
+    ranks = np.array([rank_of.get(key, -1) for key in keys], dtype=int)[codes]
+    unread = (ranks < 0) & np.array([key != "" for key in keys], dtype=bool)[codes]
+    unknown = unread & np.array([key not in GAPS for key in keys], dtype=bool)[codes]
+
+    def places(mask: np.ndarray) -> str:
+        rows = np.flatnonzero(mask)
+        return listed(
+            (f"{quoted(spellings[codes[at]])} in row {table.lines[at]}" for at in rows), 5
+        )
+
+    if unknown.any():
+        raise ValueError(
+            f"{table.name}, column {quoted(column)}: unknown grade {places(unknown)}. "
+            f"The grades are {listed(grades)}. Correct or clear the cell, or add it to --grades."
+        )
+    if unread.any():
+        warnings.warn(
+            f"{table.name}, column {quoted(column)}: read as not graded: {places(unread)}. "
+            "If that is a grade, add it to --grades.",
+            stacklevel=2,
+        )
+    return ranks
+
+
+def numeric_grades(table: Table, column: str) -> list[str]:
+    """Return the numbers in a grade column, lowest first. Words have no order of their own.
+
+    Examples
+    --------
+    >>> table = Table(pd.DataFrame({"stars": ["10", "2", "2.0"]}), np.arange(2, 5), "a.csv")
+    >>> numeric_grades(table, "stars")
+    ['2', '10']
+    """
+    column = table.column(column)
+    spelling: dict[Decimal | str, str] = {}
+    for cell in table.cells[column].unique():
+        if (key := _key(cell)) not in GAPS:
+            spelling.setdefault(key, cell.strip())
+    where = f"{table.name}, column {quoted(column)}"
+    if len(spelling) > MAX_GRADES:
+        raise ValueError(
+            f"{where} has {len(spelling):,} different values, and a scale has at most "
+            f"{MAX_GRADES} grades. Is it the right --target?"
+        )
+    if len(spelling) < 2 or any(isinstance(key, str) for key in spelling):
+        raise ValueError(
+            f"{where} holds {listed(map(quoted, spelling.values())) or 'no grade yet'}. "
+            "List all the grades, lowest first, as in --grades low,medium,high."
+        )
+    return [spelling[key] for key in sorted(spelling)]
+
+
+def _key(cell: str) -> Decimal | str:
+    text = folded(cell).replace("−", "-")
+    is_number = re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", text)
+    return Decimal(text.replace(",", ".")) if is_number else text
+
+
+def _rank_by_key(grades: Sequence[str]) -> dict[Decimal | str, int]:
+    ranks: dict[Decimal | str, int] = {}
+    for rank, grade in enumerate(grades):
+        if (earlier := ranks.setdefault(_key(str(grade)), rank)) != rank:
+            raise ValueError(
+                f"--grades lists one grade twice: {grades[earlier]!r} and {grade!r}. "
+                "Letter case and spacing do not tell grades apart."
+            )
+    return ranks

@@ -1,0 +1,22 @@
+"""The largest table that is read whole."""
+
+MAX_BYTES = 2**30
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 50_000_000
+MAX_CELL_LENGTH = 1_000_000
+
+
+def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:
+    """Refuse a table that is past a limit."""
+    for size, limit, unit in (
+        (n_bytes, MAX_BYTES, "bytes (unpacked)"),
+        (n_rows, MAX_ROWS, "rows"),
+        (n_columns, MAX_COLUMNS, "columns"),
+        (n_rows * n_columns, MAX_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise ValueError(
+                f"{name} is past the limit of {limit:,} {unit}. "
+                "Split it, or drop the columns that do not bear on the grade."
+            )

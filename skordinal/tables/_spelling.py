@@ -1,0 +1,37 @@
+"""What a cell says, whatever its letter case, spacing or guard against formulas."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# What programs write for "no value". "None" is not here: it is a common grade and category.
+GAPS = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "–", "—", "."}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+_FORMULA = re.compile(r"[\t\r]|[\s\0]*[=+\-@＝＋－＠]")
+_HARMLESS = re.compile(r" *(-|[+-][.,]?\d[\d.,\xa0\u202f]*([eE][+-]?\d+)?%?) *")
+
+
+def guarded(cell: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Doing it twice adds nothing."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+
+
+def folded(cell: str) -> str:
+    """Return the form in which two spellings of the same thing are equal."""
+    if cell.startswith("'") and _FORMULA.match(cell, 1):
+        cell = cell[1:]
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").casefold().split())
+
+
+def quoted(cell: str) -> str:
+    """Quote a cell for a message, cut to a readable length."""
+    return repr(cell if len(cell) <= 40 else cell[:39] + "…")
+
+
+def listed(items: Iterable[str], most: int = 20) -> str:
+    """Join the first few items for a message."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
