@@ -1,0 +1,5 @@
+"""Metrics and scorers for ordered grades and ranked labels."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,6 @@
+from ._ordinal import area_under_learning_curve as area_under_learning_curve
+from ._ordinal import balanced_absolute_rank_error as balanced_absolute_rank_error
+from ._ordinal import mean_absolute_rank_error as mean_absolute_rank_error
+from ._ordinal import mean_zero_one_error as mean_zero_one_error
+from ._ordinal import mutual_information as mutual_information
+from ._ordinal_scorer import make_ordinal_scorer as make_ordinal_scorer

@@ -1,0 +1,71 @@
+"""The ordinal metrics as scikit-learn scorers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
+
+from ..ordinal._scale import GradeScale, as_grades
+from . import _ordinal
+
+# Each metric with the sign that makes higher better.
+_METRICS: dict[str, tuple[Callable[..., float], int]] = {
+    "mae": (_ordinal.mean_absolute_rank_error, -1),
+    "balanced_mae": (_ordinal.balanced_absolute_rank_error, -1),
+    "mze": (_ordinal.mean_zero_one_error, -1),
+    "mutual_information": (_ordinal.mutual_information, 1),
+}
+
+
+def make_ordinal_scorer(
+    metric: str = "mae", *, order: ArrayLike | None = None
+) -> Callable[..., float]:
+    """A ``scoring`` for ``GridSearchCV`` and ``cross_val_score``. Errors are negated.
+
+    Parameters
+    ----------
+    metric : {"mae", "balanced_mae", "mze", "mutual_information"}, default="mae"
+    order : array-like, optional
+        The grades from lowest to highest. By default the ``order`` of the estimator being scored
+        (the last step of a pipeline), or else the numbers in its ``classes_`` and the test fold.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from skordinal.metrics import make_ordinal_scorer
+    >>> scorer = make_ordinal_scorer("mae", order=["low", "medium", "high"])
+    >>> always_low = DummyClassifier().fit([[0]], ["low"])
+    >>> scorer(always_low, [[0], [1]], ["medium", "high"])
+    -1.5
+    """
+    if metric not in _METRICS:
+        raise ValueError(f"There is no metric {metric!r}. Choose from: {', '.join(_METRICS)}.")
+    return _OrdinalScorer(metric, order)
+
+
+@dataclass(eq=False)
+class _OrdinalScorer:
+    """Unlike ``make_scorer``'s, it sees the estimator, so a fold that lacks a grade counts it."""
+
+    metric: str
+    order: Any
+
+    def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
+        function, sign = _METRICS[self.metric]
+        order = _order_of(estimator) if self.order is None else self.order
+        if order is None or isinstance(order, str):
+            GradeScale.resolve(order, y)
+            known = np.asarray(getattr(estimator, "classes_", [])).tolist()
+            order = GradeScale.resolve(order, as_grades(y).tolist() + known).grades
+        return sign * function(y, estimator.predict(X), order=order)
+
+
+def _order_of(estimator: Any) -> Any:
+    if isinstance(estimator, Pipeline):
+        return _order_of(estimator[-1])
+    if hasattr(estimator, "best_estimator_"):
+        return _order_of(estimator.best_estimator_)
+    return getattr(estimator, "order", None)
