@@ -10,8 +10,8 @@ RESULT_COLUMNS = (
     "confidence",
     "label_next",
     "graded_by",
-    "grade_from",
-    "grade_to",
+    "lowest_grade",
+    "highest_grade",
 )
 
 
