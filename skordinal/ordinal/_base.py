@@ -90,10 +90,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The probability of each grade, in columns that follow the sorted ``classes_``."""
         check_is_fitted(self)
-        proba = self._model.predict_proba(self._features(X, reset=False))[:, self._class_ranks]
-        # The floor matters when all the mass lies on grades that have not been seen.
-        proba = np.maximum(proba, np.finfo(float).tiny)
-        return proba / proba.sum(axis=1, keepdims=True)
+        return self._model.proba_among(self._features(X, reset=False), self._class_ranks)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The likeliest grade of each row or, with ``cost``, the one of least expected cost."""

@@ -28,6 +28,12 @@ class RankModel(ABC):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of every rank of the scale, for each row."""
 
+    def proba_among(self, X: Any, ranks: np.ndarray) -> np.ndarray:
+        """The probability of each of ``ranks``, given that a row has one of them."""
+        # The floor matters when all the mass lies on the other ranks.
+        proba = np.maximum(self.predict_proba(X)[:, ranks], np.finfo(float).tiny)
+        return proba / proba.sum(axis=1, keepdims=True)
+
     def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
         """The rank of least expected cost for each row; without costs, the likeliest."""
         return decide(self.predict_proba(X), costs)
