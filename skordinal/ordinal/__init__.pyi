@@ -1,0 +1,2 @@
+from ._kelmor import KELMORClassifier as KELMORClassifier
+from ._redsvm import REDSVMClassifier as REDSVMClassifier
