@@ -1,3 +1,15 @@
 from ._learner import OrdinalLearner as OrdinalLearner
 from ._pool import Pool as Pool
+from .strategies._aocecm import AOCECM as AOCECM
 from .strategies._base import Strategy as Strategy
+from .strategies._random import RandomSampling as RandomSampling
+from .strategies._uncertainty import EntropySampling as EntropySampling
+from .strategies._uncertainty import LeastConfidenceSampling as LeastConfidenceSampling
+from .strategies._uncertainty import MarginSampling as MarginSampling
+from .strategies._alce import ALCE as ALCE
+from .strategies._alor import ALOR as ALOR
+from .strategies._fista import FISTA as FISTA
+from .strategies._igs import IGS as IGS
+from .strategies._logita import LogitA as LogitA
+from .strategies._mcpal import McPAL as McPAL
+from .strategies._mcsvma import MCSVMA as MCSVMA

@@ -1,0 +1,125 @@
+"""scikit-activeml's active learning with cost embedding."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn import config_context
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.svm import SVR
+
+from ...ordinal._expansion import expand
+from ...ordinal._kernels import Kernel
+from ...ordinal._scale import cost_matrix
+from .._pool import Pool
+from ._base import Strategy
+from ._graded import graded
+from ._skactiveml import check_options, utilities
+
+
+class ALCE(Strategy):
+    """Ask for the row farthest from every grade in an embedding of the costs (Huang and Lin, 2016).
+
+    This wraps scikit-activeml's ``CostEmbeddingAL``. Each grade is embedded twice, as a truth and
+    as a prediction, at distances that follow the costs. Support vector regressors map a row to its
+    truth point, and the score is the distance from there to the nearest prediction point.
+
+    Parameters
+    ----------
+    cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
+        The cost of each mistake, with a row per true grade in rank order. None charges 1 for
+        every mistake and so ignores the order, as in He (2022).
+    shortcut : bool, default=True
+        The embedding does not depend on the labels, yet ``CostEmbeddingAL`` spends nearly all of
+        each query on it. If true, its embedding is kept from the first query and only the
+        regressors are refitted, which gives the same scores. If false, it runs in full each time.
+
+    Examples
+    --------
+    >>> from skordinal import OrdinalLearner, REDSVMClassifier
+    >>> from skordinal.active import ALCE
+    >>> X = [[0.0], [0.2], [1.0], [1.7], [2.0]]
+    >>> learner = OrdinalLearner(X, order=[1, 2], estimator=REDSVMClassifier(), strategy=ALCE())
+    >>> _ = learner.teach([0, 4], [1, 2])
+    >>> learner.query()
+    array([2])
+    """
+
+    needs_model = False
+
+    def __init__(self, *, cost: Any = "absolute", shortcut: bool = True) -> None:
+        self.cost = cost
+        self.shortcut = shortcut
+
+    def check_parameters(self, n_grades: int) -> None:
+        check_options(self, n_grades, "shortcut")
+        if not cost_matrix(self.cost, n_grades).any() and n_grades > 1:
+            raise ValueError("ALCE has nothing to embed when every cost is 0. Raise one.")
+
+    def score(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        X, ranks = graded(pool)
+        if len(np.unique(ranks)) < 2:  # The regressors would be constant, so every row ties.
+            return np.zeros(len(rows))
+        if not self.shortcut:
+            return utilities(self._wrapped(pool), X, ranks, pool.X[rows])
+        if "embedding" not in pool.state:
+            pool.state["embedding"] = self._embedding(pool)
+        truths, predictions = pool.state["embedding"]
+
+        # SVR's default gamma="scale", spelt out so that the regressors share one kernel matrix.
+        gamma = 1 / (X.shape[1] * X.var()) if X.var() else 1.0
+        coefficients, intercepts = np.zeros((len(X), len(truths))), np.empty(len(truths))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for axis, targets in enumerate(truths[ranks].T):
+                svr = SVR(gamma=gamma).fit(X, targets)
+                coefficients[svr.support_, axis] = svr.dual_coef_[0]
+                intercepts[axis] = svr.intercept_[0]
+        points = expand(Kernel(gamma=gamma), pool.X, X, coefficients, rows)
+        return cdist(predictions - intercepts, points).min(axis=0)
+
+    def _wrapped(self, pool: Pool, **parameters: Any) -> Any:
+        from skactiveml.pool import CostEmbeddingAL
+
+        return CostEmbeddingAL(
+            classes=np.arange(len(pool.scale)),
+            cost_matrix=cost_matrix(self.cost, len(pool.scale)),
+            mds_params={"random_state": 0},
+            random_state=0,
+            **parameters,
+        )
+
+    def _embedding(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+        """The truth point of each rank, and the prediction points in any order.
+
+        ``CostEmbeddingAL`` does not return them, but shows them to its regressor and its metric
+        when it is asked about one row of each grade.
+        """
+        recorder, ranks = _Recorder(), np.arange(len(pool.scale))
+        neighbours = {"algorithm": "brute", "metric": recorder.distance}
+        strategy = self._wrapped(pool, base_regressor=recorder, nn_params=neighbours)
+        utilities(strategy, np.zeros((len(ranks), 1)), ranks, np.zeros((1, 1)))
+        return np.column_stack(recorder.targets), np.array(recorder.neighbours)
+
+
+class _Recorder(RegressorMixin, BaseEstimator):
+    """A regressor and a metric that only note what they are given."""
+
+    def __init__(self) -> None:
+        self.targets: list[np.ndarray] = []
+        self.neighbours: list[np.ndarray] = []
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
+        self.targets.append(y)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return np.zeros(len(X))
+
+    def distance(self, point: np.ndarray, neighbour: np.ndarray) -> float:
+        self.neighbours.append(neighbour.copy())
+        return 0.0
