@@ -1,0 +1,27 @@
+"""Refuse work that cannot fit in memory, before the system ends the process for it."""
+
+from pathlib import Path
+
+import psutil
+
+_ALWAYS_ALLOWED = 2**26
+# psutil reports the host's memory inside a container too. These are cgroup versions 2 and 1.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_memory() -> int:
+    """Return the bytes that this process can still take."""
+    available = psutil.virtual_memory().available
+    for path in map(Path, _CONTAINER_LIMITS):
+        if path.is_file() and (limit := path.read_text().strip()).isdigit():
+            available = min(available, int(limit) - psutil.Process().memory_info().rss)
+    return available
+
+
+def require_memory(n_bytes: int, task: str, cure: str) -> None:
+    """Raise a MemoryError that names ``task`` and ``cure`` unless ``n_bytes`` are available."""
+    if n_bytes > _ALWAYS_ALLOWED and n_bytes > (available := available_memory()):
+        raise MemoryError(
+            f"{task} needs {n_bytes / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are "
+            f"available. {cure}"
+        )

@@ -1,0 +1,101 @@
+"""Uncertainty sampling: ask about the rows of which the model is least sure."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+
+from ...ordinal._kelmor import KELMORClassifier
+from .._pool import Pool
+from ._base import Strategy
+
+_BLOCK_ROWS = 2**15
+
+
+def margins(proba: np.ndarray) -> np.ndarray:
+    """Return each row's largest probability less its second largest."""
+    ordered = np.sort(proba, axis=1)
+    return ordered[:, -1] - (ordered[:, -2] if proba.shape[1] > 1 else 0)
+
+
+class UncertaintySampling(Strategy):
+    """Scores rows by the model's probabilities; if it gives none, by those of a KELMOR model."""
+
+    def own_estimator(self, estimator: Any) -> Any:
+        return None if hasattr(estimator, "predict_proba") else KELMORClassifier()
+
+    def score(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        blocks = (rows[start : start + _BLOCK_ROWS] for start in range(0, len(rows), _BLOCK_ROWS))
+        return np.concatenate(
+            [self._uncertainty(model.predict_proba(pool.X.take(block, axis=0))) for block in blocks]
+        )
+
+    @abstractmethod
+    def _uncertainty(self, proba: np.ndarray) -> np.ndarray:
+        """Return a score for each row of probabilities."""
+
+
+class EntropySampling(UncertaintySampling):
+    """Pick the rows whose grade probabilities have the highest entropy (USME).
+
+    The score is the entropy in nats. A classifier without ``predict_proba`` is
+    stood in for by KELMOR, fitted on the same labels.
+
+    Examples
+    --------
+    >>> from skordinal import KELMORClassifier, OrdinalLearner
+    >>> from skordinal.active import EntropySampling
+    >>> X = [[0.0], [0.2], [2.0], [4.0]]
+    >>> model = KELMORClassifier(order=[1, 2])
+    >>> learner = OrdinalLearner(X, estimator=model, strategy=EntropySampling())
+    >>> learner.teach([0, 3], [1, 2]).query()
+    array([2])
+    """
+
+    def _uncertainty(self, proba: np.ndarray) -> np.ndarray:
+        return entr(proba).sum(axis=1)
+
+
+class LeastConfidenceSampling(UncertaintySampling):
+    """Pick the rows whose likeliest grade is least likely (USLC).
+
+    The score is one less that probability. A classifier without ``predict_proba`` is
+    stood in for by KELMOR, fitted on the same labels.
+
+    Examples
+    --------
+    >>> from skordinal import KELMORClassifier, OrdinalLearner
+    >>> from skordinal.active import LeastConfidenceSampling
+    >>> X = [[0.0], [0.2], [2.0], [4.0]]
+    >>> model = KELMORClassifier(order=[1, 2])
+    >>> learner = OrdinalLearner(X, estimator=model, strategy=LeastConfidenceSampling())
+    >>> learner.teach([0, 3], [1, 2]).query()
+    array([2])
+    """
+
+    def _uncertainty(self, proba: np.ndarray) -> np.ndarray:
+        return 1 - proba.max(axis=1)
+
+
+class MarginSampling(UncertaintySampling):
+    """Pick the rows whose two likeliest grades are closest in probability (USMS).
+
+    The score is one less that margin. A classifier without ``predict_proba`` is
+    stood in for by KELMOR, fitted on the same labels.
+
+    Examples
+    --------
+    >>> from skordinal import KELMORClassifier, OrdinalLearner
+    >>> from skordinal.active import MarginSampling
+    >>> X = [[0.0], [0.2], [2.0], [4.0]]
+    >>> model = KELMORClassifier(order=[1, 2])
+    >>> learner = OrdinalLearner(X, estimator=model, strategy=MarginSampling())
+    >>> learner.teach([0, 3], [1, 2]).query()
+    array([2])
+    """
+
+    def _uncertainty(self, proba: np.ndarray) -> np.ndarray:
+        return 1 - margins(proba)

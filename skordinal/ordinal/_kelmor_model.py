@@ -1,0 +1,148 @@
+"""KELMOR in rank space: outputs, probabilities and look-ahead."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from .._threads import map_blocks
+from ._kernels import stack_rows
+from ._look_ahead import total_expected_costs
+from ._low_rank import LowRankRidge
+from ._model import RankModel
+from ._ridge import ExactRidge
+from ._simd import TILE
+
+# Kernel values computed at a time: enough to be worth a thread, few enough to stay in cache.
+_BLOCK_VALUES = 2**18
+_BLOCK_CANDIDATES = 256
+
+
+@dataclass(frozen=True, eq=False)
+class KELMORModel(RankModel):
+    """Kernel ridge regression onto the codes t_k = ((0 − k)², (1 − k)², …) of the ranks k.
+
+    ``ridge`` is fitted to one-hot ranks. Being linear, it gives the fit to the codes by one
+    product, and needs no refit when the scale gains a grade. It is exact up to ``n_components``
+    rows; the call that brings more draws the landmarks from all rows so far.
+    """
+
+    n_grades: int
+    ridge: ExactRidge | LowRankRidge
+    n_components: int | None = None
+    seed: int = 0
+
+    def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        ridge = self.ridge
+        targets = np.eye(self.n_grades)[ranks]
+        weights = np.ones(len(ranks)) if weights is None else weights
+        if (
+            isinstance(ridge, ExactRidge)
+            and self.n_components is not None
+            and len(ridge.weights) + np.count_nonzero(weights) > self.n_components
+        ):
+            if len(ridge.weights):
+                X = stack_rows(ridge.basis, X)
+                targets = np.concatenate([ridge.targets, targets])
+                weights = np.concatenate([ridge.weights, weights])
+            rng = np.random.default_rng(self.seed)
+            landmarks = rng.choice(np.flatnonzero(weights), self.n_components, replace=False)
+            ridge = LowRankRidge.empty(ridge.kernel, ridge.C, self.n_grades, X[landmarks])
+        return replace(self, ridge=ridge.extended(X, targets, weights))
+
+    def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:
+        ridge = self.ridge.retargeted(np.eye(n_grades)[new_ranks])
+        return replace(self, n_grades=n_grades, ridge=ridge)
+
+    def outputs(self, X: Any) -> np.ndarray:
+        """Return the regression's outputs f(x), one row for each row of ``X``."""
+        return self._from_outputs(X, lambda outputs: outputs)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._from_outputs(X, lambda outputs: _proba(outputs, self._codes))
+
+    def proba_among(self, X: Any, ranks: np.ndarray) -> np.ndarray:
+        return self._from_outputs(X, lambda outputs: _proba(outputs, self._codes[ranks]))
+
+    def expected_costs(
+        self, X: np.ndarray, rows: np.ndarray, candidates: np.ndarray, costs: np.ndarray
+    ) -> np.ndarray:
+        """Return for each candidate the mean cost expected of ``rows`` once it is labelled.
+
+        Both are positions in ``X``, and ``rows`` ascends. A candidate is left out of its own mean.
+        """
+        places = np.searchsorted(rows, candidates)
+        own_rows = np.where(places < np.searchsorted(rows, candidates, "right"), places, -1)
+        totals = np.empty(len(candidates))
+        for start in range(0, len(candidates), _BLOCK_CANDIDATES):
+            block = slice(start, start + _BLOCK_CANDIDATES)
+            totals[block] = self._total_costs(X, rows, X[candidates[block]], own_rows[block], costs)
+        return totals / np.maximum(len(rows) - (own_rows >= 0), 1)
+
+    def _total_costs(
+        self,
+        X: np.ndarray,
+        rows: np.ndarray,
+        candidates: np.ndarray,
+        own_rows: np.ndarray,
+        costs: np.ndarray,
+    ) -> np.ndarray:
+        through, direct = self.ridge.influence(candidates)
+        candidate_outputs = self.outputs(candidates)
+        chances = _proba(candidate_outputs, self._codes)
+        coefficients = np.concatenate([self._coefficients.T, through.T])
+        unit = costs.max() if costs.max() > self.n_grades else 1.0  # Keeps float32 in range.
+        codes, costs = (
+            self._codes.astype(np.float32),
+            np.ascontiguousarray(costs / unit, np.float32),
+        )
+
+        def total(block: slice) -> np.ndarray:
+            # The gains are small differences of large terms, so they are formed in float64.
+            others = X.take(rows[block], axis=0)
+            products = coefficients @ self.ridge.kernel_values(others)
+            outputs, gains = products[: self.n_grades], products[self.n_grades :]
+            if direct is not None:
+                gains += direct[:, None] * self.ridge.kernel(candidates, others)
+            own = own_rows - block.start
+            return total_expected_costs(
+                outputs, gains, candidate_outputs, chances, own, codes, costs
+            )
+
+        # The blocks do not depend on the candidates, so neither does the rounding of a score.
+        block_rows = self._block_rows(len(through) + 64)
+        return unit * np.sum(map_blocks(total, len(rows), block_rows), axis=0)
+
+    @cached_property
+    def _codes(self) -> np.ndarray:
+        ranks = np.arange(self.n_grades, dtype=np.float64)
+        return (ranks[:, None] - ranks) ** 2
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        return self.ridge.coefficients @ self._codes
+
+    def _from_outputs(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        def work(block: slice) -> np.ndarray:
+            return finish(self.ridge.kernel_values(X[block]).T @ self._coefficients)
+
+        block_rows = self._block_rows(len(self._coefficients) + self.n_grades)
+        return np.concatenate(map_blocks(work, X.shape[0], block_rows) or [work(slice(0))])
+
+    @staticmethod
+    def _block_rows(values_per_row: int) -> int:
+        return TILE * max(2, _BLOCK_VALUES // (TILE * values_per_row))
+
+
+def _proba(outputs: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return softmax(−‖output − code‖₁) over the codes."""
+    # A row per code, because NumPy reduces across long rows far faster than along short ones.
+    distances = cdist(codes, outputs, "cityblock")
+    gaps = distances.min(axis=0) - distances
+    # L1 distances tie over whole regions, where rounding must not choose the grade.
+    gaps[gaps > -1e-10] = 0
+    weights = np.exp(gaps)
+    return (weights / weights.sum(axis=0)).T

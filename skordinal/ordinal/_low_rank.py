@@ -1,0 +1,100 @@
+"""Kernel ridge regression through fixed landmarks (Nyström), in constant memory."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from .._memory import require_memory
+from ._kernels import Kernel, stack_rows
+from ._ridge import check_rounding, rounding_error
+
+_BLOCK_ROWS = 2048
+# A landmark that the others explain up to this share of the kernel's scale adds only rounding.
+_REDUNDANT = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class LowRankRidge:
+    """Ridge regression on the features φ(x) = whitener·κ(basis, x), for which φ·φ ≈ κ.
+
+    Only sums over the rows are kept: ``normal`` = I/C + Σ w·φφᵀ (its lower triangle) and
+    ``moments`` = Σ w·φ·targetᵀ. So their order and grouping make no difference.
+    """
+
+    kernel: Kernel
+    C: float
+    basis: Any
+    whitener: np.ndarray
+    normal: np.ndarray
+    factor: np.ndarray
+    moments: np.ndarray
+    coefficients: np.ndarray
+
+    @classmethod
+    def empty(cls, kernel: Kernel, C: float, n_targets: int, landmarks: Any) -> "LowRankRidge":
+        size = landmarks.shape[0]
+        require_memory(6 * 8 * size**2, f"A fit with n_components={size:,}", "Lower n_components.")
+        gram = kernel(landmarks, landmarks)
+        scale = np.abs(gram).max()
+        factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_REDUNDANT * scale, lower=True)
+        chosen, others = pivots[:rank] - 1, pivots[rank:] - 1
+        explained = factor[rank:, :rank]
+        unexplained = gram[np.ix_(others, others)] - explained @ explained.T
+        if not rank or np.abs(unexplained).max(initial=0) > 1e-6 * scale:
+            raise ValueError(
+                "n_components needs a kernel that is positive semi-definite and not zero on these "
+                "rows, such as 'rbf'. Change the kernel, or set n_components=None."
+            )
+        whitener, _ = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)
+        normal, zeros = np.eye(rank, order="F") / C, np.zeros((rank, n_targets))
+        basis = stack_rows(None, landmarks[chosen])
+        return cls(kernel, C, basis, whitener, normal, np.sqrt(normal), zeros, zeros)
+
+    def kernel_values(self, X: Any) -> np.ndarray:
+        """Return the kernel values that the coefficients multiply, (landmarks, rows of X)."""
+        return self.kernel(self.basis, X)
+
+    def extended(self, X: Any, targets: np.ndarray, weights: np.ndarray) -> "LowRankRidge":
+        """Return the solution for these rows as well."""
+        normal, moments = self.normal.copy(order="F"), self.moments
+        for start in range(0, len(weights), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            roots = np.sqrt(weights[block])[:, None]
+            features = self._features(X[block])
+            features *= roots
+            normal = blas.dsyrk(
+                1.0, features, 1.0, normal, trans=True, lower=True, overwrite_c=True
+            )
+            moments = blas.dgemm(1.0, features, roots * targets[block], 1.0, moments, trans_a=True)
+
+        factor, failed = lapack.dpotrf(normal, lower=True)
+        if failed:
+            raise rounding_error(self.C)
+        model = replace(self, normal=normal, factor=factor, moments=moments)
+        coefficients = model._solve(moments)
+        check_rounding(coefficients, self.kernel.diagonal(self.basis), self.C)
+        return replace(model, coefficients=coefficients)
+
+    def retargeted(self, mapping: np.ndarray) -> "LowRankRidge":
+        """Return the solution for the targets multiplied by ``mapping``."""
+        return replace(
+            self, moments=self.moments @ mapping, coefficients=self.coefficients @ mapping
+        )
+
+    def influence(self, candidates: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        """As ``ExactRidge.influence``. Landmarks stay as they are, so there is no direct part."""
+        values = self.kernel_values(candidates)
+        solved = self._solve(self.whitener @ values)
+        return solved / (1 + np.einsum("ij,ij->j", values, solved)), None
+
+    def _features(self, X: Any) -> np.ndarray:
+        values = self.kernel_values(X).T
+        return blas.dtrmm(
+            1.0, self.whitener, values, side=1, lower=True, trans_a=True, overwrite_b=True
+        )
+
+    def _solve(self, right: np.ndarray) -> np.ndarray:
+        """Return normal⁻¹·right, as coefficients of the kernel values."""
+        return self.whitener.T @ lapack.dpotrs(self.factor, right, lower=True)[0]
