@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,13 +11,20 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import charset_normalizer
+import chardet
 
-from ._layout import HEAD_ROWS, Row, filled_rows
+from ._layout import HEAD_ROWS, Row
 from ._limits import MAX_CELL_LENGTH
 
 # In order of preference: a comma is the likeliest of these to be part of a cell.
 _SEPARATORS = "\t;,|"
+# What spreadsheets save, one code page for each script: given all, the detector finds UTF-7 in
+# plain text and Czech in French.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (874, 932, 949, 1251, 1252, 1253, 1255, 1256)),
+    *("gb18030", "big5"),
+)
 _MAX_LINE_LENGTH = 10 * MAX_CELL_LENGTH
 _HOW_TO_DECODE = "Name its encoding with --encoding (cp1252, say), or save it as CSV UTF-8."
 
@@ -47,14 +55,14 @@ def open_delimited(
 def _detect_encoding(path: Path, sample_bytes: int) -> str:
     with path.open("rb") as file:
         sample = file.read(sample_bytes)
-    if len(sample) == sample_bytes:
-        sample = sample.rpartition(b"\n")[0]  # Half a character would not decode.
-    match = charset_normalizer.from_bytes(
-        sample, cp_exclusion=["ascii"], preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise ValueError(f"{path.name} does not look like text. {_HOW_TO_DECODE}")
-    return match.encoding
+    found = chardet.detect(sample, max_bytes=sample_bytes, include_encodings=_ENCODINGS)
+    encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+    if not encoding.lower().startswith("utf"):
+        warnings.warn(
+            f"{path.name} is read as {encoding}. If letters look wrong: {_HOW_TO_DECODE}",
+            stacklevel=2,
+        )
+    return encoding
 
 
 def _lines(file: TextIO, name: str) -> Iterator[str]:
@@ -72,13 +80,18 @@ def _lines(file: TextIO, name: str) -> Iterator[str]:
 
 
 def _find_dialect(head: list[str], separators: str) -> dict[str, Any]:
-    """Choose the dialect under which most rows have the same number of cells."""
+    """Choose the dialect under which most lines are in rows of one width."""
     dialects: list[dict[str, Any]] = [
         {"delimiter": separator, "skipinitialspace": _is_spaced(head, separator)}
         for separator in separators
     ]
     best = max(dialects, key=lambda dialect: _agreement(head, dialect))
-    return best if _agreement(head, best) or len(dialects) == 1 else {"delimiter": ","}
+    if not _agreement(head, best) and len(dialects) > 1:
+        return {"delimiter": ","}
+    # Databases write tabs and never quote, so that a cell may start with a quotation mark.
+    if best["delimiter"] == "\t" and _has_stray_quote(head):
+        return best | {"quoting": csv.QUOTE_NONE}
+    return best
 
 
 def _is_spaced(head: list[str], separator: str) -> bool:
@@ -87,13 +100,24 @@ def _is_spaced(head: list[str], separator: str) -> bool:
     return f'{separator} "' in text and text.count(separator) == text.count(f"{separator} ")
 
 
+def _has_stray_quote(head: list[str]) -> bool:
+    try:
+        list(csv.reader(head, delimiter="\t", strict=True))
+    except csv.Error as error:
+        return "expected after" in str(error)  # And not just the end of the sample.
+    return False
+
+
 def _agreement(head: list[str], dialect: dict[str, Any]) -> int:
-    widths = Counter[int]()
+    lines_by_width = Counter[int]()
+    reader, start = csv.reader(head, **dialect), 0
     with suppress(csv.Error):  # Reported with its line when the file is read.
-        for row in filled_rows(Row(0, cells) for cells in csv.reader(head, **dialect)):
-            widths[len(row.cells)] += 1
-    unsplit = widths.pop(1, 0)
-    return max(widths.values()) if widths and widths.total() >= unsplit / 2 else 0
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                lines_by_width[len(cells)] += reader.line_num - start
+            start = reader.line_num
+    unsplit = lines_by_width.pop(1, 0)
+    return max(lines_by_width.values(), default=0) if 2 * lines_by_width.total() >= unsplit else 0
 
 
 def _rows(lines: Iterator[str], dialect: dict[str, Any], name: str) -> Iterator[Row]:

@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from ._numbers import NumberFormat
 from ._spelling import GAPS, folded, listed, quoted
 
 HEAD_ROWS = 200
@@ -81,25 +84,34 @@ def column_names(headings: list[str]) -> list[str]:
 
 
 def is_units(row: Row, below: list[Row]) -> bool:
-    """Whether a row has words without digits above every column of numbers, as units are."""
+    """Whether a row has no figures, and has words mostly where the rows below have numbers."""
+    if len(below) < 3 or any(re.search(r"(?<![a-zA-Z^/])\d", cell) for cell in row.cells):
+        return False
     above_numbers = [
-        cell.strip()
+        _holds_numbers(column)
         for cell, *column in zip(row.cells, *(other.cells for other in below), strict=True)
-        if _holds_numbers(column)
+        if folded(cell) not in GAPS
     ]
-    words = [cell for cell in above_numbers if folded(cell) not in GAPS]
-    return (
-        len(below) >= 3
-        and bool(words)
-        and not any(re.search(r"(?<![a-zA-Z^])\d", cell) for cell in row.cells)
-        and len(_filled(row)) < 2 * len(words) + 1
-    )
+    return 2 * sum(above_numbers) > len(above_numbers)
 
 
-def is_total(row: Row) -> bool:
-    """Whether a row is the word "Total" followed by nothing but figures."""
+def is_total(row: Row, above: list[Row]) -> bool:
+    """Whether a row is the word "Total" and figures, of which one is its column's sum.
+
+    A row that leaves half its cells blank is taken at its word, as ``above`` may be a last chunk.
+    """
     label, *figures = _filled(row)
-    return bool(_TOTAL.fullmatch(folded(label))) and all(re.search(r"\d", cell) for cell in figures)
+    if not _TOTAL.fullmatch(folded(label)) or not all(re.search(r"\d", cell) for cell in figures):
+        return False
+    if 2 * (1 + len(figures)) <= len(row.cells):
+        return True
+    for at, cell in enumerate(row.cells):
+        column = [other.cells[at] for other in above]
+        number_format = NumberFormat.of([folded(text) for text in [cell, *column[:100]]], None)
+        total = number_format.read([cell])[0]
+        if np.isfinite(total) and np.isclose(np.nansum(number_format.read(column)), total, 0.01):
+            return True
+    return False
 
 
 def _filled(row: Row) -> list[str]:

@@ -193,7 +193,7 @@ def _blank(header: Row, name: str) -> Table:
 
 def _filled(blank: Table, rows: list[Row], *, first: bool, last: bool) -> Table:
     asides = {}
-    if last and (len(rows) > 1 or not first) and is_total(rows[-1]):
+    if last and (len(rows) > 1 or not first) and is_total(rows[-1], rows[:-1]):
         asides["totals"] = rows.pop()
     if first and rows and is_units(rows[0], rows[1:HEAD_ROWS]):
         asides["units"] = rows.pop(0)

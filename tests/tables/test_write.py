@@ -1,0 +1,98 @@
+import datetime
+import errno
+import os
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skordinal.tables import check_output, read_table, write_table
+from skordinal.tables._spelling import folded, guarded
+
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=A1", " =A1", "-1e3+cmd|x", "＝A1"]
+PLAIN = ["-2.5", "-1,5", "+3", "-1e-3", "-5%", "007", "1.50", "-", "a=b", "'quoted", "NA", "1" * 19]
+
+
+def written(path, cells):
+    write_table(path, pd.DataFrame({"id": range(len(cells)), "cell": cells}))
+    return read_table(path)
+
+
+def test_formulas_get_one_guard_however_often_they_are_written(tmp_path):
+    path = tmp_path / "a.csv"
+    table = written(path, FORMULAS + PLAIN)
+    assert table.cells["cell"].tolist() == ["'" + cell for cell in FORMULAS] + PLAIN
+    first = path.read_bytes()
+    write_table(path, table.cells, like=table)
+    assert path.read_bytes() == first
+
+
+def test_headings_are_guarded_and_still_found(tmp_path):
+    write_table(tmp_path / "a.csv", pd.DataFrame({"=x": [1]}))
+    assert read_table(tmp_path / "a.csv").column("=x") == "'=x"
+
+
+@given(st.text("=+-@' \t1a.", max_size=5))
+def test_the_guard_neither_piles_up_nor_changes_the_meaning(cell):
+    assert guarded(guarded(cell)) == guarded(cell)
+    assert folded(guarded(cell)) == folded(cell)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_typed_formats_keep_every_cell(tmp_path, name):
+    cells = [*FORMULAS, *PLAIN, "\x1b[0m\0\r\n", "_x0041_", "#N/A", "2024-01-31", "2024-02-31", ""]
+    assert written(tmp_path / name, cells).cells["cell"].tolist() == cells
+
+
+def test_a_workbook_holds_numbers_and_dates_but_no_formula(tmp_path):
+    written(tmp_path / "a.xlsx", ["-2.5", "2024-01-31", "007", *FORMULAS])
+    number, date, *texts = openpyxl.load_workbook(tmp_path / "a.xlsx").active["B"][1:]
+    assert (number.value, date.value) == (-2.5, datetime.datetime(2024, 1, 31))
+    assert {cell.data_type for cell in texts} == {"s"}
+
+
+def test_a_copy_keeps_separator_mark_and_headings(tmp_path):
+    content = "\ufeff;a ;a\r\n0;1,5;é\r\n".encode()
+    (tmp_path / "a.csv").write_bytes(content)
+    table = read_table(tmp_path / "a.csv")
+    write_table(tmp_path / "b.csv", table.cells, like=table)
+    assert (tmp_path / "b.csv").read_bytes() == content
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch, name):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / name).write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="unchanged: No space"):
+        written(tmp_path / name, ["new"])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_excel_never_cuts_a_long_cell(tmp_path):
+    with pytest.raises(ValueError, match=r"Row 3 .* \.csv"):
+        written(tmp_path / "a.xlsx", ["short", "x" * 40_000])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "a.csv").touch(mode=0o600)
+    written(tmp_path / "a.csv", ["x"])
+    assert (tmp_path / "a.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_bad_destinations_are_refused(tmp_path):
+    source = tmp_path / "a.csv"
+    source.touch()
+    (tmp_path / "link.csv").symlink_to(source)
+    with pytest.raises(ValueError, match="also an input"):
+        check_output(tmp_path / "link.csv", [None, source])
+    check_output(source, [source], overwrite=True)
+    with pytest.raises(ValueError, match=r"\.xlsx"):
+        check_output(tmp_path / "a.doc")
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        check_output(tmp_path / "absent" / "a.csv")
