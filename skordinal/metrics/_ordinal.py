@@ -6,7 +6,7 @@ from scipy.special import rel_entr
 from sklearn.metrics import mean_absolute_error, mutual_info_score, zero_one_loss
 from sklearn.utils import check_array, check_consistent_length
 
-from ..ordinal._scale import GradeScale, as_grades
+from ..ordinal._scale import GradeScale, as_grades, cost_matrix
 
 
 def mean_zero_one_error(
@@ -140,19 +140,23 @@ def area_under_learning_curve(curve: ArrayLike, *, axis: int = -1) -> float | np
     return area if np.ndim(area) else float(area)
 
 
-def rank_metrics(true: np.ndarray, predicted: np.ndarray, n_grades: int) -> dict[str, float]:
-    """Every metric from one table of counts, without the validation that would dominate a run."""
-    counts = np.bincount(true * n_grades + predicted, minlength=n_grades**2)
-    joint = counts.reshape(n_grades, n_grades) / len(true)
-    steps = np.abs(np.subtract.outer(np.arange(n_grades), np.arange(n_grades)))
-    errors, shares = (joint * steps).sum(axis=1), joint.sum(axis=1)
+def rank_counts(true: np.ndarray, predicted: np.ndarray, n_grades: int) -> np.ndarray:
+    """How often each true rank (row) met each predicted one, without any validation."""
+    return np.bincount(true * n_grades + predicted, minlength=n_grades**2).reshape(n_grades, -1)
+
+
+def count_metrics(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Every metric of a stack of ``rank_counts``, so that a whole run is scored in one call."""
+    table = (-2, -1)
+    joint = counts / counts.sum(axis=table, keepdims=True)
+    steps = cost_matrix("absolute", counts.shape[-1])
+    errors, shares = (joint * steps).sum(axis=-1), joint.sum(axis=-1)
+    independent = shares[..., None] * joint.sum(axis=-2, keepdims=True)
     return {
-        "mze": float(joint[steps > 0].sum()),
-        "mae": float(errors.sum()),
-        "balanced_mae": float(np.mean(errors[shares > 0] / shares[shares > 0])),
-        "mutual_information": max(
-            float(rel_entr(joint, np.outer(shares, joint.sum(axis=0))).sum()), 0.0
-        ),
+        "mze": (joint * (steps > 0)).sum(axis=table),
+        "mae": errors.sum(axis=-1),
+        "balanced_mae": np.mean(errors / np.where(shares, shares, 1), axis=-1, where=shares > 0),
+        "mutual_information": rel_entr(joint, independent).sum(axis=table).clip(0),
     }
 
 

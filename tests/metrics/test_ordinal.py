@@ -11,7 +11,7 @@ from skordinal.metrics import (
     mean_zero_one_error,
     mutual_information,
 )
-from skordinal.metrics._ordinal import rank_metrics
+from skordinal.metrics._ordinal import count_metrics, rank_counts
 
 METRICS = {
     "mze": mean_zero_one_error,
@@ -41,7 +41,7 @@ def test_metrics_on_any_grades_equal_their_definitions_on_ranks(pairs, order):
     grades = np.array(order)
     found = {name: f(grades[true], grades[predicted], order=order) for name, f in METRICS.items()}
     assert found == pytest.approx(expected)
-    assert rank_metrics(true, predicted, 3) == pytest.approx(expected)
+    assert count_metrics(rank_counts(true, predicted, 3)) == pytest.approx(expected)
 
 
 def test_order_counts_the_grades_that_do_not_occur():

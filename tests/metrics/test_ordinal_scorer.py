@@ -7,10 +7,10 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-import skordinal
+from skordinal import KELMORClassifier
 from skordinal.datasets import load_diabetes_grades
 from skordinal.metrics import make_ordinal_scorer
-from skordinal.metrics._ordinal import rank_metrics
+from skordinal.metrics._ordinal import count_metrics, rank_counts
 
 SIGNS = {"mae": -1, "balanced_mae": -1, "mze": -1, "mutual_information": 1}
 
@@ -21,7 +21,7 @@ def test_a_search_on_text_grades_scores_as_computed_directly():
     y = np.array(order)[ranks]
     folds = list(StratifiedKFold(2).split(X, y))
     search = GridSearchCV(
-        make_pipeline(StandardScaler(), skordinal.KELMORClassifier(order=order)),
+        make_pipeline(StandardScaler(), KELMORClassifier(order=order)),
         {"kelmorclassifier__C": [1.0]},
         scoring={name: make_ordinal_scorer(name) for name in SIGNS},
         refit="mae",
@@ -30,8 +30,9 @@ def test_a_search_on_text_grades_scores_as_computed_directly():
     ).fit(X, y)
 
     train, test = folds[0]
-    direct = make_pipeline(StandardScaler(), skordinal.KELMORClassifier(C=1.0))
-    expected = rank_metrics(ranks[test], direct.fit(X[train], ranks[train]).predict(X[test]), 5)
+    direct = make_pipeline(StandardScaler(), KELMORClassifier(C=1.0))
+    predicted = direct.fit(X[train], ranks[train]).predict(X[test])
+    expected = count_metrics(rank_counts(ranks[test], predicted, 5))
     for name, sign in SIGNS.items():
         assert search.cv_results_[f"split0_test_{name}"][0] == pytest.approx(sign * expected[name])
     assert pickle.loads(pickle.dumps(search)).score(X, y) == make_ordinal_scorer()(search, X, y)
