@@ -10,3 +10,12 @@ def unavailable(reason):
     if os.environ.get("SKORDINAL_NO_SKIPS"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def strategy_classes():
+    """Every strategy that ``skordinal.active`` exports."""
+    from skordinal import active
+
+    exported = [getattr(active, name) for name in active.__all__]
+    classes = [member for member in exported if isinstance(member, type)]
+    return [cls for cls in classes if issubclass(cls, active.Strategy) and cls != active.Strategy]

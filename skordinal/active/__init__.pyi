@@ -1,3 +1,4 @@
+from ._checks import check_strategy as check_strategy
 from ._learner import OrdinalLearner as OrdinalLearner
 from ._pool import Pool as Pool
 from .strategies._aocecm import AOCECM as AOCECM
