@@ -1,0 +1,57 @@
+"""Rows in the containers that the frameworks pass around."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..active._space import row_keys
+
+
+def n_rows(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def take(X: Any, positions: Any) -> Any:
+    """The rows at ``positions``, in the same kind of container."""
+    if isinstance(X, list | tuple):
+        return np.asarray(X, dtype=object)[positions].tolist()
+    if sparse.issparse(X):
+        return X.tocsr()[positions].asformat(X.format)
+    return X.iloc[positions] if hasattr(X, "iloc") else X[positions]
+
+
+def stack(top: Any, bottom: Any) -> Any:
+    """``bottom`` under ``top``: sparse if either is, or else in the container of ``top``."""
+    if np.shape(top)[1:] != np.shape(bottom)[1:]:
+        raise ValueError(
+            f"Data of shape {np.shape(bottom)} do not go with the earlier data, of shape "
+            f"{np.shape(top)}. Keep the same columns, and pass one row as X[[i]], not X[i]."
+        )
+    if sparse.issparse(top) or sparse.issparse(bottom):
+        blocks = [
+            part if sparse.issparse(part) else sparse.csr_array(part) for part in (top, bottom)
+        ]
+        return sparse.vstack(blocks, format="csr")
+    if isinstance(top, pd.Series):
+        return pd.concat([top, pd.Series(bottom, name=top.name)])
+    if isinstance(top, pd.DataFrame):
+        if not isinstance(bottom, pd.DataFrame):
+            bottom = pd.DataFrame(bottom, columns=top.columns)
+        if not top.columns.equals(bottom.columns):
+            raise ValueError(
+                f"The columns {list(bottom.columns)} are not the earlier ones. "
+                f"Pass {list(top.columns)}."
+            )
+        return pd.concat([top, bottom])
+    if isinstance(top, list | tuple):
+        return [*top, *np.asarray(bottom, dtype=object).tolist()]
+    return np.concatenate([top, bottom])
+
+
+def identities(X: Any, *more: Any) -> pd.MultiIndex:
+    """A name for each row: its contents, its values in ``more``, and which copy of those it is."""
+    columns = pd.DataFrame(dict(enumerate([row_keys(X), *more])))
+    copy = columns.groupby(list(columns), dropna=False).cumcount()
+    return pd.MultiIndex.from_frame(columns.assign(copy=copy))
