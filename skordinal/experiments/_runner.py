@@ -1,6 +1,7 @@
 """Compute the runs that a folder lacks, and gather all of them in one table."""
 
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from numbers import Integral
@@ -10,7 +11,7 @@ from tqdm import tqdm
 
 from ._backends import on_cluster, on_this_machine
 from ._store import Store
-from ._task import Columns, Failure, Key, Task
+from ._task import Columns, Failure, Key, Task, summarise_failures
 
 
 def run_tasks(
@@ -23,8 +24,8 @@ def run_tasks(
 ) -> tuple[pd.DataFrame, list[Failure]]:
     """Return the rows of all runs that succeed, and the failures, both in the order of ``tasks``.
 
-    Runs start in that order, and each is stored in ``out`` as it ends. Failures are not stored,
-    so the next call tries them again.
+    Runs start in that order, and each is stored in ``out`` as it ends. Failures give a warning
+    and are not stored, so the next call tries them again.
     """
     if not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for all cores; got {jobs!r}.")
@@ -52,7 +53,10 @@ def run_tasks(
                     store.add(tasks[number], outcome)
             bar.update()
     frame = tidy(zip((task.key for task in tasks), results, strict=True))
-    return frame, [failures[number] for number in sorted(failures)]
+    failed = [failures[number] for number in sorted(failures)]
+    for summary, _ in summarise_failures(failed):
+        warnings.warn(summary, stacklevel=3)
+    return frame, failed
 
 
 def tidy(runs: Iterable[tuple[Key, Columns | None]]) -> pd.DataFrame:

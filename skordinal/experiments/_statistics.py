@@ -32,10 +32,13 @@ def areas(results: pd.DataFrame, metric: str) -> pd.DataFrame:
     return _in_order(sums.round(9).unstack("strategy"), results)
 
 
-def by_dataset(values: pd.Series, results: pd.DataFrame) -> pd.DataFrame:
-    """The mean of ``values``: a row per dataset and a column per strategy."""
-    means = values.groupby([results["dataset"], results["strategy"]]).mean()
-    return _in_order(means.unstack("strategy"), results)
+def query_seconds(timings: pd.DataFrame) -> pd.DataFrame:
+    """Time per query: a row per dataset and a column per strategy.
+
+    It is the median over the splits, because a process's first run also loads code.
+    """
+    runs = timings[timings["step"] > 0].groupby(_RUN)["query_seconds"].mean()
+    return _in_order(runs.groupby(["dataset", "strategy"]).median().unstack(), timings)
 
 
 def _in_order(table: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:

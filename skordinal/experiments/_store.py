@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 import tempfile
-import uuid
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from ..tables import atomic_path
 from ._task import Columns, Key, Task
 
 FORMAT = 1
@@ -117,12 +117,8 @@ class Store:
 
 def write_atomically(path: Path, text: str) -> None:
     """Write a file so that a reader finds the old text or the new, never a part."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_text(text, encoding="utf-8", newline="")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_path(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
 
 
 def _file_name(key: Key) -> str:

@@ -1,0 +1,121 @@
+"""Any pool strategy of scikit-activeml, on the strategy contract."""
+
+import inspect
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+from skactiveml import pool as strategies
+from skactiveml.base import SingleAnnotatorPoolQueryStrategy
+from skactiveml.classifier import MixtureModelClassifier, ParzenWindowClassifier, SklearnClassifier
+from skactiveml.regressor import NICKernelRegressor, SklearnRegressor
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeRegressor
+
+from ..active import Pool, Strategy
+from ..active.strategies._base import Selection
+from ..ordinal._base import OrdinalEstimator
+
+
+def wrap(strategy: Any, estimator: Any) -> Strategy:
+    """``strategy``, or a ``partial`` of its ``query``, with the models that ``query`` needs."""
+    given = {}
+    if isinstance(strategy, partial) and hasattr(strategy.func, "__self__"):
+        strategy, given = strategy.func.__self__, strategy.keywords
+    if not isinstance(strategy, SingleAnnotatorPoolQueryStrategy):
+        raise TypeError(
+            "A strategy is a name, an instance of skordinal.active.Strategy or an instance of a "
+            f"scikit-activeml pool strategy; got {strategy!r}."
+        )
+    inner = strategy
+    while hasattr(inner, "query_strategy"):  # its wrappers pass their arguments on
+        inner = inner.query_strategy
+    arguments = {
+        name: _model_for(name, inner, estimator)
+        for name, parameter in inspect.signature(inner.query).parameters.items()
+        if parameter.default is parameter.empty
+        and parameter.kind is not parameter.VAR_KEYWORD
+        and name not in {"X", "y", *given}
+    }
+    return SkactivemlStrategy(strategy, arguments | given)
+
+
+def _model_for(argument: str, strategy: Any, estimator: Any) -> Any:
+    by_density = (strategies.ProbabilisticAL, strategies.EpistemicUncertaintySampling)
+    if argument == "discriminator" or isinstance(strategy, by_density):
+        return ParzenWindowClassifier()
+    if isinstance(strategy, strategies.FourDs):
+        return MixtureModelClassifier()
+    if isinstance(strategy, strategies.RegressionTreeBasedAL):
+        return SklearnRegressor(DecisionTreeRegressor(min_samples_leaf=2))
+    if argument in ("clf", "estimator"):
+        return SklearnClassifier(estimator)
+    if argument == "ensemble":
+        return SklearnClassifier(RandomForestClassifier(n_estimators=10))
+    if argument == "reg":
+        return NICKernelRegressor()
+    raise ValueError(
+        f"{type(strategy).__name__}.query needs {argument!r}. Pass the strategy as "
+        f"functools.partial(strategy.query, {argument}=...)."
+    )
+
+
+class SkactivemlStrategy(Strategy):
+    """Calls ``strategy.query(X, ranks, **arguments)``, which picks its own batches."""
+
+    needs_model = False
+
+    def __init__(self, strategy: Any, arguments: dict[str, Any]) -> None:
+        self.strategy = strategy
+        self.arguments = arguments
+
+    def score(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        raise TypeError("A scikit-activeml strategy picks its own rows: call select.")
+
+    def select(
+        self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
+    ) -> Selection:
+        if "skactiveml" not in pool.state:  # some strategies carry state from query to query
+            ready = partial(_on_ranks, n_grades=len(pool.scale), seed=int(rng.integers(2**31)))
+            arguments = {name: ready(value) for name, value in self.arguments.items()}
+            if "discriminator" in arguments:  # it learns labelled against unlabelled
+                arguments["discriminator"].set_params(classes=None)
+            pool.state["skactiveml"] = ready(self.strategy), arguments
+        strategy, arguments = pool.state["skactiveml"]
+        y = np.full(len(pool.X), np.nan)
+        y[pool.answers.rows] = pool.answers.low
+        picks = np.ravel(strategy.query(X=pool.X.copy(), y=y, batch_size=batch_size, **arguments))
+        if len(picks) != batch_size or len(np.intersect1d(picks, pool.candidates)) != batch_size:
+            raise ValueError(
+                f"{type(strategy).__name__} must pick {batch_size} distinct unlabelled rows; "
+                f"it picked {picks.tolist()}."
+            )
+        return Selection(picks, np.zeros(batch_size), picks, [np.zeros(batch_size)] * batch_size)
+
+
+def _on_ranks(value: Any, n_grades: int, seed: int) -> Any:
+    """A copy of a strategy or model that takes ranks, with NaN for gaps, and is seeded."""
+    if isinstance(value, list):
+        return [_on_ranks(member, n_grades, seed + place) for place, member in enumerate(value)]
+    if not hasattr(value, "get_params"):
+        return deepcopy(value)
+    ranks = list(range(n_grades))
+    changes: dict[str, Any] = {}
+    for name, current in value.get_params(deep=False).items():
+        if name == "classes" or (name == "order" and _is_ours(value)):
+            changes[name] = ranks
+        elif name == "missing_label":
+            changes[name] = np.nan
+        elif name == "random_state" and current is None:
+            changes[name] = seed
+        elif hasattr(current, "get_params"):
+            changes[name] = _on_ranks(current, n_grades, seed)
+    return clone(value).set_params(**changes)
+
+
+def _is_ours(value: Any) -> bool:
+    return isinstance(value, OrdinalEstimator) or type(value).__module__.startswith("skordinal.")
