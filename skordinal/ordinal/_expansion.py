@@ -12,7 +12,7 @@ _BLOCK_VALUES = 2**17
 
 def block_rows(row_width: int) -> int:
     """How many rows with ``row_width`` temporary numbers each fit in a processor's cache."""
-    return max(64, _BLOCK_VALUES // max(row_width, 1))
+    return max(16, _BLOCK_VALUES // max(row_width, 1))
 
 
 def expand(

@@ -11,7 +11,7 @@ from scipy.special import expit
 from ._expansion import expand
 from ._kernels import Kernel, stack_rows
 from ._model import RankModel
-from ._smo import Solution, solve
+from ._smo import Solution, gram_matrix, solve
 
 
 @dataclass(eq=False)
@@ -68,7 +68,7 @@ class REDSVMModel(RankModel):
 
     def _solved(self, start: np.ndarray | None) -> Self:
         above = self.ranks[:, None] > np.arange(self.n_grades - 1)
-        gram = self.kernel(self.X, self.X)
+        gram = gram_matrix(self.kernel, self.X)
         return replace(self, solution=solve(gram, above, self.C * self.weights, self.tol, start))
 
 

@@ -8,11 +8,14 @@ forms it. The choice of pairs and the stopping test are those of LIBSVM.
 """
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 from sklearn.exceptions import ConvergenceWarning
+
+from .._memory import require_memory
+from ._kernels import Kernel
 
 _MIN_CURVATURE = 1e-12  # Copies of one row have none.
 _ROUNDS_PER_CALL = 50  # Between calls, Python can see an interrupt.
@@ -25,6 +28,16 @@ class Solution(NamedTuple):
     coefficients: np.ndarray
     offsets: np.ndarray
     beta: np.ndarray
+
+
+def gram_matrix(kernel: Kernel, X: Any) -> np.ndarray:
+    """The kernel values among the rows of ``X``, unless they cannot fit in memory."""
+    require_memory(
+        8 * X.shape[0] ** 2,
+        f"An SVM on {X.shape[0]:,} rows",
+        "Fit on a sample of the rows, or use KELMORClassifier with n_components.",
+    )
+    return kernel(X, X)
 
 
 def solve(

@@ -33,7 +33,7 @@ def libsvm_margins(X, ranks, n_grades, X_new, *, C=100.0, kernel="rbf", weights=
 
     above = (ranks[:, None] > np.arange(k)).ravel()
     weights = None if weights is None else np.repeat(weights, k)
-    svc = SVC(C=C, kernel="precomputed", tol=1e-6).fit(items(X), above, weights)
+    svc = SVC(C=C, kernel="precomputed", tol=1e-5).fit(items(X), above, weights)
     return svc.decision_function(items(X_new)).reshape(-1, k)
 
 
@@ -135,3 +135,13 @@ def test_giving_up_warns(monkeypatch):
     X, y = sample()
     with pytest.warns(ConvergenceWarning, match="Scale the features"):
         REDSVMClassifier(kernel="linear").fit(1000 * X, y)
+
+
+def test_a_fit_too_large_for_memory_is_refused_and_loses_nothing():
+    X, y = sample()
+    model = REDSVMClassifier().fit(X, y)
+    before = model.predict_proba(X)
+    n_rows = 300_000  # A Gram matrix of 720 GB.
+    with pytest.raises(MemoryError, match="sample of the rows"):
+        model.fit(np.arange(n_rows)[:, None], np.arange(n_rows) % 3)
+    assert_array_equal(model.predict_proba(X), before)

@@ -67,10 +67,9 @@ class LogitA(Strategy):
         X = _with_constant(X)
         coefficients = self._coefficients(X, ranks, steps, pool.state)
 
-        # M = ridge · I + Σ S ⊗ xxᵀ. Its eigenvalues give M⁻¹ and M⁻² even where rounding would
-        # leave it singular.
-        information = np.einsum("nkl,na,nb->kalb", _weights(X, coefficients), X, X, optimize=True)
-        values, vectors = np.linalg.eigh(information.reshape(steps * width, -1))
+        # M is the information plus the ridge. Eigenvalues give M⁻¹ and M⁻² even where rounding
+        # would swallow the ridge.
+        values, vectors = np.linalg.eigh(_information(X, coefficients))
         values = np.maximum(values, 0) + self.ridge
         powers = np.array([(vectors / values**power) @ vectors.T for power in (1, 2)])
         powers = powers.reshape(2, steps, width, steps, width).transpose(2, 4, 0, 1, 3)
@@ -109,6 +108,15 @@ class LogitA(Strategy):
 
 def _with_constant(X: np.ndarray) -> np.ndarray:
     return np.column_stack([X, np.ones(len(X))])
+
+
+def _information(X: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """Σ S ⊗ xxᵀ over the rows."""
+    weights = _weights(X, coefficients)
+    blocks = np.zeros(coefficients.shape * 2)
+    for i, j in np.argwhere(weights.any(axis=0)):
+        blocks[i, :, j] = (X.T * weights[:, i, j]) @ X
+    return blocks.reshape(coefficients.size, -1)
 
 
 def _weights(X: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...ordinal._expansion import expand
 from ...ordinal._kernels import Kernel, check_number
-from ...ordinal._smo import solve
+from ...ordinal._smo import gram_matrix, solve
 from .._pool import Pool
 from ._base import ScoresInTurn, Strategy
 from ._graded import graded
@@ -92,7 +92,7 @@ class MCSVMA(Strategy):
     ) -> np.ndarray:
         """The decision values of each grade's SVM, as (grades, rows)."""
         kernel = Kernel(gamma=self.gamma)
-        gram, penalties = kernel(X, X), np.full(len(X), float(self.C))
+        gram, penalties = gram_matrix(kernel, X), np.full(len(X), float(self.C))
         svms = [solve(gram, member[:, None], penalties) for member in members]
         coefficients = np.column_stack([svm.coefficients for svm in svms])
         outputs = np.ascontiguousarray(expand(kernel, pool.X, X, coefficients, rows).T)
