@@ -1,12 +1,13 @@
 from ._atomic import atomic_path as atomic_path
 from ._embeddings import load_embeddings as load_embeddings
-from ._featuriser import RESULT_COLUMNS as RESULT_COLUMNS
 from ._featuriser import Featuriser as Featuriser
 from ._grades import numeric_grades as numeric_grades
 from ._grades import parse_grades as parse_grades
 from ._grades import read_ranks as read_ranks
 from ._read import iter_table as iter_table
 from ._read import read_table as read_table
+from ._results import RESULT_COLUMNS as RESULT_COLUMNS
+from ._results import with_results as with_results
 from ._table import Table as Table
 from ._write import check_output as check_output
 from ._write import write_table as write_table

@@ -18,11 +18,11 @@ from ._limits import MAX_CELL_LENGTH
 
 # In order of preference: a comma is the likeliest of these to be part of a cell.
 _SEPARATORS = "\t;,|"
-# What spreadsheets save, one code page for each script: given all, the detector finds UTF-7 in
+# What spreadsheets save most often. Given every encoding, the detector finds UTF-7 in
 # plain text and Czech in French.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "mac-roman"),
-    *(f"cp{page}" for page in (874, 932, 949, 1251, 1252, 1253, 1255, 1256)),
+    *(f"cp{page}" for page in (932, 949, 1251, 1252)),
     *("gb18030", "big5"),
 )
 _MAX_LINE_LENGTH = 10 * MAX_CELL_LENGTH

@@ -11,17 +11,10 @@ from ._encoders import Encoder
 from ._gaps import GapFiller
 from ._kinds import fit_encoder
 from ._numbers import decimal_mark
+from ._results import result_columns
 from ._spelling import folded, listed, quoted
 from ._table import find_column
 
-RESULT_COLUMNS = (
-    "predicted_grade",
-    "confidence",
-    "label_next",
-    "graded_by",
-    "lowest_grade",
-    "highest_grade",
-)
 # That a cell is blank may tell something, but each feature more takes labels to learn about.
 _TELLING_GAP_SHARE = 0.15
 
@@ -88,7 +81,7 @@ class Featuriser:
         # With nothing else to go by, a column of 1, 2, 3 is more likely a measure than a name.
         alone = len(columns) == 1 and embeddings is None and _is_counter(columns[0])
         blocks, reasons = self._fit_columns(columns, keep_identifiers=alone)
-        reasons |= dict.fromkeys(results, "earlier result")
+        reasons |= dict.fromkeys(results, "name of a result")
         self.left_out_ = {name: reasons[name] for name in names if name in reasons}
         self.kinds_ = {name: self._encoders[name].kind for name in names if name in self._encoders}
         if not blocks and embeddings is None:
@@ -153,11 +146,6 @@ class Featuriser:
     def _finished(self, X: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
         self._filler.fill(X)
         return X if embeddings is None else np.hstack([X, embeddings])
-
-
-def result_columns(names: Iterable[str]) -> list[str]:
-    """Return the columns that an earlier run added."""
-    return [name for name in names if folded(name) in RESULT_COLUMNS]
 
 
 def _is_counter(column: Column) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 # The ends of 32- and 64-bit integers and of single precision, which no measurement reaches.
 _MACHINE_LIMITS = np.array([2.0**31 - 1, 2.0**31, 2.0**32 - 1, 2.0**63, 2.0**64])
 _SINGLE_PRECISION_LIMIT = 3.4028235e38
-_CODE = re.compile(r"-?(9{2,}[89]?(\.9+)?|3276[78]|65535)")
+_CODE = re.compile(r"(-9{2,}|9{3,})8?(\.9+)?|-?3276[78]|65535")
 
 
 def is_machine_limit(values: np.ndarray) -> np.ndarray:

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,7 +103,7 @@ def test_ticks_and_blanks_are_a_feature():
         ("photo", [f"my photos/{at}.JPG" for at in range(60)], "identifier"),
         ("note", ["", "n/a"] * 30, "empty"),
         ("year", ["2024", "2024.0"] * 30, "constant"),
-        *((name.upper(), NOISE, "earlier result") for name in RESULT_COLUMNS),
+        *((name.upper(), NOISE, "name of a result") for name in RESULT_COLUMNS),
         ("price", [str(at * at) for at in range(60)], None),
         ("paid", [str(at * at) for at in range(60)], None),
         ("store_id", ["1", "2", "30"] * 20, None),
@@ -192,7 +194,6 @@ def test_embeddings_are_enough_but_nothing_is_not():
         Featuriser().fit(cells)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @given(
     st.lists(
         st.from_regex(r"[-($]?[0-9.,' :]{0,7}[)%e-]?[0-9]?|\d\d?/\d\d?/\d\d|[ab ]", fullmatch=True),
@@ -202,4 +203,5 @@ def test_embeddings_are_enough_but_nothing_is_not():
 )
 def test_any_cells_give_finite_features(cells):
     frame = pd.DataFrame({"x": cells, "y": NOISE[: len(cells)]})
-    assert np.isfinite(Featuriser().fit_transform(frame)).all()
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        assert np.isfinite(Featuriser().fit_transform(frame)).all()
