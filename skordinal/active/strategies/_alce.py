@@ -85,6 +85,7 @@ class ALCE(Strategy):
         return CostEmbeddingAL(
             classes=np.arange(len(pool.scale)),
             cost_matrix=cost_matrix(self.cost, len(pool.scale)),
+            # One embedding for every query, so that a resumed run finds the same one.
             mds_params={"random_state": 0},
             random_state=0,
             **parameters,

@@ -55,7 +55,7 @@ class FISTA(Strategy):
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         if "importance" not in pool.state:
-            groups = _groups(pool.X, len(pool.scale), 0)
+            groups = _groups(pool.X, len(pool.scale))
             pool.state["importance"] = importance(pool.X, groups, self.penalty, self.n_iter)
         return pool.state["importance"][rows]
 
@@ -96,8 +96,9 @@ def _shrunk(norms: np.ndarray, stiffness: float) -> np.ndarray:
     return np.maximum(norms - cuts[max(np.count_nonzero(descending > cuts) - 1, 0)], 0)
 
 
-def _groups(X: np.ndarray, n_groups: int, seed: int) -> np.ndarray:
+def _groups(X: np.ndarray, n_groups: int) -> np.ndarray:
+    """The seed is fixed, so the groups do not depend on which query comes first."""
     with warnings.catch_warnings():
         # Repeated rows may leave fewer groups than were asked for, which does no harm.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return KMeans(min(n_groups, len(X)), n_init=1, random_state=seed).fit_predict(X)
+        return KMeans(min(n_groups, len(X)), n_init=1, random_state=0).fit_predict(X)
