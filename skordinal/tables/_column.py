@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ._numbers import NumberFormat
 from ._spelling import GAPS, folded, quoted
 
 _SAMPLE_ROWS = 1000
@@ -17,10 +18,10 @@ class Column:
     def __init__(self, name: str, cells: pd.Series) -> None:
         self.name = name
         self.codes, spellings = pd.factorize(cells, use_na_sentinel=False)
-        self.spellings: list[str] = [
-            cell if isinstance(cell, str) else "" if pd.isna(cell) else str(cell)
-            for cell in spellings.tolist()
-        ]
+        self.spellings: list[str] = spellings.tolist()
+        if pd.api.types.infer_dtype(self.spellings, skipna=False) != "string":
+            self.spellings = ["" if pd.isna(cell) else str(cell) for cell in self.spellings]
+        self._numbers: dict[NumberFormat, np.ndarray] = {}
 
     @cached_property
     def keys(self) -> np.ndarray:
@@ -29,16 +30,27 @@ class Column:
 
     @cached_property
     def counts(self) -> pd.Series:
-        """How many rows hold each folded value that is not blank, in the values' order."""
-        counts = pd.Series(np.bincount(self.codes)).groupby(self.keys).sum()
+        """How many rows hold each folded value that is not blank."""
+        counts = pd.Series(np.bincount(self.codes)).groupby(self.keys, sort=False).sum()
         return counts.drop("", errors="ignore")
 
     @cached_property
     def sample(self) -> list[str]:
         """The folded cells of some of the rows that have a value, in the rows' order."""
-        short = (len(cell) < 20 and cell.strip().lower() in GAPS for cell in self.spellings)
-        codes = self.codes[~np.fromiter(short, bool)[self.codes]]
-        return [folded(self.spellings[code]) for code in codes[some_rows(len(codes), _SAMPLE_ROWS)]]
+        # Only a mostly blank column has to be looked at whole.
+        for most in (10 * _SAMPLE_ROWS, len(self.codes)):
+            codes = self.codes[some_rows(len(self.codes), most)]
+            keys = {code: folded(self.spellings[code]) for code in set(codes.tolist())}
+            cells = [keys[code] for code in codes.tolist() if keys[code] not in GAPS]
+            if len(cells) >= _SAMPLE_ROWS:
+                break
+        return [cells[at] for at in some_rows(len(cells), _SAMPLE_ROWS)]
+
+    def numbers(self, number_format: NumberFormat) -> np.ndarray:
+        """The value of each spelling in this format, or NaN."""
+        if number_format not in self._numbers:
+            self._numbers[number_format] = number_format.read(self.spellings)
+        return self._numbers[number_format]
 
     def warn(self, message: str) -> None:
         """Tell the user something about this column."""

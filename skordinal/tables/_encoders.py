@@ -35,7 +35,7 @@ class NumberEncoder:
         self._sentinels = find_sentinels(values)
 
     def transform(self, column: Column) -> np.ndarray:
-        values = self._format.read(column.spellings)
+        values = column.numbers(self._format)
         _report_unread(column, values, "a number like the others")
         coded = np.isin(values, self._sentinels) | is_machine_limit(values)
         _report_gaps(column, coded, 'a code for "missing"')
@@ -84,7 +84,7 @@ class CategoryEncoder:
     kind = "category"
 
     def __init__(self, column: Column) -> None:
-        counts = column.counts
+        counts = column.counts.sort_index()
         common = counts[counts >= min(0.005 * counts.sum(), counts.nlargest(2).min())]
         levels = common.nlargest(MAX_CATEGORIES).index.sort_values().tolist()
         self._encoder = OneHotEncoder(

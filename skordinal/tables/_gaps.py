@@ -63,4 +63,7 @@ def _normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shares = counts / counts.sum()
     scores = ndtri(np.cumsum(shares) - shares / 2)
     scores -= shares @ scores
-    return levels, scores / np.sqrt(shares @ scores**2)
+    scores /= np.sqrt(shares @ scores**2)
+    # Looking values up is the main cost, so keep only enough of them to interpolate.
+    kept = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], 100)))
+    return levels[kept], scores[kept]

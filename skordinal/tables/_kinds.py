@@ -27,7 +27,7 @@ def fit_encoder(column: Column, usual_decimal: str | None, keep_identifiers: boo
     number_format = NumberFormat.of(cells, usual_decimal)
     numbers = None
     if _most(cells, ~np.isnan(number_format.read(cells))):
-        numbers = number_format.read(column.spellings)[column.codes]
+        numbers = column.numbers(number_format)[column.codes]
     if not keep_identifiers and is_identifier(column, numbers):
         return "identifier"
     is_code = not keep_identifiers and (is_padded(column) or is_named_identifier(column))
