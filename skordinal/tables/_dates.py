@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ._spelling import folded
+from ._spelling import folded, words_of
 
 _YEAR = r"(?:1[6-9]|2[0-2])[0-9]{2}"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -19,6 +19,15 @@ _NAMED_MONTH = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[ /-]?{_MONTH}|{_MONTH} {_DAY}),?[ /-]?(?:{_YEAR}|[0-9]{{2}})"
     rf"{_TIME}|{_MONTH}[ -]{_YEAR}"
 )
+# A spreadsheet's count of days, from 1954 to 2064, shown when a date has lost its format.
+_SERIAL = re.compile(r"[2-5][0-9]{4}(\.[0-9]+)?")
+_SERIAL_OF_1970 = 25_569
+_DATE_NAME = re.compile(r"(.* )?(date|datum|day|when|created|updated|timestamp)( .*)?|.* (at|on)")
+
+
+def holds_serial_dates(name: str, cells: Iterable[str]) -> bool:
+    """Whether a column is named as dates and holds a spreadsheet's numbers for them."""
+    return bool(_DATE_NAME.fullmatch(words_of(name))) and all(map(_SERIAL.fullmatch, cells))
 
 
 def looks_like_date(cell: str) -> bool:
@@ -54,6 +63,8 @@ def _year_first(cell: str, day_first: bool) -> str | None:
         if len(year) == 2:
             year = ("20" if int(year) < 69 else "19") + year  # As POSIX has it.
         return f"{year}-{month:0>2}-{day:0>2}{time.upper()}" if int(month) <= 12 else None
+    if _SERIAL.fullmatch(cell):
+        return str(np.datetime64(round((float(cell) - _SERIAL_OF_1970) * 86_400), "s"))
     return cell.upper() if looks_like_date(cell) else None
 
 

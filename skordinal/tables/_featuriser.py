@@ -9,6 +9,7 @@ import pandas as pd
 from ._column import Column
 from ._encoders import Encoder
 from ._gaps import GapFiller
+from ._identifiers import is_named_identifier, is_padded
 from ._kinds import fit_encoder
 from ._numbers import decimal_mark
 from ._results import result_columns
@@ -149,4 +150,6 @@ class Featuriser:
 
 
 def _is_counter(column: Column) -> bool:
-    return not column.name.lower().endswith("id") and all(map(str.isdigit, column.sample))
+    return all(map(str.isdigit, column.sample)) and not (
+        is_named_identifier(column) or is_padded(column)
+    )

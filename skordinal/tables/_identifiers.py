@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from ._column import Column
+from ._spelling import words_of
 
-_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|idx|index|row( no| number)?|unnamed 0|no|nr|")
+_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|idx|index|row( no| number)?|unnamed 0|no|nr")
 _LIKELY_NAME = re.compile(r"(.* )?(key|code|ref|reference|sku|serial|no|nr|number|phone)|column 1")
 _ADDRESS = re.compile(r"(https?|file)://\S+|\S+@\S+|.+\.(jpe?g|png|gif|webp|bmp|tiff?|svg|pdf)")
 _CODE = re.compile(r"[!-~]*[0-9][!-~]*|[a-z]+ #?[0-9]+")
@@ -18,10 +19,9 @@ def is_identifier(column: Column, numbers: np.ndarray | None) -> bool:
     cells = column.sample
     distinct = len(set(cells))
     unique = distinct >= 0.9 * len(cells)
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
-    words = words.lower()
+    words = words_of(column.name)
     if numbers is None:
-        if _NAME.fullmatch(words) and words and unique:
+        if _NAME.fullmatch(words) and unique:
             return True
         coded = sum(
             len(cell) < 2000 and bool(_ADDRESS.fullmatch(cell) or _CODE.fullmatch(cell))
@@ -48,4 +48,4 @@ def is_padded(column: Column) -> bool:
 
 def is_named_identifier(column: Column) -> bool:
     """Whether the name alone says that numbers in this column are codes."""
-    return bool(re.search(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$", column.name))
+    return words_of(column.name).split()[-1:] == ["id"]

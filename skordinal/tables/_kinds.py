@@ -3,7 +3,7 @@
 import numpy as np
 
 from ._column import Column
-from ._dates import looks_like_date
+from ._dates import holds_serial_dates, looks_like_date
 from ._encoders import (
     MAX_CATEGORIES,
     CategoryEncoder,
@@ -22,7 +22,8 @@ def fit_encoder(column: Column, usual_decimal: str | None, keep_identifiers: boo
     cells = column.sample
     if not cells:
         return "empty"
-    if _most(cells, np.array([looks_like_date(cell) for cell in cells])):
+    dated = np.array([looks_like_date(cell) for cell in cells])
+    if _most(cells, dated) or holds_serial_dates(column.name, cells):
         return DateEncoder(column)
     number_format = NumberFormat.of(cells, usual_decimal)
     numbers = None

@@ -25,6 +25,11 @@ def folded(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").casefold().split())
 
 
+def words_of(name: str) -> str:
+    """Spell a heading such as orderDate or ORDER_DATE as plain words."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
 def quoted(cell: str) -> str:
     """Quote a cell for a message, cut to a readable length."""
     return repr(cell if len(cell) <= 40 else cell[:39] + "…")

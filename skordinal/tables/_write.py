@@ -75,7 +75,9 @@ def write_table(
     suffix = Path(path).suffix.lower()
     headings = {} if like is None else like.headings
     header = [headings.get(name, str(name)) for name in frame.columns]
-    columns = (map(str, cells.astype(object).mask(cells.isna(), "").tolist()) for _, cells in frame.items())
+    columns = (
+        map(str, cells.astype(object).mask(cells.isna(), "").tolist()) for _, cells in frame.items()
+    )
     rows = chain([header], zip(*columns, strict=True))
     with atomic_path(path) as draft:
         if suffix == ".parquet":

@@ -69,6 +69,12 @@ def test_spellings_of_dates(spelling):
     np.testing.assert_array_equal(features(DAYS.strftime(spelling)), expected)
 
 
+def test_a_spreadsheets_day_counts_are_dates_under_a_heading_that_says_so():
+    serials = (DAYS - pd.Timestamp("1899-12-30")).days
+    np.testing.assert_array_equal(features(serials, "orderDate"), features(DAYS.astype(str)))
+    np.testing.assert_array_equal(features(serials, "salary").ravel(), serials)
+
+
 def test_doubtful_dates_are_reported():
     with pytest.warns(UserWarning, match="day or the month comes first in '01/02/2024'"):
         features(["01/02/2024", "03/02/2024"])
