@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from .._atomic import all_or_nothing
 from ..active._engine import Engine
@@ -84,7 +84,9 @@ class Driver:
     def _teach(self, memory: _Memory, X: Any, ranks: np.ndarray) -> None:
         engine = memory.engine
         known = engine.answers.rows
-        new = np.setdiff1d(np.flatnonzero(ranks != UNLABELLED), known, assume_unique=True)
+        is_new = ranks != UNLABELLED
+        is_new[known] = False
+        new = np.flatnonzero(is_new)
         if not len(new):
             return
         rows = _picked_copies(X, new, engine.to_caller[memory.picks]) if self._rows_move else new
@@ -108,7 +110,7 @@ def _resume(memory: _Memory, X: Any, ranks: np.ndarray, settings: list) -> bool:
 def _picked_copies(X: Any, taught: np.ndarray, picks: np.ndarray) -> np.ndarray:
     """Credit an answer about one of several equal rows to the copy that was asked about."""
     rows = taught.copy()
-    for pick in np.setdiff1d(picks, taught):
+    for pick in picks[~np.isin(picks, taught)]:
         keys = row_keys(take(X, np.append(rows, pick)))
         copies = np.flatnonzero((keys[:-1] == keys[-1]) & ~np.isin(rows, picks))
         rows[copies[:1]] = pick
@@ -120,19 +122,20 @@ def _are_numbers(X: Any) -> bool:
 
 
 def _same(old: Any, new: Any) -> bool:
-    """Whether two settings are equal, by their parameters. When in doubt they are not."""
-    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
-        return len(old) == len(new) and all(map(_same, old, new))
+    """Whether a setting still equals its ``old`` clone. When in doubt it does not."""
     if old is new or type(old) is not type(new):
         return old is new
+    if isinstance(old, list | tuple):
+        return len(old) == len(new) and all(map(_same, old, new))
     if isinstance(old, dict):
         return _same(list(old.items()), list(new.items()))
-    if hasattr(old, "get_params"):
-        return _same(old.get_params(deep=False), new.get_params(deep=False))
+    if isinstance(old, BaseEstimator):
+        # A clone holds only its parameters, and get_params would cost a tenth of a query.
+        return all(_same(value, getattr(new, name, None)) for name, value in vars(old).items())
     if isinstance(old, np.random.RandomState):
         return _same(old.get_state(), new.get_state())
     if isinstance(old, np.random.Generator):
         return _same(old.bit_generator.state, new.bit_generator.state)
     if isinstance(old, partial):
         return _same([old.func, old.args, old.keywords], [new.func, new.args, new.keywords])
-    return np.array_equal(old, new)
+    return np.array_equal(old, new, equal_nan=isinstance(old, float))

@@ -15,10 +15,10 @@ from ._driver import Driver
 from ._labels import declared_order
 from ._rows import n_rows, stack, take
 
-_StockLearner: Any = require("modAL", "modal").ActiveLearner
+modAL = require("modAL", "modal")
 
 
-class ActiveLearner(_StockLearner):
+class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
     """modAL's ``ActiveLearner``, with the same parameters, on current scikit-learn and pandas.
 
     A ``teach`` or ``fit`` that fails changes nothing. ``teach`` calls ``partial_fit`` where that
@@ -53,7 +53,9 @@ class ActiveLearner(_StockLearner):
         """The positions in ``X_pool`` to label next, those rows and, if asked, their scores."""
         result = self.query_strategy(self, X_pool, *query_args, **query_kwargs)
         positions, scores = result if isinstance(result, tuple) else (result, None)
-        rows = take(X_pool, positions)
+        # Given a frame, modAL would first try the positions as column names.
+        retrieve = take if hasattr(X_pool, "iloc") else modAL.utils.data.retrieve_rows
+        rows = retrieve(X_pool, positions)
         return (positions, rows, scores) if return_metrics else (positions, rows)
 
     def fit(self, X: Any, y: Any, bootstrap: bool = False, **fit_kwargs: Any) -> Self:

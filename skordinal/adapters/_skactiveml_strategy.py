@@ -163,6 +163,7 @@ class NamedStrategy(PoolStrategy):
     """``class A(NamedStrategy, of=B)`` runs the strategy ``B``, and takes B's parameters."""
 
     _of: ClassVar[type[Strategy]]
+    _names: ClassVar[list[str]]
 
     def __init_subclass__(cls, of: type[Strategy] | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -181,10 +182,11 @@ class NamedStrategy(PoolStrategy):
             self.order, self.missing_label, self.random_state = order, missing_label, random_state
 
         vars(__init__)["__signature__"] = with_parameters_of(of, __init__)
-        cls.__init__, cls._of = __init__, of  # type: ignore[method-assign, assignment]
+        cls.__init__ = __init__  # type: ignore[method-assign, assignment]
+        cls._of, cls._names = of, list(signature(of).parameters)
 
     def _strategy(self) -> Strategy:
-        return self._of(**{name: getattr(self, name) for name in signature(self._of).parameters})
+        return self._of(**{name: getattr(self, name) for name in self._names})
 
 
 def _check_missing_labels(ours: Any, clf: Any) -> None:
