@@ -14,6 +14,11 @@ def proba_of(outputs):
     return softmax(-np.abs(outputs[..., None, :] - codes(outputs.shape[-1])).sum(axis=-1), axis=-1)
 
 
+def likeliest(proba):
+    """Distances to two codes can tie exactly: the lower rank then wins, not the rounding."""
+    return (proba > proba.max(axis=-1, keepdims=True) - 1e-10).argmax(axis=-1)
+
+
 def aocecm_scores(
     X, labelled, ranks, candidates, n_grades, *, trade_off=0.9, costs=None, C=100.0, kernel=None
 ):
@@ -32,9 +37,7 @@ def aocecm_scores(
         expected = 0.0
         for rank, chance in enumerate(chances):
             after = retrained([*labelled, row], [*ranks, rank], unlabelled[unlabelled != row])
-            # Distances to two codes can tie exactly: the lower rank then wins, not the rounding.
-            predicted = (after > after.max(axis=1, keepdims=True) - 1e-10).argmax(axis=1)
-            expected += chance * (after * costs.T[predicted]).sum(axis=1).mean()
+            expected += chance * (after * costs.T[likeliest(after)]).sum(axis=1).mean()
         second, first = np.sort(chances)[-2:]
         scores.append(-(trade_off * expected + (1 - trade_off) * (first - second)))
     return np.array(scores)

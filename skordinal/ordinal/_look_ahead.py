@@ -5,7 +5,7 @@ import numpy as np
 from ._simd import TILE, compiled, exp32, tile_sum
 
 # Most grades of a long scale are all but impossible for a given row; they are not tried.
-_NEGLIGIBLE = 1e-9
+_NEGLIGIBLE = 1e-7
 # L1 distances tie over whole regions. There the lower rank is predicted, whatever the rounding.
 _CLEARLY_LESS = np.float32(1 - 5e-7)
 
@@ -35,7 +35,7 @@ def total_expected_costs(
     distances = np.empty((n_grades, TILE), np.float32)
     gain = np.zeros(TILE, np.float32)
     row_costs = np.empty(TILE, np.float32)
-    expected = np.empty(TILE, np.float32)
+    expected = np.empty((len(gains), TILE), np.float32)
     scratch = np.empty((3, TILE), np.float32)
     absolute = _is_absolute(costs)
 
@@ -48,7 +48,7 @@ def total_expected_costs(
             for u in range(size):
                 gain[u] = gains[c, np.uintp(start + u)]
             for u in range(TILE):
-                expected[u] = 0
+                expected[c, u] = 0
             for k in range(n_grades):
                 chance = np.float32(chances[c, k])
                 if chance < _NEGLIGIBLE:
@@ -60,12 +60,12 @@ def total_expected_costs(
                 _code_distances(after, codes, distances)
                 _prediction_costs(distances, costs, absolute, scratch, row_costs)
                 for u in range(TILE):
-                    expected[u] += chance * row_costs[u]
+                    expected[c, u] += chance * row_costs[u]
             if start <= own_rows[c] < start + size:
-                expected[own_rows[c] - start] = 0
+                expected[c, own_rows[c] - start] = 0
             for u in range(size, TILE):
-                expected[u] = 0
-            totals[c] += tile_sum(expected)
+                expected[c, u] = 0
+            totals[c] += tile_sum(expected, c)
     return totals
 
 

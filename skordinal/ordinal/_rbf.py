@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from ._simd import TILE, compiled, exp64, load_tile, squared_distances
+from ._distances import squared_distances
+from ._simd import TILE, compiled, exp64, load_tile
 
 
 @compiled
 def rbf(A: np.ndarray, B: np.ndarray, gamma: float) -> np.ndarray:
     """Return exp(−γ‖a − b‖²) for each row a of ``A`` and b of ``B``. Fastest if ``B`` is longer."""
     out = np.empty((len(A), len(B)))
-    tile = np.zeros((B.shape[1], TILE))
+    tiles = np.zeros((1, B.shape[1], TILE))
     distances = np.empty(TILE)
     for start in range(0, len(B), TILE):
-        size = load_tile(B, start, tile)
+        size = load_tile(B, start, tiles[0])
         for a in range(len(A)):
-            squared_distances(tile, A, a, distances)
+            squared_distances(tiles, 0, A, a, distances)
             for b in range(size):
                 # An unsigned index cannot count from the end, which lets the loop vectorise.
                 out[a, np.uintp(start + b)] = exp64(-gamma * distances[b])

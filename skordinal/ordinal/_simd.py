@@ -1,4 +1,4 @@
-"""Building blocks of the vectorised loops: tiles of rows, distances and exponentials.
+"""Building blocks of the vectorised loops: tiles of rows, sums and exponentials.
 
 A tile holds ``TILE`` rows feature by feature. Every inner loop runs along the rows of one tile, so
 it has a fixed length, reads neighbouring memory and stays in the processor's nearest cache.
@@ -29,36 +29,12 @@ def load_tile(X: np.ndarray, start: int, tile: np.ndarray) -> int:
     return size
 
 
-@compiled
-def squared_distances(tile: np.ndarray, points: np.ndarray, point: int, out: np.ndarray) -> None:
-    """Write the squared distance from ``points[point]`` to each row of ``tile``.
-
-    Differences are squared directly: |a|² − 2ab + |b|² loses every digit far from the origin.
-    """
-    n_features = len(tile)
-    for row in range(TILE):
-        out[row] = 0
-    # Four features at a time, so that arithmetic, not access to ``out``, sets the pace.
-    for f in range(0, n_features - 3, 4):
-        p0, p1 = points[point, f], points[point, f + 1]
-        p2, p3 = points[point, f + 2], points[point, f + 3]
-        for row in range(TILE):
-            a, b = tile[f, row] - p0, tile[f + 1, row] - p1
-            c, d = tile[f + 2, row] - p2, tile[f + 3, row] - p3
-            out[row] = out[row] + a * a + b * b + c * c + d * d
-    for f in range(n_features - n_features % 4, n_features):
-        p0 = points[point, f]
-        for row in range(TILE):
-            a = tile[f, row] - p0
-            out[row] += a * a
-
-
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def tile_sum(values: np.ndarray) -> np.float32:
-    """Add up one float32 value for each row of a tile."""
+def tile_sum(values: np.ndarray, tile: int) -> np.float32:
+    """Add up ``values[tile]``, which holds a float32 for each row of a tile."""
     total = np.float32(0)
     for row in range(TILE):
-        total += values[row]
+        total += values[tile, row]
     return total
 
 

@@ -9,7 +9,7 @@ from ...ordinal._kelmor import KELMORClassifier
 from ...ordinal._scale import cost_matrix
 from .._pool import Pool
 from ._base import Strategy
-from ._kmeans import free_representatives
+from ._kmeans import free_representatives, kmeans
 from ._uncertainty import margins
 
 # However many clusters there are, a sample has this many rows for each.
@@ -115,7 +115,7 @@ class AOCECM(Strategy):
         self, X: np.ndarray, n_labelled: int, n_clusters: int, seed: int
     ) -> np.ndarray:
         """Return the rows that stand for clusters without any of the first ``n_labelled``."""
-        return free_representatives(X, n_labelled, n_clusters, np.random.default_rng(seed))
+        return free_representatives(*kmeans(X, n_clusters, np.random.default_rng(seed)), n_labelled)
 
     def _sample(
         self, n_rows: int, rng: np.random.Generator, *, at_least: int = 0, extra: int = 0

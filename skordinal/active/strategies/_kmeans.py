@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from ._kmeans_loops import assign, move_centres, seed_centres, to_tiles
-
-_MAX_ITERATIONS = 8
-_TRIALS = 3
+from ._kmeans_loops import assign, central_rows, move_centres, seed_centres, to_tiles
 
 
 def kmeans(
-    X: np.ndarray, n_clusters: int, rng: np.random.Generator
+    X: np.ndarray, n_clusters: int, rng: np.random.Generator, trials: int = 2, iterations: int = 3
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's cluster, and a number that grows with its distance from the centre."""
+    """Return each row's cluster, and a number that grows with its distance from the centre.
+
+    Clusters only have to propose candidates, so by default the search stops far short of
+    convergence. ``trials`` is the number of rows that k-means++ tries for each centre.
+    """
     X = _as_float32(X)
     tiles = to_tiles(X)
-    centres = X[seed_centres(X, tiles, rng.random((n_clusters, _TRIALS)))]
+    centres = X[seed_centres(X, tiles, rng.random((n_clusters, trials)))]
     clusters, distances = assign(tiles, centres)
-    for _ in range(_MAX_ITERATIONS):
+    for _ in range(iterations):
         if not move_centres(X, clusters, centres):
             break
         clusters, distances = assign(tiles, centres)
@@ -24,15 +25,12 @@ def kmeans(
 
 
 def free_representatives(
-    X: np.ndarray, n_labelled: int, n_clusters: int, rng: np.random.Generator
+    clusters: np.ndarray, distances: np.ndarray, n_labelled: int
 ) -> np.ndarray:
     """Return the row nearest the centre of each cluster without one of the first ``n_labelled``."""
-    clusters, distances = kmeans(X, n_clusters, rng)
-    least = np.full(n_clusters, np.inf, np.float32)
-    np.minimum.at(least, clusters, distances)
-    least[clusters[:n_labelled]] = -1
-    nearest = np.flatnonzero(distances == least[clusters])
-    return np.sort(nearest[np.unique(clusters[nearest], return_index=True)[1]])
+    central = central_rows(clusters, distances, int(clusters.max()) + 1)
+    central[clusters[:n_labelled]] = -1
+    return np.sort(central[central >= 0])
 
 
 def _as_float32(X: np.ndarray) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...ordinal._simd import TILE, compiled, load_tile, squared_distances, tile_sum
+from ...ordinal._distances import squared_distances
+from ...ordinal._simd import TILE, compiled, load_tile, tile_sum
 
 
 @compiled
@@ -40,10 +41,10 @@ def seed_centres(X: np.ndarray, tiles: np.ndarray, draws: np.ndarray) -> np.ndar
             row = _row_at(nearest, sums, draw * total) if cluster else int(draw * len(X))
             trial_total = 0.0
             for t in range(len(tiles)):
-                squared_distances(tiles[t], X, row, distances)
+                squared_distances(tiles, t, X, row, distances)
                 for u in range(TILE):
-                    distances[u] = trial[t, u] = min(distances[u], nearest[t, u])
-                trial_sums[t] = tile_sum(distances)
+                    trial[t, u] = min(distances[u], nearest[t, u])
+                trial_sums[t] = tile_sum(trial, t)
                 trial_total += trial_sums[t]
             if trial_total < best_total:
                 seeds[cluster], best_total = row, trial_total
@@ -80,9 +81,8 @@ def assign(tiles: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarr
     least = np.full((len(tiles), TILE), np.inf, np.float32)
     distances = np.empty(TILE, np.float32)
     for t in range(len(tiles)):
-        tile = tiles[t]
         for cluster in range(len(centres)):
-            squared_distances(tile, centres, cluster, distances)
+            squared_distances(tiles, t, centres, cluster, distances)
             for u in range(TILE):
                 distance, best = distances[u], least[t, u]
                 # Numbers rise, so a maximum does the work of a slower conditional store.
@@ -110,3 +110,13 @@ def move_centres(X: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bo
                 moved |= mean != centres[centre, feature]
                 centres[centre, feature] = mean
     return moved
+
+
+@compiled
+def central_rows(clusters: np.ndarray, distances: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Return the row of least distance in each cluster, or -1 for a cluster without rows."""
+    central = np.full(n_clusters, -1)
+    for row, cluster in enumerate(clusters):
+        if central[cluster] < 0 or distances[row] < distances[central[cluster]]:
+            central[cluster] = row
+    return central

@@ -149,18 +149,28 @@ def test_picks_depend_on_neither_the_global_seed_nor_the_order_of_rows():
     assert_array_equal(*picks)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_top_grade_that_the_first_labels_miss_is_found(seed):
+    X, y = graded(500, 5, seed)
+    learner = OrdinalLearner(X, estimator=KELMORClassifier(order=range(5)), strategy=AOCECM())
+    rows = np.flatnonzero(y < 3)[:4].tolist()
+    learner.teach(rows, y[rows])
+    for _ in range(20):
+        rows += learner.query().tolist()
+        learner.teach(rows[-1:], y[rows[-1:]])
+    assert 4 in y[rows]
+
+
 @pytest.mark.parametrize("seed", range(5))
-def test_sampling_finds_a_rare_top_grade_that_the_first_labels_miss(seed):
-    X, y = graded(30_000, 2, seed)
-    X[-30:], y[-30:] = X[-30:] / 2 + 5, 2
-    strategy = AOCECM(sample_size=1000)
-    learner = OrdinalLearner(X, estimator=KELMORClassifier(order=[0, 1, 2]), strategy=strategy)
-    rows = np.arange(4)
-    for _ in range(60):
-        rows = learner.teach(rows, y[rows]).query()
-        if y[rows[0]] == 2:
-            return
-    pytest.fail("The rare grade was never asked about.")
+def test_a_group_that_most_samples_miss_is_still_considered(seed):
+    X, y = graded(30_000, 3, seed)
+    X[-15:] += 5
+    engine, considered = taught(X, y, np.arange(10), AOCECM(sample_size=1000)), []
+    for _ in range(20):
+        chosen = engine.query(1)
+        considered += chosen.shortlist.tolist()
+        engine.add(Answers.of(chosen.rows, y[chosen.rows]))
+    assert max(considered) >= len(X) - 15
 
 
 def test_memory_does_not_grow_with_the_square_of_the_pool():

@@ -1,0 +1,77 @@
+"""AOCECM's error beside random and margin sampling, and what its quick clustering costs.
+
+The error is KELMOR's test MAE, averaged over 20 queries for each grade and over 30 splits. Takes
+about ten minutes; ``table`` or ``clustering`` as an argument runs one half.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import gmean
+
+from skordinal import KELMORClassifier
+from skordinal.active import AOCECM, MarginSampling, RandomSampling
+from skordinal.active.strategies._kmeans import free_representatives, kmeans
+from skordinal.experiments._data import resolve_datasets
+from skordinal.experiments._protocol import learning_curve, make_splits
+
+NINE = [
+    *("Newthyroid", "Balance-scale", "Thyroid", "Knowledge", "Machine"),
+    *("Housing", "Computer", "Obesity", "Stock"),
+]
+NOISY = ["SWD", "Winequality-red"]
+
+
+class FullClustering(AOCECM):
+    """AOCECM with k-means run to convergence, under scikit-learn's default settings."""
+
+    def _representatives(self, X, n_labelled, n_clusters, seed):
+        rng, trials = np.random.default_rng(seed), 2 + int(np.log(n_clusters))
+        return free_representatives(*kmeans(X, n_clusters, rng, trials, 300), n_labelled)
+
+
+def capped(split, size):
+    """The split with at most ``size`` rows of pool, its starting rows among them, and of test."""
+    rng = np.random.default_rng(split.seed)
+    others = rng.permutation(np.delete(split.pool, split.start))
+    pool = np.r_[split.pool[split.start], others][:size]
+    test = rng.permutation(split.test)[:size]
+    return replace(split, pool=pool, test=test, start=np.arange(len(split.start)))
+
+
+def error(name, strategy, cap=None):
+    (dataset,) = resolve_datasets(name, None, None)
+    curves = [
+        learning_curve(
+            dataset,
+            split=capped(split, cap) if cap else split,
+            strategy=strategy,
+            models={"KELMOR": KELMORClassifier()},
+            budget=20 * len(dataset.scale),
+            batch_size=1,
+        )["mae"][1:]
+        for split in make_splits(dataset, repeats=6, folds=5, random_state=0)
+    ]
+    return np.mean(curves)
+
+
+def print_table(names, strategies, cap=None):
+    """Print each strategy's errors, and the last one's as a share of the first one's."""
+    print(f"\n| Set | {' | '.join(strategies)} | Ratio |\n|---|{'---:|' * (len(strategies) + 1)}")
+    rows = []
+    for name in names:
+        errors = [error(name, strategy, cap) for strategy in strategies.values()]
+        rows.append([*errors, errors[-1] / errors[0]])
+        print(f"| {name} | {' | '.join(f'{value:.3f}' for value in rows[-1])} |", flush=True)
+    print(f"| Geometric mean | {' | '.join(f'{value:.3f}' for value in gmean(rows))} |")
+
+
+if __name__ == "__main__":
+    parts = sys.argv[1:] or ["table", "clustering"]
+    if "table" in parts:
+        rivals = {"Random": RandomSampling(), "Margin": MarginSampling(), "AOCECM": AOCECM()}
+        print_table(NINE, rivals, cap=1500)
+        print_table(NOISY, rivals, cap=1500)
+    if "clustering" in parts:
+        print_table(NINE, {"Full k-means": FullClustering(sample_size=None), "Default": AOCECM()})
