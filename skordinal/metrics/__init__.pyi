@@ -4,3 +4,10 @@ from ._ordinal import mean_absolute_rank_error as mean_absolute_rank_error
 from ._ordinal import mean_zero_one_error as mean_zero_one_error
 from ._ordinal import mutual_information as mutual_information
 from ._ordinal_scorer import make_ordinal_scorer as make_ordinal_scorer
+from ._ranking import average_precision as average_precision
+from ._ranking import coverage as coverage
+from ._ranking import one_error as one_error
+from ._ranking import ranking_loss as ranking_loss
+from ._ranking import ranking_metrics as ranking_metrics
+from ._ranking_scorer import make_ranking_scorer as make_ranking_scorer
+from ._stream import evaluate_stream as evaluate_stream

@@ -1,0 +1,5 @@
+"""Online label ranking: MLRPA and its baselines."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

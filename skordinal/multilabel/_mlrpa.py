@@ -1,0 +1,108 @@
+"""Multi-label ranking by passive-aggressive updates."""
+
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from . import _steps
+from ._online import OnlineRanker
+
+_STEPS = {"shared": _steps.SHARED, "exact": _steps.EXACT, "adaptive": _steps.ADAPTIVE}
+# What the docs recommend and the command line uses.
+RECOMMENDED: dict[str, Any] = {
+    "step": "adaptive",
+    "C": 1.5,
+    "average": True,
+    "normalize": True,
+    "fit_intercept": True,
+}
+
+
+class MLRPAClassifier(OnlineRanker):
+    """Rank labels online, by passive-aggressive updates on (relevant, irrelevant) pairs.
+
+    The defaults are the algorithm of Zhang (2024), doi:10.1051/wujns/2024291051. For better
+    rankings use ``step="adaptive", C=1.5, average=True, normalize=True, fit_intercept=True``.
+    A row costs O(labels × non-zeros), whatever the number of features.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        How far one row may move the weights; for the adaptive step, the learning rate.
+    step : {"shared", "exact", "adaptive"}, default="shared"
+        "shared" is the paper's: one step size for all pairs that lack a margin of 1. "exact"
+        solves the paper's optimisation problem. "adaptive" descends a smooth ranking loss with a
+        rate for each weight (AdaGrad), and stores one more copy of the weights.
+    average : bool, default=False
+        Predict with the mean of all weights so far, step t weighted by t. Stores one more copy.
+    normalize : bool, default=False
+        Scale each row to unit length.
+    fit_intercept : bool, default=False
+        Learn an intercept, as the weight of a constant feature of 0.3.
+    threshold : {"zscore", "raw"} or float, default="zscore"
+        What ``predict`` cuts at. "zscore" and "raw" keep the threshold with the best micro-F1 so
+        far, on scores standardised within each row or left as they are. Use "raw" if many rows
+        have no label, or there are only two or three labels. A number is a fixed threshold on
+        raw scores. A binary ``y`` is cut at that number, or else at 0.
+    n_passes : int, default=1
+        Passes that ``fit`` makes over the rows.
+    shuffle : bool, default=False
+        Whether ``fit`` shuffles the rows before each pass.
+    random_state : int, RandomState or None, default=None
+        Seeds the shuffling.
+    dtype : {"float64", "float32"}, default="float64"
+        The type of the weights.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        ``arange(n_labels)``, or the two classes of a binary ``y``.
+    label_names_ : ndarray
+        The columns of ``y``, if it was a data frame.
+    n_samples_seen_ : int
+        Rows learnt so far, counting each pass.
+    n_features_in_ : int
+    feature_names_in_ : ndarray
+        The columns of ``X``, if it was a data frame.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+    >>> Y = pd.DataFrame({"news": [1, 1, 0], "sport": [1, 0, 0], "art": [0, 0, 1]})
+    >>> model = MLRPAClassifier().fit(X[:2], Y[:2]).partial_fit(X[2:], Y[2:])
+    >>> model.predict_top_k([[1, 1, 0]], k=2).tolist()
+    [['news', 'sport']]
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        step: str = "shared",
+        average: bool = False,
+        normalize: bool = False,
+        fit_intercept: bool = False,
+        threshold: str | float = "zscore",
+        n_passes: int = 1,
+        shuffle: bool = False,
+        random_state: Any = None,
+        dtype: DTypeLike = "float64",
+    ) -> None:
+        super().__init__(
+            average=average,
+            normalize=normalize,
+            fit_intercept=fit_intercept,
+            threshold=threshold,
+            n_passes=n_passes,
+            shuffle=shuffle,
+            random_state=random_state,
+            dtype=dtype,
+        )
+        self.C = C
+        self.step = step
+
+    def _rule(self) -> int:
+        if not isinstance(self.step, str) or self.step not in _STEPS:
+            raise ValueError(f"step must be one of {list(_STEPS)}; got {self.step!r}.")
+        return _STEPS[self.step]

@@ -1,0 +1,115 @@
+"""The update rules. Each turns one row's scores into a step per label: w_j += step_j · x."""
+
+import numpy as np
+
+from ._compile import compiled, compiled_sums
+from ._exact import exact_step
+from ._order import TIE, count_violations
+
+SHARED, EXACT, ADAPTIVE, MMP, BR_PA, BR_PERCEPTRON, BR_LOGISTIC = range(7)
+# For these rules the step is a gradient, which each weight scales by its own history.
+PER_WEIGHT = (ADAPTIVE, BR_LOGISTIC)
+
+# A weaker force moves no score, and dividing by it could overflow.
+_LEAST_FORCE = 1e-150
+
+
+@compiled
+def find_steps(
+    rule: int,
+    C: float,
+    scores: np.ndarray,
+    relevant: np.ndarray,
+    squared_norm: float,
+    steps: np.ndarray,
+    work: np.ndarray,
+    positions: np.ndarray,
+) -> bool:
+    """Fill ``steps``, or return False if the row changes nothing. Scratch: see ``exact_step``."""
+    if rule >= BR_PA:
+        _binary_steps(rule, C, scores, relevant, squared_norm, steps)
+        return True
+    n_pairs = len(relevant) * (len(scores) - len(relevant))
+    if n_pairs == 0:
+        return False
+    if rule == ADAPTIVE:
+        _softmax_gradient(scores, relevant, steps, work[0])
+        return True
+    if rule == EXACT:
+        force = C * squared_norm / n_pairs
+        if force < _LEAST_FORCE:
+            return False
+        exact_step(scores, relevant, force, steps, work, positions)
+        size = 1.0 / squared_norm
+    else:
+        margin = 1.0 if rule == SHARED else TIE
+        n_violated = count_violations(scores, relevant, margin, steps, work[0])
+        if n_violated == 0:
+            return False
+        if rule == SHARED:
+            loss = n_violated - _dot(steps, scores)
+            size = min(C / n_pairs, loss / (_dot(steps, steps) * squared_norm))
+        else:
+            size = 1.0 / n_violated
+    for label in range(len(steps)):
+        steps[label] *= size
+    return True
+
+
+@compiled
+def _binary_steps(
+    rule: int,
+    C: float,
+    scores: np.ndarray,
+    relevant: np.ndarray,
+    squared_norm: float,
+    steps: np.ndarray,
+) -> None:
+    """One learner per label, with targets ±1."""
+    for label in range(len(scores)):
+        steps[label] = -1.0
+    for label in relevant:
+        steps[label] = 1.0
+    if rule == BR_PA:
+        for label in range(len(scores)):
+            steps[label] *= min(C, max(0.0, 1.0 - steps[label] * scores[label]) / squared_norm)
+    elif rule == BR_PERCEPTRON:
+        for label in range(len(scores)):
+            steps[label] *= steps[label] * scores[label] <= 0
+    else:
+        for label in range(len(scores)):
+            steps[label] /= 1.0 + np.exp(steps[label] * scores[label])
+
+
+@compiled
+def _softmax_gradient(
+    scores: np.ndarray, relevant: np.ndarray, steps: np.ndarray, work: np.ndarray
+) -> None:
+    """Descend Σ_r log(1 + Σ_k exp(s_k − s_r)), a smooth bound on each relevant label's log rank."""
+    for label in range(len(scores)):
+        work[label] = scores[label]
+    for label in relevant:
+        work[label] = -np.inf
+    top = -np.inf
+    for label in range(len(scores)):
+        top = max(top, work[label])
+    total = 0.0
+    for label in range(len(scores)):
+        steps[label] = np.exp(work[label] - top)
+        total += steps[label]
+    pull = 0.0
+    for label in relevant:
+        work[label] = total / (total + np.exp(scores[label] - top))
+        pull += work[label]
+    for label in range(len(scores)):
+        steps[label] *= -pull / total
+    for label in relevant:
+        steps[label] = work[label]
+
+
+@compiled_sums
+def _dot(left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for position in range(len(left)):
+        total += left[position] * right[position]
+    return total
