@@ -6,6 +6,7 @@ Either way results come back to the caller, which alone touches the disk.
 import functools
 import sys
 import traceback
+import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import replace
@@ -51,6 +52,8 @@ def on_cluster(tasks: dict[int, Task], address: str) -> Outcomes:
             "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
         ) from None
     with client:
+        if not client.nthreads():
+            warnings.warn(f"The cluster at {address} has no workers yet: waiting.", stacklevel=2)
         # Submitted, not scattered: scattered data is lost for good with the worker that holds it.
         distinct = {id(task.data): task.data for task in tasks.values()}
         shared = {
@@ -67,16 +70,18 @@ def on_cluster(tasks: dict[int, Task], address: str) -> Outcomes:
                 yield number, _failure(task, error)
             else:
                 futures[future] = number
-        for future in distributed.as_completed(futures, loop=client.loop):
+        for future in distributed.as_completed(list(futures), loop=client.loop):
             if future.cancelled():
                 raise OSError(
                     f"Lost the Dask scheduler at {address}. Check that it runs, with skordinal "
                     "and your strategies installed. The same command resumes."
                 )
+            number = futures.pop(future)  # so that the cluster frees it, and never redoes it
             try:
-                yield future.result()
-            except Exception as error:
-                yield futures[future], _failure(tasks[futures[future]], error)
+                _, outcome = future.result()
+            except Exception as error:  # such as KilledWorker, for a run that keeps killing them
+                outcome = _failure(tasks[number], error)
+            yield number, outcome
 
 
 def _identity(boxed: Sequence[Any]) -> Any:

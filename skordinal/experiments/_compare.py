@@ -9,7 +9,7 @@ from ._comparison import Comparison, write_csv
 from ._data import resolve_datasets
 from ._describe import describe
 from ._methods import Method, resolve_methods
-from ._protocol import Dataset, learning_curve, make_engines, make_splits, resolve_budget
+from ._protocol import Dataset, features, learning_curve, make_engines, make_splits, resolve_budget
 from ._runner import run_tasks
 from ._task import Task
 
@@ -155,7 +155,7 @@ def plan(
                 f"The batch size of {batch_size} is above the budget of {queries} for "
                 f"{dataset.name}. Lower the one or raise the other."
             )
-        pool, _ = dataset.features(splits[0])
+        pool, _ = features(dataset, splits[0])
         for method in methods.values():
             make_engines(dataset, pool, method.strategy, method.models, seed=0)
         contents = describe({"X": dataset.X, "y": dataset.ranks, "scaler": dataset.scaler})

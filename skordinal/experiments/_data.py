@@ -111,8 +111,9 @@ def table_dataset(
     graded = ranks >= 0
     if not graded.all():
         warnings.warn(
-            f"{table.name}: {np.sum(~graded)} of {len(table)} rows have no grade, and are left out.",
+            f"{table.name}: {np.sum(~graded)} of {len(table)} rows have no grade and are left out.",
             stacklevel=2,
         )
     cells = table.cells.loc[graded].drop(columns=[target, *ignore(table)])
-    return Dataset(Path(path).stem, cells, ranks[graded], GradeScale(grades), Featuriser())
+    scale = GradeScale(grades)
+    return Dataset(Path(path).stem, cells, ranks[graded], scale, Featuriser(), StandardScaler())

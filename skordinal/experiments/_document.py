@@ -99,8 +99,10 @@ def write_report(out: str | os.PathLike[str], title: str, sections: Sequence[Sec
 
 def _save(plot: Plot, folder: Path) -> bytes:
     folder.mkdir(parents=True, exist_ok=True)
+    if layout := plot.figure.get_layout_engine():  # once, or each save would draw twice
+        layout.execute(plot.figure)
+        plot.figure.set_layout_engine(None)
     plot.figure.savefig(folder / f"{plot.name}.png", dpi=110)
-    plot.figure.set_layout_engine("none")  # already laid out
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse the default Type 3 fonts
         plot.figure.savefig(folder / f"{plot.name}.pdf")
     return (folder / f"{plot.name}.png").read_bytes()

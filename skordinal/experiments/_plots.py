@@ -12,12 +12,12 @@ from scipy import stats
 
 from ._statistics import METRICS
 
-# Twelve colours, five dashes and seven markers: any two curves differ in more than colour.
+# Twelve colours, four dashes and seven markers: any two curves differ in more than colour.
 _COLOURS = (
     *("#d62728", "#1f77b4", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b"),
     *("#e377c2", "#17becf", "#a6a000", "#7f7f7f", "#1b2a78", "#000000"),
 )
-_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+_DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv*X"
 
 

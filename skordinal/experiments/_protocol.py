@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from time import thread_time
 from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
@@ -21,8 +23,15 @@ from ._statistics import METRICS
 TIMES = ["query_seconds", "fit_seconds", "predict_seconds"]
 
 
+@dataclass(frozen=True)
+class _Identified:
+    """Equal to its own copies in other processes, and to nothing else."""
+
+    _identity: UUID = field(default_factory=uuid4, init=False, repr=False)
+
+
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(_Identified):
     """Graded rows. ``featuriser`` turns a table's cells into numbers, and ``scaler`` scales."""
 
     name: str
@@ -32,24 +41,29 @@ class Dataset:
     featuriser: Any = None
     scaler: Any = None
 
-    def features(self, split: "Split") -> tuple[Any, Any]:
-        """The pool and the test rows, which have no say in the features."""
-        rows = getattr(self.X, "iloc", self.X)
-        pool, test = rows[split.pool], rows[split.test]
-        if self.featuriser is None:
-            return pool, test
-        featuriser = deepcopy(self.featuriser)
-        return featuriser.fit_transform(pool), featuriser.transform(test)
-
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Split(_Identified):
     """Positions of the pool and of the test rows; ``start`` counts within the pool."""
 
     pool: np.ndarray
     test: np.ndarray
     start: np.ndarray
     seed: int
+
+
+def features(dataset: Dataset, split: Split) -> tuple[Any, Any]:
+    """The pool and the test rows, which have no say in the features."""
+    if dataset.featuriser is not None:
+        return _featurised(dataset, split)
+    rows = getattr(dataset.X, "iloc", dataset.X)
+    return rows[split.pool], rows[split.test]
+
+
+@lru_cache(maxsize=1)  # reading cells can take longer than a run, and a split's runs come together
+def _featurised(dataset: Dataset, split: Split) -> tuple[np.ndarray, np.ndarray]:
+    featuriser, rows = deepcopy(dataset.featuriser), dataset.X.iloc
+    return featuriser.fit_transform(rows[split.pool]), featuriser.transform(rows[split.test])
 
 
 def make_splits(dataset: Dataset, repeats: int, folds: int, random_state: int) -> list[Split]:
@@ -112,7 +126,7 @@ def learning_curve(
     batch_size: int,
 ) -> dict[str, Any]:
     """Run a strategy on one split. Step 0 is the start; a metric is the mean over ``models``."""
-    pool, test = dataset.features(split)
+    pool, test = features(dataset, split)
     engines = make_engines(dataset, pool, strategy, models, split.seed)
     chooser = next(iter(engines.values()))
     tests = [engine.space.transform(test) for engine in engines.values()]

@@ -11,12 +11,12 @@ from skactiveml.base import SingleAnnotatorPoolQueryStrategy
 from skactiveml.classifier import MixtureModelClassifier, ParzenWindowClassifier, SklearnClassifier
 from skactiveml.regressor import NICKernelRegressor, SklearnRegressor
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
 from ..active import Pool, Strategy
 from ..active.strategies._base import Selection
-from ..ordinal._base import OrdinalEstimator
 
 
 def wrap(strategy: Any, estimator: Any) -> Strategy:
@@ -101,21 +101,21 @@ def _on_ranks(value: Any, n_grades: int, seed: int) -> Any:
     """A copy of a strategy or model that takes ranks, with NaN for gaps, and is seeded."""
     if isinstance(value, list):
         return [_on_ranks(member, n_grades, seed + place) for place, member in enumerate(value)]
-    if not hasattr(value, "get_params"):
+    if isinstance(value, type) or not hasattr(value, "get_params"):
         return deepcopy(value)
     ranks = list(range(n_grades))
     changes: dict[str, Any] = {}
     for name, current in value.get_params(deep=False).items():
-        if name == "classes" or (name == "order" and _is_ours(value)):
+        if name == "classes" or (
+            name == "order" and type(value).__module__.startswith("skordinal.")
+        ):
             changes[name] = ranks
         elif name == "missing_label":
             changes[name] = np.nan
         elif name == "random_state" and current is None:
             changes[name] = seed
+        elif name == "cluster_algo_dict" and value.cluster_algo is KMeans:
+            changes[name] = {"random_state": seed} | (current or {})  # Clue leaves it unseeded
         elif hasattr(current, "get_params"):
             changes[name] = _on_ranks(current, n_grades, seed)
     return clone(value).set_params(**changes)
-
-
-def _is_ours(value: Any) -> bool:
-    return isinstance(value, OrdinalEstimator) or type(value).__module__.startswith("skordinal.")
