@@ -11,7 +11,7 @@ from ._describe import describe
 from ._methods import Method, resolve_methods
 from ._protocol import Dataset, features, learning_curve, make_engines, make_splits, resolve_budget
 from ._runner import run_tasks
-from ._task import Task
+from ._task import Key, Task
 
 
 def compare(
@@ -161,7 +161,7 @@ def plan(
         contents = describe({"X": dataset.X, "y": dataset.ranks, "scaler": dataset.scaler})
         for number, split in enumerate(splits):
             for label, method in methods.items():
-                key = {"dataset": dataset.name, "strategy": label, "split": number}
+                key: Key = {"dataset": dataset.name, "strategy": label, "split": number}
                 options = {"split": split, "budget": queries, "batch_size": batch_size}
                 inputs = settings | {f"data {dataset.name}": contents} | described[label]
                 tasks.append(

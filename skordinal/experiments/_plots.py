@@ -133,7 +133,7 @@ def panels(names: Sequence[Any], draw: Callable[[Any, Axes], object], columns: i
     rows = math.ceil(len(names) / columns)
     width, height = (5.6, 4.2) if len(names) == 1 else (4.0, 3.3)
     figure = Figure(figsize=(width * columns + 1.6, height * rows), layout="constrained")
-    lines = {}
+    lines: dict[str, Any] = {}
     for place, name in enumerate(names, start=1):
         ax = figure.add_subplot(rows, columns, place)
         draw(name, ax)

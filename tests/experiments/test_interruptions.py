@@ -95,3 +95,25 @@ def test_a_dask_worker_is_killed_midway(tmp_path, monkeypatch):
     assert not list(workers.iterdir())
     assert {failure.group for failure in on_cluster.failures} == {"Raises"}
     assert on_cluster.results.equals(compare("table.csv", strategies[::2], **options).results)
+
+
+def test_a_lost_scheduler_gives_a_message_and_keeps_the_finished_runs(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    dask = pytest.importorskip("dask")
+    out = tmp_path / "out"
+    local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        ThreadPoolExecutor(1) as thread,
+    ):
+        with distributed.LocalCluster(1, threads_per_worker=2, processes=False, **local) as cluster:
+            arguments = (graded_rows(), [Dawdles(str(tmp_path))])
+            options = {"budget": 10, "scheduler": cluster.scheduler_address, "out": out}
+            running = thread.submit(compare, *arguments, **options)
+            wait_for(lambda: stored(out), lambda: not running.done())
+            cluster.sync(cluster.scheduler.close)
+        with pytest.raises(OSError, match="Lost the Dask scheduler"):
+            running.result(timeout=120)
+        with pytest.raises(OSError, match="No Dask scheduler answers"):
+            compare(*arguments, **options)
+    assert 0 < len(stored(out)) < 30
