@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -82,14 +83,18 @@ def write_report(out: str | os.PathLike[str], title: str, sections: Sequence[Sec
         loader=loader, autoescape=jinja2.select_autoescape(), trim_blocks=True, lstrip_blocks=True
     )
     templates.filters["latex"] = _latex
-    pictures = {}
+    pictures, complaints = {}, []
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Table):
             (out / "tables").mkdir(parents=True, exist_ok=True)
             source = templates.get_template("table.tex").render(table=part)
             write_atomically(out / "tables" / f"{part.name}.tex", source + "\n")
         elif isinstance(part, Plot):
-            pictures[part.name] = base64.b64encode(_save(part, out / "plots")).decode()
+            with warnings.catch_warnings(record=True) as caught:
+                pictures[part.name] = base64.b64encode(_save(part, out / "plots")).decode()
+            complaints += [str(warning.message) for warning in caught]
+    if complaints:  # matplotlib repeats one for each letter that its font lacks, in each plot
+        warnings.warn(f"The plots may have flaws: {complaints[0]}", stacklevel=2)
     page = templates.get_template("report.html").render(
         title=title, sections=sections, pictures=pictures, version=__version__
     )
