@@ -1,14 +1,13 @@
 """KELMOR in rank space: outputs, probabilities and look-ahead."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from .._threads import map_blocks
+from ._code_proba import code_proba
 from ._kernels import stack_rows
 from ._look_ahead import total_expected_costs
 from ._low_rank import LowRankRidge
@@ -57,30 +56,34 @@ class KELMORModel(RankModel):
         ridge = self.ridge.retargeted(np.eye(n_grades)[new_ranks])
         return replace(self, n_grades=n_grades, ridge=ridge)
 
-    def outputs(self, X: Any) -> np.ndarray:
-        """Return the regression's outputs f(x), one row for each row of ``X``."""
-        return self._from_outputs(X, lambda outputs: outputs)
-
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._from_outputs(X, lambda outputs: _proba(outputs, self._codes))
+        return self.proba_among(X, slice(None))
 
-    def proba_among(self, X: Any, ranks: np.ndarray) -> np.ndarray:
-        return self._from_outputs(X, lambda outputs: _proba(outputs, self._codes[ranks]))
+    def proba_among(self, X: Any, ranks: np.ndarray | slice) -> np.ndarray:
+        def proba(block: slice) -> np.ndarray:
+            outputs = self.ridge.kernel_values(X[block]).T @ self._coefficients
+            return code_proba(outputs, self._codes[ranks])
 
-    def expected_costs(
+        block_rows = self._block_rows(len(self._coefficients) + self.n_grades)
+        return np.concatenate(map_blocks(proba, X.shape[0], block_rows) or [proba(slice(0))])
+
+    def look_ahead(
         self, X: np.ndarray, rows: np.ndarray, candidates: np.ndarray, costs: np.ndarray
-    ) -> np.ndarray:
-        """Return for each candidate the mean cost expected of ``rows`` once it is labelled.
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return each candidate's probabilities, and the mean cost of ``rows`` once it is labelled.
 
         Both are positions in ``X``, and ``rows`` ascends. A candidate is left out of its own mean.
         """
-        places = np.searchsorted(rows, candidates)
-        own_rows = np.where(places < np.searchsorted(rows, candidates, "right"), places, -1)
-        totals = np.empty(len(candidates))
+        places = rows.searchsorted(candidates)
+        among_rows = places < rows.searchsorted(candidates, "right")
+        own_rows = np.where(among_rows, places, -1)
+        proba, totals = np.empty((len(candidates), self.n_grades)), np.empty(len(candidates))
         for start in range(0, len(candidates), _BLOCK_CANDIDATES):
             block = slice(start, start + _BLOCK_CANDIDATES)
-            totals[block] = self._total_costs(X, rows, X[candidates[block]], own_rows[block], costs)
-        return totals / np.maximum(len(rows) - (own_rows >= 0), 1)
+            proba[block], totals[block] = self._total_costs(
+                X, rows, X.take(candidates[block], axis=0), own_rows[block], costs
+            )
+        return proba, totals / np.maximum(len(rows) - among_rows, 1)
 
     def _total_costs(
         self,
@@ -89,12 +92,15 @@ class KELMORModel(RankModel):
         candidates: np.ndarray,
         own_rows: np.ndarray,
         costs: np.ndarray,
-    ) -> np.ndarray:
-        through, direct = self.ridge.influence(candidates)
-        candidate_outputs = self.outputs(candidates)
-        chances = _proba(candidate_outputs, self._codes)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        values = self.ridge.kernel_values(candidates)
+        through, direct = self.ridge.influence(candidates, values)
+        candidate_outputs = values.T @ self._coefficients
+        chances = code_proba(candidate_outputs, self._codes)
         coefficients = np.concatenate([self._coefficients.T, through.T])
-        unit = costs.max() if costs.max() > self.n_grades else 1.0  # Keeps float32 in range.
+        unit = (
+            largest if (largest := costs.max()) > self.n_grades else 1.0
+        )  # Keeps float32 in range.
         codes, costs = (
             self._codes.astype(np.float32),
             np.ascontiguousarray(costs / unit, np.float32),
@@ -114,7 +120,7 @@ class KELMORModel(RankModel):
 
         # The blocks do not depend on the candidates, so neither does the rounding of a score.
         block_rows = self._block_rows(len(through) + 64)
-        return unit * np.sum(map_blocks(total, len(rows), block_rows), axis=0)
+        return chances, unit * sum(map_blocks(total, len(rows), block_rows), np.zeros(len(chances)))
 
     @cached_property
     def _codes(self) -> np.ndarray:
@@ -125,24 +131,6 @@ class KELMORModel(RankModel):
     def _coefficients(self) -> np.ndarray:
         return self.ridge.coefficients @ self._codes
 
-    def _from_outputs(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        def work(block: slice) -> np.ndarray:
-            return finish(self.ridge.kernel_values(X[block]).T @ self._coefficients)
-
-        block_rows = self._block_rows(len(self._coefficients) + self.n_grades)
-        return np.concatenate(map_blocks(work, X.shape[0], block_rows) or [work(slice(0))])
-
     @staticmethod
     def _block_rows(values_per_row: int) -> int:
         return TILE * max(2, _BLOCK_VALUES // (TILE * values_per_row))
-
-
-def _proba(outputs: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Return softmax(−‖output − code‖₁) over the codes."""
-    # A row per code, because NumPy reduces across long rows far faster than along short ones.
-    distances = cdist(codes, outputs, "cityblock")
-    gaps = distances.min(axis=0) - distances
-    # L1 distances tie over whole regions, where rounding must not choose the grade.
-    gaps[gaps > -1e-10] = 0
-    weights = np.exp(gaps)
-    return (weights / weights.sum(axis=0)).T

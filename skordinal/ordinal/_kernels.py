@@ -78,7 +78,7 @@ class Kernel:
         if not A.shape[0] or not B.shape[0]:
             return np.zeros((A.shape[0], B.shape[0]))
         A, B = _as_float64(A), _as_float64(B)
-        dense = not (sparse.issparse(A) or sparse.issparse(B))
+        dense = isinstance(A, np.ndarray) and isinstance(B, np.ndarray)
         if self.function == "rbf" and dense and A.shape[1] <= _MAX_COMPILED_FEATURES:
             gamma = 1 / A.shape[1] if self.gamma is None else float(self.gamma)
             return rbf(A, B, gamma) if len(A) <= len(B) else rbf(B, A, gamma).T
@@ -108,7 +108,7 @@ class Kernel:
 
 
 def _as_float64(X: Any) -> Any:
-    if sparse.issparse(X):
+    if not isinstance(X, np.ndarray):
         return X.astype(np.float64, copy=False)
     # Read-only arrays are copied too: numba would compile the loop again for each kind of array.
-    return np.require(X, np.float64, ["C", "W", "E"])
+    return np.array(X, np.float64, order="C", copy=None if X.flags.writeable else True)

@@ -83,11 +83,12 @@ class LowRankRidge:
             self, moments=self.moments @ mapping, coefficients=self.coefficients @ mapping
         )
 
-    def influence(self, candidates: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    def influence(
+        self, candidates: Any, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         """As ``ExactRidge.influence``. Landmarks stay as they are, so there is no direct part."""
-        values = self.kernel_values(candidates)
         solved = self._solve(self.whitener @ values)
-        return solved / (1 + np.einsum("ij,ij->j", values, solved)), None
+        return solved / (1 + np.vecdot(values.T, solved.T)), None
 
     def _features(self, X: Any) -> np.ndarray:
         values = self.kernel_values(X).T

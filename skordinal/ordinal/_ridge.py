@@ -105,15 +105,17 @@ class ExactRidge:
             self, targets=self.targets @ mapping, coefficients=self.coefficients @ mapping
         )
 
-    def influence(self, candidates: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    def influence(
+        self, candidates: Any, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         """Return how learning each candidate x would move the outputs f of any row u.
 
         f⁺(u) = f(u) + gain·(target − f(x)), and for the pair (through, direct) returned,
-        gain = through[:, x]·kernel_values(u) + direct[x]·κ(u, x).
+        gain = through[:, x]·kernel_values(u) + direct[x]·κ(u, x). ``values`` are the
+        candidates' own ``kernel_values``.
         """
-        values = self.kernel_values(candidates)
         solved = _solve(self.factor, self.pivots, values) if len(values) else values
-        variances = self.kernel.diagonal(candidates) - np.einsum("ij,ij->j", values, solved)
+        variances = self.kernel.diagonal(candidates) - np.vecdot(values.T, solved.T)
         variances += 1 / self.C
         if not variances.all():
             raise rounding_error(self.C)

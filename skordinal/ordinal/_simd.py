@@ -49,9 +49,15 @@ def exp64(x: float) -> float:
     magic = 1.5 * 2.0**52 + 1023
     rounded = np.float64(x * _LOG2_E + magic)
     rest = x - (rounded - magic) * _LN_2
-    series = _TAYLOR[12]
-    for power in range(11, -1, -1):
-        series = series * rest + _TAYLOR[power]
+    # Four short chains of multiply-adds overlap in the processor; one long chain would not.
+    square = rest * rest
+    fourth = square * square
+    t = _TAYLOR
+    chain0 = t[0] + fourth * (t[4] + fourth * (t[8] + fourth * t[12]))
+    chain1 = t[1] + fourth * (t[5] + fourth * t[9])
+    chain2 = t[2] + fourth * (t[6] + fourth * t[10])
+    chain3 = t[3] + fourth * (t[7] + fourth * t[11])
+    series = chain0 + rest * chain1 + square * (chain2 + rest * chain3)
     scale = np.int64(rounded.view(np.int64) << 52).view(np.float64)
     return series * scale if x > -300.0 else 0.0
 

@@ -173,6 +173,15 @@ def test_the_nearest_grade_seen_wins_on_a_long_scale():
     assert model.predict([[1e3]]).tolist() == [1]
 
 
+def test_tied_grades_are_not_told_apart_by_rounding():
+    X, y = graded(n_grades=4)
+    model = KELMORClassifier(kernel="linear").fit(X, y)
+    proba = np.sort(model.predict_proba(X))
+    gaps = proba[:, -1] - proba[:, -2]
+    assert (gaps == 0).any()
+    assert not ((gaps > 0) & (gaps < 1e-11)).any()
+
+
 def test_features_far_from_the_origin_lose_no_accuracy():
     X, y = graded()
     expected = KELMORClassifier().fit(X, y).predict_proba(X)

@@ -105,11 +105,11 @@ class AOCECM(Strategy):
     ) -> np.ndarray:
         labelled = pool.answers.rows
         sample = self._sample(len(pool.X), rng, extra=len(labelled))
-        unlabelled = sample[np.isin(sample, labelled, invert=True, kind="table")]
+        is_unlabelled = np.ones(len(pool.X), bool)
+        is_unlabelled[labelled] = False
         costs = cost_matrix(self.cost, len(pool.scale))
-        expected_costs = model.expected_costs(pool.X, unlabelled, rows, costs)
-        margin = margins(model.predict_proba(pool.X[rows]))
-        return -(self.trade_off * expected_costs + (1 - self.trade_off) * margin)
+        proba, expected_costs = model.look_ahead(pool.X, sample[is_unlabelled[sample]], rows, costs)
+        return -(self.trade_off * expected_costs + (1 - self.trade_off) * margins(proba))
 
     def _representatives(
         self, X: np.ndarray, n_labelled: int, n_clusters: int, seed: int
