@@ -95,15 +95,17 @@ def _text(cell: Any) -> str:
     return str(value).removesuffix(" 00:00:00")
 
 
-def write_sheet(path: Path, rows: Iterable[Sequence[str]], n_rows: int) -> None:
+def write_sheet(path: Path, rows: Iterable[Sequence[str]]) -> None:
     """Write a workbook in which numbers and dates are such, and all else is text."""
-    if n_rows >= _MAX_ROWS:
-        raise ValueError(f"Excel holds at most {_MAX_ROWS:,} rows. Write a .csv file instead.")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Items")
     sheet.freeze_panes = "A2"
     with closing(sheet):
         for line, row in enumerate(rows, 1):
+            if line > _MAX_ROWS:
+                raise ValueError(
+                    f"Excel holds at most {_MAX_ROWS:,} rows. Write a .csv file instead."
+                )
             sheet.append([_cell(sheet, text, line) for text in row])
     book.save(path)
 

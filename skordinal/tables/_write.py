@@ -2,15 +2,15 @@
 
 import csv
 import os
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from .._extras import require
 from ._atomic import atomic_path
-from ._spelling import guarded
+from ._numbers import decimal_mark
+from ._spelling import folded, guarded
 from ._table import Table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -51,7 +51,10 @@ def check_output(
 
 
 def write_table(
-    path: str | os.PathLike[str], frame: pd.DataFrame, *, like: Table | None = None
+    path: str | os.PathLike[str],
+    frame: pd.DataFrame | Iterable[pd.DataFrame],
+    *,
+    like: Table | None = None,
 ) -> None:
     """Write a table whole or not at all, such that no cell is run as a formula.
 
@@ -59,10 +62,11 @@ def write_table(
     ----------
     path : path
         Its suffix gives the format: .csv, .tsv, .xlsx or .parquet.
-    frame : DataFrame
-        Missing values become blank cells. The index is not written.
+    frame : DataFrame, or iterable of DataFrame
+        Missing values become blank cells. The index is not written. Chunks with the same columns
+        are written one by one, in constant memory except to Parquet.
     like : Table, optional
-        The table that the cells came from, whose separator and headings are kept.
+        The table that the cells came from, whose separator, decimal mark and headings are kept.
 
     Examples
     --------
@@ -73,21 +77,39 @@ def write_table(
     """
     check_output(path)
     suffix = Path(path).suffix.lower()
+    frames = [frame] if isinstance(frame, pd.DataFrame) else frame
     headings = {} if like is None else like.headings
-    header = [headings.get(name, str(name)) for name in frame.columns]
-    columns = (
-        map(str, cells.astype(object).mask(cells.isna(), "").tolist()) for _, cells in frame.items()
-    )
-    rows = chain([header], zip(*columns, strict=True))
     with atomic_path(path) as draft:
         if suffix == ".parquet":
-            frame.to_parquet(draft, index=False)
+            pd.concat(frames).to_parquet(draft, index=False)
         elif suffix == ".xlsx":
             from ._excel import write_sheet
 
-            write_sheet(draft, rows, len(frame))
+            write_sheet(draft, _rows(frames, headings, "."))
         else:
             separator = "\t" if suffix == ".tsv" else "," if like is None else like.separator
             encoding = "utf-8-sig" if like is not None and like.for_excel else "utf-8"
+            rows = _rows(frames, headings, _decimal_mark(like))
             with draft.open("w", encoding=encoding, newline="") as file:
                 csv.writer(file, delimiter=separator).writerows(map(guarded, row) for row in rows)
+
+
+def _decimal_mark(table: Table | None) -> str:
+    """A spreadsheet that is set to decimal commas would read 0.873 as 873."""
+    if table is None or table.separator == ",":
+        return "."
+    return decimal_mark(map(folded, table.cells.head(100).to_numpy().flat)) or "."
+
+
+def _rows(
+    frames: Iterable[pd.DataFrame], headings: Mapping[str, str], decimal: str
+) -> Iterator[Sequence[str]]:
+    for at, frame in enumerate(frames):
+        if not at:
+            yield [headings.get(name, str(name)) for name in frame.columns]
+        yield from zip(*(_texts(cells, decimal) for _, cells in frame.items()), strict=True)
+
+
+def _texts(cells: pd.Series, decimal: str) -> Iterator[str]:
+    texts = map(str, cells.astype(object).mask(cells.isna(), "").tolist())
+    return (text.replace(".", decimal) for text in texts) if cells.dtype.kind == "f" else texts

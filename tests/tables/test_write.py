@@ -96,3 +96,17 @@ def test_bad_destinations_are_refused(tmp_path):
         check_output(tmp_path / "a.doc")
     with pytest.raises(FileNotFoundError, match="no folder"):
         check_output(tmp_path / "absent" / "a.csv")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_chunks_are_written_as_one_table(tmp_path, name):
+    write_table(tmp_path / name, (pd.DataFrame({"n": [at, -at]}) for at in (1, 2)))
+    assert read_table(tmp_path / name).cells["n"].tolist() == ["1", "-1", "2", "-2"]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_added_numbers_take_the_tables_decimal_mark(tmp_path, mark):
+    (tmp_path / "a.csv").write_text(f"id;price\nx;1{mark}5\n")
+    table = read_table(tmp_path / "a.csv")
+    write_table(tmp_path / "b.csv", table.cells.assign(confidence=0.873), like=table)
+    assert (tmp_path / "b.csv").read_text().split()[1] == f"x;1{mark}5;0{mark}873"
