@@ -131,9 +131,9 @@ class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         # A pipeline has refitted its transformers by the time its last step fails.
-        parts = getattr(self.estimator, "get_params", dict)().values()
+        parameters = self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
         with ExitStack() as restore:
-            for part in [self, self.estimator, *parts]:
+            for part in [self, self.estimator, *parameters.values()]:
                 if hasattr(part, "fit") and not isinstance(part, type):
                     restore.enter_context(all_or_nothing(part))
             yield

@@ -10,10 +10,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from .. import active, ordinal
 from ..active._engine import Engine, split_pipeline
 from ..active._space import as_rows, row_blocks
+from ..active.strategies._random import RandomSampling
 from ..ordinal._base import OrdinalEstimator, _weights
+from ..ordinal._gpor import GPORClassifier
 from ..ordinal._scale import GradeScale, as_grades, cost_matrix
 from ._labels import declared_order, find_gaps, to_ranks
 
@@ -84,7 +85,7 @@ class OrdinalClassifier(SkactivemlClassifier):
         scale, ranks = to_ranks(y, gaps, order_of(self, declared_order(self.order, estimator)))
         if scale is None:
             raise ValueError("No row is labelled, so the grades are unknown. List them in order=.")
-        engine = Engine(X, scale, estimator, active.RandomSampling(), 0)
+        engine = Engine(X, scale, estimator, RandomSampling(), 0)
         costs = engine.costs if self.cost_matrix is None else self._costs(scale)
 
         weights = np.ones(len(gaps)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -132,7 +133,7 @@ class OrdinalClassifier(SkactivemlClassifier):
         return ExtLabelEncoder(self.classes_, self.missing_label).fit(self.classes_)
 
     def _estimator(self) -> Any:
-        return ordinal.GPORClassifier(cost="absolute") if self.estimator is None else self.estimator
+        return GPORClassifier(cost="absolute") if self.estimator is None else self.estimator
 
     def _costs(self, scale: GradeScale) -> np.ndarray:
         costs = cost_matrix(self.cost_matrix, len(scale))

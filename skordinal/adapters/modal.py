@@ -2,6 +2,7 @@
 
 from .. import active
 from ._modal_learner import ActiveLearner
+from ._modal_multilabel import threshold_sampling
 from ._modal_sampling import Sampler, sampling_function
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "alor_sampling",
     "aocecm_sampling",
     "entropy_sampling",
+    "expected_cost_sampling",
     "fista_sampling",
     "igs_sampling",
     "least_confidence_sampling",
@@ -19,8 +21,10 @@ __all__ = [
     "mcpal_sampling",
     "mcsvma_sampling",
     "random_sampling",
+    "threshold_sampling",
 ]
 
+expected_cost_sampling = sampling_function(active.ExpectedCostReduction, "expected_cost_sampling")
 aocecm_sampling = sampling_function(active.AOCECM, "aocecm_sampling")
 random_sampling = sampling_function(active.RandomSampling, "random_sampling")
 entropy_sampling = sampling_function(active.EntropySampling, "entropy_sampling")

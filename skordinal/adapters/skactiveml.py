@@ -16,6 +16,7 @@ __all__ = [
     "IGS",
     "MCSVMA",
     "EntropySampling",
+    "ExpectedCostReduction",
     "LeastConfidenceSampling",
     "LogitA",
     "MarginSampling",
@@ -24,6 +25,10 @@ __all__ = [
     "PoolStrategy",
     "RandomSampling",
 ]
+
+
+class ExpectedCostReduction(NamedStrategy, of=active.ExpectedCostReduction):
+    """``skordinal.active.ExpectedCostReduction`` as a pool strategy."""
 
 
 class AOCECM(NamedStrategy, of=active.AOCECM):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.datasets import load_diabetes
@@ -9,7 +10,7 @@ from sklearn.utils import Bunch
 
 from ._download import credit, fetch_file, sources
 
-Dataset = Bunch | tuple[np.ndarray, np.ndarray]
+Dataset: TypeAlias = Bunch | tuple[np.ndarray, np.ndarray]
 
 _CAVEATS = {
     "Housing": "One feature is derived from race, over which scikit-learn withdrew this set. "
