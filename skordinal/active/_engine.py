@@ -112,12 +112,10 @@ class Engine:
         old, candidates = self.pool.answers, self.pool.candidates
         if len(new) > 1:
             new = new[np.argsort(new.rows, kind="stable")]
-        places = np.searchsorted(candidates, new.rows)
-        fresh = places < np.searchsorted(candidates, new.rows, side="right")
-        if not fresh.all():
+        left = without(candidates, new.rows)
+        if len(left) > len(candidates) - len(new):
             old = old[~np.isin(old.keys(), new.keys())]
-        candidates = np.delete(candidates, places[fresh])
-        self.pool = replace(self.pool, answers=old + new, candidates=candidates)
+        self.pool = replace(self.pool, answers=old + new, candidates=left)
 
     def reset(self, answers: Answers) -> None:
         """Replace all the answers, keeping the order given."""
@@ -141,11 +139,42 @@ class Engine:
         pool = self.pool
         if candidates is not None:
             pool = replace(pool, candidates=np.unique(self.from_caller[candidates]))
+        return self.select(pool, batch_size)
+
+    def select(self, pool: Pool, batch_size: int) -> Selection:
+        """Run the strategy on ``pool``, which is ``self.pool`` with any candidates."""
         model = self.model("guide") if self.strategy.needs_model else None
         chosen = self.strategy.select(pool, model, batch_size, self.rng())
         return chosen._replace(
             rows=self.to_caller[chosen.rows], shortlist=self.to_caller[chosen.shortlist]
         )
+
+    def expected_error(self, n_rows: int) -> tuple[float, float]:
+        """The MAE and accuracy that the model expects on about ``n_rows`` unlabelled rows."""
+        pool, model = self.pool, self.model()
+        if not len(pool.candidates):
+            return 0.0, 1.0
+        # The same rows each time, so that successive estimates differ only through the model.
+        rows = np.arange(0, len(pool.X), max(1, len(pool.X) // n_rows))
+        rows = without(rows, pool.answers.rows)
+        if len(rows) < min(len(pool.candidates), n_rows // 2):
+            rows = pool.candidates[:: max(1, len(pool.candidates) // n_rows)]
+        proba, ranks = model.predict_proba(pool.X[rows]), model.predict(pool.X[rows], self.costs)
+        distances = np.abs(ranks[:, None] - np.arange(len(self.scale)))
+        return float((proba * distances).sum(axis=1).mean()), float(proba[distances == 0].mean())
+
+    def numbers(self) -> dict[str, Any]:
+        """As plain numbers, what the models could not work out again from the answers."""
+        return {role: self.model(role).numbers() for role in self._followers}
+
+    def restore(self, answers: Answers, numbers: dict[str, Any]) -> None:
+        """Return to the answers and models that gave ``numbers``."""
+        self.reset(answers)
+        X, answers = self.pool.X, self.pool.answers
+        self._followers = {
+            role: Follower(old.blank, old.blank.restored(X, answers, numbers.get(role)), answers)
+            for role, old in self._followers.items()
+        }
 
     def _place(self, order: np.ndarray) -> None:
         self.to_caller = order
@@ -176,6 +205,13 @@ class Engine:
                 estimator.set_params(random_state=self.seed % 2**32)
             blank = RefittedModel(estimator, len(self.scale))
         return Follower(blank, blank, Answers.of())
+
+
+def without(ascending: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
+    """``ascending`` less any of ``unwanted``, for the price of one copy."""
+    places = np.searchsorted(ascending, unwanted)
+    present = places < np.searchsorted(ascending, unwanted, side="right")
+    return np.delete(ascending, places[present]) if present.any() else ascending
 
 
 def split_pipeline(estimator: Any) -> tuple[Pipeline | None, Any]:

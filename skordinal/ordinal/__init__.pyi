@@ -1,2 +1,3 @@
+from ._gpor import GPORClassifier as GPORClassifier
 from ._kelmor import KELMORClassifier as KELMORClassifier
 from ._redsvm import REDSVMClassifier as REDSVMClassifier

@@ -44,6 +44,14 @@ class RankModel(ABC):
         new = new[new.exact]
         return self.extended(X[new.rows], new.low) if len(new) else self
 
+    def numbers(self) -> dict[str, Any] | None:
+        """As plain numbers, whatever this model could not work out again from its answers."""
+        return None
+
+    def restored(self, X: np.ndarray, answers: Answers, numbers: dict[str, Any] | None) -> Self:
+        """From a model that has learnt nothing, the one that gave ``numbers``."""
+        return self.taught(X, answers, 0)
+
     def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:
         """This model on a longer scale, where the old rank i has become ``new_ranks[i]``."""
         raise ValueError(

@@ -1,0 +1,62 @@
+"""Checks of what callers hand to a learner."""
+
+from typing import Any
+
+import numpy as np
+
+from ..ordinal._scale import GradeScale
+
+
+def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
+    """``rows`` as a vector of positions in a pool of ``n_rows``."""
+    positions = np.atleast_1d(list(rows) if isinstance(rows, set | frozenset) else rows)
+    if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
+        raise ValueError(
+            f"{name} must be positions in X, as query returns them; got {positions.dtype} values "
+            f"of shape {positions.shape}. For a mask, pass np.flatnonzero(mask)."
+        )
+    outside = (positions < 0) | (positions >= n_rows)
+    if outside.any():
+        raise ValueError(
+            f"Row {positions[outside][0]} is not in the pool. Positions run from 0 to {n_rows - 1}."
+        )
+    return positions.astype(np.intp)
+
+
+def as_ranks(scale: GradeScale, grades: Any, n_rows: int) -> np.ndarray:
+    """The ranks of one grade for each of ``n_rows``."""
+    ranks = scale.ranks(grades)
+    if len(ranks) != n_rows:
+        raise ValueError(f"Got {n_rows} rows and {len(ranks)} grades. Give one grade per row.")
+    return ranks
+
+
+def as_bounds(scale: GradeScale, bound: Any, open_end: int, n_rows: int) -> np.ndarray:
+    """The ranks of one end of some ranges: one grade for all rows or one each, None if open."""
+    grades = [bound] * n_rows if np.ndim(bound) == 0 else bound
+    return as_ranks(scale, [scale.grades[open_end] if g is None else g for g in grades], n_rows)
+
+
+def as_names(annotator: Any, n_rows: int) -> list[str | None]:
+    """An annotator for each of ``n_rows``, from one for all or one each."""
+    names = [annotator] * n_rows if np.ndim(annotator) == 0 else list(annotator)
+    if len(names) != n_rows or not all(isinstance(name, str | None) for name in names):
+        raise ValueError(
+            f"annotator must be a name (text) or None, or one of those per row; got {annotator!r}."
+        )
+    return [name if name is None else str(name) for name in names]
+
+
+def as_prices(prices: Any, n_rows: int, name: str) -> np.ndarray:
+    """A price for each of ``n_rows``, from one for all or one each."""
+    expected = f"{name} must be a finite number above 0, or one for each of the {n_rows} rows"
+    try:
+        values = np.array(prices, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{expected}.") from None
+    if values.shape not in ((), (n_rows,)):
+        raise ValueError(f"{expected}; got shape {values.shape}.")
+    wrong = ~(np.isfinite(values) & (values > 0))
+    if wrong.any():
+        raise ValueError(f"{expected}; got {values[wrong][0]}.")
+    return np.broadcast_to(values, n_rows)

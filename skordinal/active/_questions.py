@@ -1,0 +1,179 @@
+"""Choose among kinds of question: a grade, a comparison or a second opinion."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..ordinal._gp.fit import Fit
+from ..ordinal._gp.look_ahead import LookAhead, Outcomes, row_costs
+from ..ordinal._scale import cost_matrix
+from ._annotators import slip_table
+from ._engine import Engine
+from ._pool import Pool
+from .strategies._expected_cost import ExpectedCostReduction
+
+#: How many answered rows of each kind are weighed for another question.
+_REVISITS = 10
+#: Room for rounding when prices are added up against a budget.
+SLACK = 1e-9
+
+
+class Question(NamedTuple):
+    """What to ask next.
+
+    Attributes
+    ----------
+    row : int
+        The position in ``X`` of the row to ask about.
+    reference : int or None
+        A graded row to compare it with, or None to ask for its grade.
+    gain : float
+        The expected fall in the total cost of mistakes on the unlabelled rows; NaN unless the
+        strategy is ``ExpectedCostReduction``.
+    price : float
+        What the answer costs.
+    """
+
+    row: int
+    reference: int | None
+    gain: float
+    price: float
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """The questions that may be asked, and their prices, all in the engine's positions."""
+
+    pool: Pool  #: its candidates are the fresh rows
+    prices: np.ndarray
+    comparison_prices: np.ndarray | None
+    money: float
+    annotator: int
+    #: Rows that this annotator's comparisons have left in a range.
+    open_rows: np.ndarray
+    #: Rows that only other annotators have answered.
+    others_rows: np.ndarray
+
+
+def affordable(offer: Offer, comparisons: bool) -> Pool:
+    """The pool, with only the fresh rows that the money left can buy an answer about."""
+    if np.isinf(offer.money):
+        return offer.pool
+    rows = offer.pool.candidates
+    prices = offer.prices[rows]
+    if comparisons and offer.comparison_prices is not None:
+        prices = np.minimum(prices, offer.comparison_prices[rows])
+    return replace(offer.pool, candidates=rows[prices <= offer.money + SLACK])
+
+
+def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
+    """The strategy's own picks among the fresh rows, as far as the money goes."""
+    pool = affordable(offer, comparisons=False)
+    if not len(pool.candidates):
+        return []
+    chosen = engine.select(pool, min(n, len(pool.candidates)))
+    rows = engine.from_caller[chosen.rows]
+    prices, gains = offer.prices[rows], np.full(len(rows), np.nan)
+    if isinstance(engine.strategy, ExpectedCostReduction):
+        per_row = chosen.scores * (1 if pool.prices is None else prices)
+        gains = per_row * len(engine.pool.candidates) + _own_costs(engine, rows)
+    questions, money = [], offer.money
+    for row, gain, price in zip(chosen.rows.tolist(), gains.tolist(), prices.tolist(), strict=True):
+        if price <= money + SLACK:
+            questions.append(Question(row, None, gain, price))
+            money -= price
+    return questions
+
+
+def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
+    """The ``n`` questions of any kind that buy the most for their price, allowing for overlap."""
+    strategy, model, rng = engine.strategy, engine.model(), engine.rng()
+    assert isinstance(strategy, ExpectedCostReduction)
+    fit, answers = model.fit_for(offer.pool.X), offer.pool.answers
+    graded = answers[answers.exact]
+    pool = affordable(offer, comparisons=len(graded) > 0)
+    fresh = strategy.shortlist(pool, model, n, rng)
+    rows = np.concatenate([fresh, offer.open_rows[-_REVISITS:], _doubted(fit, offer.others_rows)])
+    if not len(rows):
+        return []
+
+    look_ahead, weights = strategy._look_ahead(pool, model, rows, rng, annotator=offer.annotator)
+    costs, n_unlabelled = cost_matrix(strategy.cost, len(pool.scale)), len(engine.pool.candidates)
+    # Each kind is the rank to compare every row with, or None for a grade.
+    kinds: list[np.ndarray | None] = [None]
+    if offer.comparison_prices is not None:
+        kinds += _nearest_ranks(look_ahead, np.unique(graded.low))
+    prices = np.array([_prices(offer, rows, ranks) for ranks in kinds])
+    own_costs = _own_costs(engine, rows) * (np.arange(len(rows)) < len(fresh))
+
+    questions: list[Question] = []
+    money = offer.money
+    while len(questions) < n:
+        outcomes = [_outcomes(look_ahead, ranks, len(pool.scale)) for ranks in kinds]
+        gains = np.array([look_ahead.gains(each, weights, costs) for each in outcomes])
+        # A question with only one possible answer is no question.
+        useful = np.array([(each.chance > 0).sum(axis=1) > 1 for each in outcomes])
+        useful[0] = True
+        value = np.where(useful & (prices <= money + SLACK), gains / prices, -np.inf)
+        kind, index = map(int, np.unravel_index(value.argmax(), value.shape))
+        if np.isneginf(value[kind, index]):
+            break
+        row, ranks, reference = rows[index], kinds[kind], None
+        gain = gains[kind, index] * n_unlabelled
+        if ranks is None:
+            gain += own_costs[index]
+        else:
+            peers = graded.rows[(graded.low == ranks[index]) & (graded.rows != row)]
+            reference = int(engine.to_caller[_most_alike(fit, pool.X, row, peers)])
+        price = float(prices[kind, index])
+        questions.append(Question(int(engine.to_caller[row]), reference, float(gain), price))
+        money -= price
+        prices[:, index] = np.nan
+        look_ahead.assume_answered(index, outcomes[kind])
+    return questions
+
+
+def _prices(offer: Offer, rows: np.ndarray, ranks: np.ndarray | None) -> np.ndarray:
+    """What each row's question costs; NaN, which no budget admits, if it cannot be asked."""
+    if ranks is None or offer.comparison_prices is None:
+        return offer.prices[rows]
+    # A row that already has a grade could end up as its own reference.
+    answers = offer.pool.answers
+    has_grade = np.isin(rows, answers.rows[answers.exact])
+    return np.where(has_grade, np.nan, offer.comparison_prices[rows])
+
+
+def _outcomes(look_ahead: LookAhead, ranks: np.ndarray | None, n_grades: int) -> Outcomes:
+    if ranks is None:
+        return look_ahead.outcomes()
+    # Lower than the reference, the same, or higher.
+    firsts = np.column_stack([0 * ranks, ranks, ranks + 1, 0 * ranks + n_grades])
+    return look_ahead.outcomes(firsts)
+
+
+def _nearest_ranks(look_ahead: LookAhead, available: np.ndarray) -> list[np.ndarray]:
+    """For each candidate, the ranks nearest its likely one of which there is a graded row."""
+    distances = np.abs(available - look_ahead.median_ranks()[:, None])
+    return list(available[np.argsort(distances, axis=1, kind="stable")[:, :3]].T)
+
+
+def _most_alike(fit: Fit, X: np.ndarray, row: int, peers: np.ndarray) -> int:
+    """The peer nearest to ``row`` in the features that matter: the easiest to compare with."""
+    return peers[((X[peers] - X[row]) ** 2 @ fit.prior.relevances).argmin()]
+
+
+def _doubted(fit: Fit, rows: np.ndarray) -> np.ndarray:
+    """Those of ``rows`` whose answers are the likeliest slips."""
+    # The worth of a second opinion is unknown until two annotators can be told apart.
+    if not len(rows) or not fit.prior.n_annotators:
+        return rows[:0]
+    slips = slip_table(fit).sort_values("probability", ascending=False, kind="stable")["row"]
+    return slips[slips.isin(rows)].unique()[:_REVISITS]
+
+
+def _own_costs(engine: Engine, rows: np.ndarray) -> np.ndarray:
+    """What mistakes on these rows themselves would cost, if they went ungraded."""
+    assert isinstance(engine.strategy, ExpectedCostReduction)
+    X, costs = engine.pool.X, cost_matrix(engine.strategy.cost, len(engine.scale))
+    return row_costs(engine.model("guide").fit_for(X), X[rows], costs)

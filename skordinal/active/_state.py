@@ -1,0 +1,62 @@
+"""A learner's state as plain numbers, text, lists and dictionaries."""
+
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from ..ordinal._answers import Answers
+from ._arguments import as_positions
+from ._engine import Engine
+from ._ledger import Estimate, Ledger
+
+VERSION = 1
+
+
+def dump(engine: Engine, ledger: Ledger) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "shape": list(engine.pool.X.shape),
+        "grades": engine.scale.grades.tolist(),
+        "seed": engine.seed,
+        "answers": [column.tolist() for column in engine.answers.columns],
+        "models": engine.numbers(),
+        # All else that strategies keep is a cache.
+        "rotation": deepcopy(engine.pool.state.get("rotation")),
+        "names": list(ledger.names),
+        "payments": [list(pair) for pair in ledger.payments.items()],
+        "compared": [list(pair) for pair in sorted(ledger.compared)],
+        "audit": [list(pair) for pair in ledger.audit.items()],
+        "history": [list(estimate) for estimate in ledger.history],
+    }
+
+
+def load(engine: Engine, state: dict[str, Any]) -> Ledger:
+    """Put ``engine`` in the given state, and return the ledger that goes with it."""
+    version = state.get("version") if isinstance(state, dict) else None
+    if version != VERSION:
+        raise ValueError(
+            f"This state has version {version!r}, and this skordinal reads version {VERSION}. "
+            "Pass what get_state returned, and upgrade skordinal if that was a newer one."
+        )
+    here = {"shape": list(engine.pool.X.shape), "grades": engine.scale.grades.tolist()}
+    try:
+        for name, value in here.items():
+            if state[name] != value:
+                raise ValueError(
+                    f"The state is for a pool with the {name} {state[name]}, not {value}. "
+                    "Build the learner with the same X and order."
+                )
+        rows, *rest = state["answers"]
+        engine.seed = state["seed"]
+        engine.restore(Answers.of(as_positions(rows, len(engine.pool.X)), *rest), state["models"])
+        rotation = deepcopy(state["rotation"])
+        engine.pool = replace(engine.pool, state={} if rotation is None else {"rotation": rotation})
+        return Ledger(
+            tuple(state["names"]),
+            dict(state["payments"]),
+            frozenset(map(tuple, state["compared"])),
+            dict(state["audit"]),
+            tuple(Estimate(*entry) for entry in state["history"]),
+        )
+    except (KeyError, TypeError, IndexError) as error:
+        raise ValueError(f"The state is damaged ({error!r}). Teach the answers again.") from error

@@ -1,0 +1,171 @@
+"""Expected cost reduction, the default strategy."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ...ordinal._answers import ANONYMOUS
+from ...ordinal._gp.look_ahead import LookAhead, row_costs
+from ...ordinal._gpor import GPORClassifier
+from ...ordinal._scale import cost_matrix
+from .._pool import Pool
+from ._base import ScoresInTurn, Strategy
+
+REFERENCE_ROWS = 250
+_COSTLIEST = 5
+#: Extra candidates, and extra reference rows, for each further row of a batch.
+_PER_PICK = 8
+_MOST_EXTRA = 1000
+
+
+class ExpectedCostReduction(Strategy):
+    """Ask for the label that is expected to lower the cost of GPOR's mistakes the most.
+
+    For each candidate and each grade it might get, the model says in closed form how the
+    predictions for the pool would change. Later rows of a batch allow for the earlier ones. Where
+    rows have prices, the score is the gain per unit of price. With any estimator other than
+    ``GPORClassifier``, the strategy fits one of its own on the same labels.
+
+    Parameters
+    ----------
+    cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
+        The cost of a mistake: the distance in ranks, 1 for any (None), or a matrix with a row
+        per true grade in rank order.
+    n_candidates : int or None, default=40
+        How many rows to score, drawn with a preference for costly ones. None scores them all.
+    sample_size : int or None, default=2000
+        On a larger pool, each query looks at a fresh sample of this many rows. None looks at all.
+
+    Examples
+    --------
+    >>> from skordinal import OrdinalLearner
+    >>> from skordinal.active import ExpectedCostReduction
+    >>> X = [[x] for x in range(21)]
+    >>> learner = OrdinalLearner(X, order=["low", "high"], strategy=ExpectedCostReduction())
+    >>> _ = learner.teach([0, 2, 18, 20], ["low", "low", "high", "high"])
+    >>> bool(5 < learner.query()[0] < 15)
+    True
+    """
+
+    needs_labels = False
+
+    def __init__(
+        self,
+        *,
+        cost: Any = "absolute",
+        n_candidates: int | None = 40,
+        sample_size: int | None = 2000,
+    ) -> None:
+        self.cost = cost
+        self.n_candidates = n_candidates
+        self.sample_size = sample_size
+
+    def check_parameters(self, n_grades: int) -> None:
+        cost_matrix(self.cost, n_grades)
+        for name in ("n_candidates", "sample_size"):
+            size = getattr(self, name)
+            if size is not None and (not isinstance(size, Integral) or int(size) < 1):
+                raise ValueError(f"{name} must be None or a whole number from 1; got {size!r}.")
+
+    def own_estimator(self, estimator: Any) -> Any:
+        return None if isinstance(estimator, GPORClassifier) else GPORClassifier()
+
+    def shortlist(
+        self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        if self.n_candidates is None:
+            return pool.candidates
+        size = self.n_candidates + batch_size - 1 + min(_PER_PICK * (batch_size - 1), _MOST_EXTRA)
+        if len(pool.candidates) <= size:
+            return pool.candidates
+        rows, costs = self._survey(pool, model, rng)
+        open_rows = (
+            pool.candidates.take(np.searchsorted(pool.candidates, rows), mode="clip") == rows
+        )
+        if pool.prices is None and open_rows.sum() >= max(size, len(rows) // 2):
+            rows, costs = rows[open_rows], costs[open_rows]
+        else:
+            rows = pool.candidates[self._sample(len(pool.candidates), rng, at_least=size)]
+            costs = self._costs(pool, model, rows) / self._prices(pool, rows)
+        costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
+        return rows[np.union1d(costliest, _draw(costs, size, rng)[0])]
+
+    def score(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        return next(self._turns(pool, model, rows, rng, REFERENCE_ROWS))
+
+    def scores_in_turn(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> ScoresInTurn:
+        return self._turns(pool, model, rows, rng, REFERENCE_ROWS + min(len(rows), _MOST_EXTRA))
+
+    def _turns(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator, n_references: int
+    ) -> ScoresInTurn:
+        look_ahead, weights = self._look_ahead(pool, model, rows, rng, n_references)
+        costs = cost_matrix(self.cost, len(pool.scale))
+        while True:
+            outcomes = look_ahead.outcomes()
+            pick = yield look_ahead.gains(outcomes, weights, costs) / self._prices(pool, rows)
+            look_ahead.assume_answered(pick, outcomes)
+
+    def _look_ahead(
+        self,
+        pool: Pool,
+        model: Any,
+        rows: np.ndarray,
+        rng: np.random.Generator,
+        n_references: int = REFERENCE_ROWS,
+        annotator: int = ANONYMOUS,
+    ) -> tuple[LookAhead, np.ndarray]:
+        """The look-ahead for ``rows``, and weights that turn its references into a pool mean."""
+        sample, costs = self._survey(pool, model, rng)
+        drawn, chances = _draw(costs, n_references, _branch(rng, 1))
+        look_ahead = LookAhead(model.fit_for(pool.X), pool.X, rows, sample[drawn], annotator)
+        return look_ahead, 1 / (chances * len(sample))
+
+    def _survey(
+        self, pool: Pool, model: Any, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A sample of the pool with its rows' expected costs, made once for each model."""
+        surveyed, survey = pool.state.get("survey", (None, None))
+        if surveyed is not model:
+            rows = self._sample(len(pool.X), _branch(rng, 0))
+            survey = rows, self._costs(pool, model, rows)
+            pool.state["survey"] = model, survey
+        return survey
+
+    def _sample(self, n_rows: int, rng: np.random.Generator, at_least: int = 0) -> np.ndarray:
+        size = n_rows if self.sample_size is None else max(self.sample_size, at_least)
+        if n_rows <= size:
+            return np.arange(n_rows)
+        return np.sort(rng.choice(n_rows, size, replace=False, shuffle=False))
+
+    def _costs(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
+        costs = cost_matrix(self.cost, len(pool.scale))
+        return row_costs(model.fit_for(pool.X), pool.X.take(rows, axis=0), costs)
+
+    @staticmethod
+    def _prices(pool: Pool, rows: np.ndarray) -> np.ndarray | float:
+        return 1.0 if pool.prices is None else pool.prices[rows]
+
+
+def _branch(rng: np.random.Generator, number: int) -> np.random.Generator:
+    """A generator from the seed of ``rng``, whatever has been drawn from that since."""
+    return np.random.default_rng([*rng.bit_generator.seed_seq.generate_state(2), number])
+
+
+def _draw(sizes: np.ndarray, n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """``n`` distinct indices drawn in proportion to ``sizes``, and the chance that each had.
+
+    This is priority sampling (Duffield, Lund and Thorup): sums weighted by 1/chance are unbiased.
+    """
+    if n >= len(sizes):
+        return np.arange(len(sizes)), np.ones(len(sizes))
+    sizes = sizes + (1e-6 * sizes.mean() or 1.0)
+    priority = sizes / (1 - rng.random(len(sizes)))
+    order = np.argpartition(-priority, n)
+    drawn = np.sort(order[:n])
+    return drawn, np.minimum(sizes[drawn] / priority[order[n]], 1)

@@ -1,0 +1,1 @@
+"""The Gaussian-process ordinal model behind ``GPORClassifier``; docs/gpor.md gives the method."""

@@ -1,0 +1,140 @@
+"""A fitted state of GPOR, and how much work each change of the answers deserves."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._answers import Answers
+from .inference import SWEEPS_PER_ROUND, Regression, Sites, cavities, matched, settle, tune
+from .posterior import ExactRegression, InducedRegression, Posterior
+from .prior import Prior
+
+#: Up to this many answers the model is exact; beyond, this many serve as inducing points.
+EXACT_ANSWERS = 600
+
+_ALWAYS_TUNED = 40
+_MOST_ROUNDS = 30
+_MOST_INDUCED_SWEEPS = 8
+_INDUCING_PER_GRADE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Hyperparameters, sites and the posterior that follows from them.
+
+    ``n_tuned`` is how many sites there were when the hyperparameters were last tuned.
+    """
+
+    posterior: Posterior
+    sites: Sites
+    n_tuned: int
+
+    @classmethod
+    def blank(cls, n_grades: int, n_features: int) -> "Fit":
+        nothing = np.zeros(0)
+        sites = Sites(np.zeros((0, n_features)), Answers.of(), nothing, nothing, nothing)
+        return cls.of(Prior.centred(n_grades, n_features), sites, 0)
+
+    @classmethod
+    def of(
+        cls, prior: Prior, sites: Sites, n_tuned: int, regression: Regression | None = None
+    ) -> "Fit":
+        regression = regression or _regression(prior, sites, n_tuned)
+        posterior = regression.posterior(sites.target, sites.noise(prior))
+        return cls(replace(posterior, prior=prior), sites, n_tuned)
+
+    @property
+    def prior(self) -> Prior:
+        return self.posterior.prior
+
+    def latent(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and variance of the latent value, noise included, that decides each row's grade."""
+        mean, variance = self.posterior.moments(self.prior.points(X))
+        return mean, variance + self.prior.noise
+
+    @cached_property
+    def cavities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and variance of each answer's latent value, as the other answers predict it."""
+        return cavities(self.prior, self.sites, _regression(self.prior, self.sites, self.n_tuned))
+
+    def biases(self, annotator: np.ndarray) -> np.ndarray:
+        """How far above the others each annotator puts rows on the latent scale."""
+        basis = self.posterior.basis.annotator
+        if basis is None:
+            return np.zeros(len(annotator))
+        distinct, which = np.unique(annotator, return_inverse=True)
+        pulls = (distinct[:, None] == basis) @ self.posterior.weights
+        return (self.prior.bias_variance(distinct) * pulls)[which]
+
+    def given(self, X: np.ndarray, answers: Answers, weights: np.ndarray) -> "Fit":
+        """The fit to ``answers``, about the rows ``X`` in turn, warm-started from this one."""
+        sites, n_new = self._carried_over(X, answers, weights)
+        prior, n = self.prior.for_annotators(answers.annotator), len(answers)
+        n_changed = max(n_new, len(self.sites) - (n - n_new))
+        same_form = prior is self.prior and (n > EXACT_ANSWERS) == (self.n_tuned > EXACT_ANSWERS)
+
+        if same_form and _ALWAYS_TUNED < n < self.n_tuned + max(3, n // 30):
+            appended = answers.extends(self.sites.answers)
+            if appended and n > EXACT_ANSWERS:
+                return self._filtered(sites)
+            if appended:
+                return _settled(prior, sites, self.n_tuned, SWEEPS_PER_ROUND)
+
+        # A larger share of new answers moves the optimum further.
+        share = n_changed / n
+        rounds = min(n_changed, int(np.ceil(_MOST_ROUNDS * share))) if len(self.sites) else None
+        rounds = _MOST_ROUNDS if rounds is None else int(np.clip(rounds, 1, _MOST_ROUNDS))
+        if n <= EXACT_ANSWERS:
+            return Fit.of(*tune(prior, sites, rounds), n)
+        prior, _ = tune(prior, sites[_inducing(answers)], rounds)
+        return _settled(prior, sites, n, min(rounds + 1, _MOST_INDUCED_SWEEPS))
+
+    def _carried_over(
+        self, X: np.ndarray, answers: Answers, weights: np.ndarray
+    ) -> tuple[Sites, int]:
+        """Sites for ``answers``, kept where an answer is unchanged, and how many are new."""
+        old = self.sites
+        _, here, there = np.intersect1d(
+            answers.keys(), old.answers.keys(), assume_unique=True, return_indices=True
+        )
+        same = answers.low[here] == old.answers.low[there]
+        same &= answers.high[here] == old.answers.high[there]
+        precision, target = np.zeros((2, len(answers)))
+        precision[here[same]] = old.precision[there[same]]
+        target[here[same]] = old.target[there[same]]
+
+        new = precision == 0
+        precision[new], target[new] = matched(self.prior, answers[new], *self.latent(X[new]))
+        return Sites(X, answers, weights, precision, target), int(new.sum())
+
+    def _filtered(self, sites: Sites) -> "Fit":
+        """Take in appended sites one by one: among so many, they barely move the others."""
+        posterior = self.posterior
+        for index in range(len(self.sites), len(sites)):
+            site = sites[index : index + 1]
+            noise = site.noise(self.prior)[0]
+            posterior = posterior.observed(site.points(self.prior), site.target[0], noise)
+        return Fit(posterior, sites, self.n_tuned)
+
+
+def _settled(prior: Prior, sites: Sites, n_tuned: int, sweeps: int) -> Fit:
+    regression = _regression(prior, sites, n_tuned)
+    return Fit.of(*settle(prior, sites, regression, sweeps), n_tuned, regression)
+
+
+def _regression(prior: Prior, sites: Sites, n_tuned: int) -> Regression:
+    if len(sites) <= EXACT_ANSWERS:
+        return ExactRegression(prior, sites.points(prior))
+    basis = sites[_inducing(sites.answers[:n_tuned])].points(prior)
+    return InducedRegression(prior, sites.points(prior), basis)
+
+
+def _inducing(answers: Answers) -> np.ndarray:
+    """An even sample of the answers that keeps rare grades and changes little as more arrive."""
+    # Multiples of the golden ratio are spread evenly modulo 1.
+    priority = answers.rows * 0.6180339887498949 % 1
+    for rank in np.unique(answers.low):
+        members = np.flatnonzero(answers.low == rank)
+        priority[members[np.argsort(priority[members])[:_INDUCING_PER_GRADE]]] -= 1
+    return np.sort(np.argsort(priority, kind="stable")[:EXACT_ANSWERS])

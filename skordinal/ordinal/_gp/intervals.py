@@ -1,0 +1,101 @@
+"""The likelihood: the mass that a normal distribution puts on an interval."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from .._simd import compiled
+
+#: Stands in for infinity at the open ends of the scale, so that 0 × edge stays 0.
+FAR = 1e9
+
+_ROOT_HALF = math.sqrt(0.5)
+_ROOT_TWO_PI = math.sqrt(2 * math.pi)
+
+
+def grade_probabilities(mean: np.ndarray, variance: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """The mass between each pair of neighbouring cuts, accurate in both tails."""
+    z = (cuts - mean[:, None]) / np.sqrt(variance)[:, None]
+    # Φ(z) left of the mean and Φ(z) − 1 right of it; the 1 goes to the grade that holds the mean.
+    tails = np.zeros((len(mean), len(cuts) + 2))
+    tails[:, 1:-1] = np.where(z < 0, 1, -1) * ndtr(-np.abs(z))
+    proba = np.diff(tails, axis=1)
+    proba[np.arange(len(mean)), np.searchsorted(cuts, mean)] += 1
+    return proba
+
+
+@compiled
+def interval_moments(
+    mean: np.ndarray, variance: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """log Z, ∂log Z/∂mean and −∂²log Z/∂mean² for the mass Z between ``low`` and ``high``.
+
+    Given the interval, the mean moves by variance × slope and the variance falls by
+    variance² × curvature. An empty interval has log Z = −∞ and moves nothing.
+    """
+    log_mass = np.full(len(mean), -np.inf)
+    slope, curvature = np.zeros(len(mean)), np.zeros(len(mean))
+    for i in range(len(mean)):
+        if low[i] < high[i]:
+            deviation = math.sqrt(variance[i])
+            a, b = (low[i] - mean[i]) / deviation, (high[i] - mean[i]) / deviation
+            log_mass[i], at_a, at_b = _truncate(a, b)
+            slope[i] = (at_a - at_b) / deviation
+            shrink = (at_a - at_b) ** 2 + b * at_b - a * at_a
+            curvature[i] = min(max(shrink, 0.0), 1.0) / variance[i]
+    return log_mass, slope, curvature
+
+
+@compiled
+def edge_derivatives(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    edges: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gradient and negated Hessian in ``edges`` of Σ weight × log Z, for ranks low to high."""
+    gradient, hessian = np.zeros(len(edges)), np.zeros((len(edges), len(edges)))
+    for i in range(len(mean)):
+        below, above = low[i], high[i] + 1
+        deviation = math.sqrt(variance[i])
+        a, b = (edges[below] - mean[i]) / deviation, (edges[above] - mean[i]) / deviation
+        _, at_a, at_b = _truncate(a, b)
+        gradient[below] -= weights[i] * at_a / deviation
+        gradient[above] += weights[i] * at_b / deviation
+        share = weights[i] / variance[i]
+        hessian[below, below] += share * at_a * (at_a - a)
+        hessian[above, above] += share * at_b * (at_b + b)
+        hessian[below, above] -= share * at_a * at_b
+        hessian[above, below] -= share * at_a * at_b
+    return gradient, hessian
+
+
+@compiled
+def _truncate(a: float, b: float) -> tuple[float, float, float]:
+    """log Z, φ(a)/Z and φ(b)/Z for Z = Φ(b) − Φ(a), without underflow in either tail."""
+    mirrored = a + b < 0
+    if mirrored:
+        a, b = -b, -a
+    if a > 0:
+        fall = math.exp(-0.5 * (b - a) * (b + a))
+        scaled = max(_mills_ratio(a) - fall * _mills_ratio(b), 1e-100)  # Z / φ(a)
+        log_mass = math.log(scaled / _ROOT_TWO_PI) - 0.5 * a * a
+        at_a, at_b = 1 / scaled, fall / scaled
+    else:
+        mass = 0.5 * (math.erf(b * _ROOT_HALF) - math.erf(a * _ROOT_HALF))
+        log_mass = math.log(mass)
+        at_a = math.exp(-0.5 * a * a) / (_ROOT_TWO_PI * mass)
+        at_b = math.exp(-0.5 * b * b) / (_ROOT_TWO_PI * mass)
+    return (log_mass, at_b, at_a) if mirrored else (log_mass, at_a, at_b)
+
+
+@compiled
+def _mills_ratio(z: float) -> float:
+    """Φ(−z)/φ(z) for z ≥ 0; by its asymptotic series where both would underflow."""
+    if z < 30:
+        return 0.5 * math.erfc(z * _ROOT_HALF) * _ROOT_TWO_PI * math.exp(0.5 * z * z)
+    t = 1 / (z * z)
+    return (1 - t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t * (1 - 9 * t))))) / z

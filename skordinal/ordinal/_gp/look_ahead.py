@@ -1,0 +1,135 @@
+"""What an answer would do to GPOR's predictions, in closed form."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._scale import cost_matrix
+from .expected_cost import expected_costs, expected_gains
+from .fit import Fit
+from .intervals import interval_moments
+
+
+class Outcomes(NamedTuple):
+    """For each question and each answer to it: its chance, and how it moves the question's point.
+
+    A point with covariance c to that one moves by slope·c, and loses curvature·c² of variance.
+    """
+
+    chance: np.ndarray
+    slope: np.ndarray
+    curvature: np.ndarray
+
+
+def row_costs(fit: Fit, X: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The expected cost of the best prediction for each row."""
+    return expected_costs(*_single(*fit.latent(X), fit.prior.cuts), _special(costs)).astype(float)
+
+
+class LookAhead:
+    """The joint belief about some candidates, put to one annotator, and some reference rows.
+
+    A candidate that this annotator has already placed in a range can only be placed more
+    narrowly. Rows are positions in ``X``, the pool that ``fit`` was taught from.
+    """
+
+    def __init__(
+        self,
+        fit: Fit,
+        X: np.ndarray,
+        candidates: np.ndarray,
+        references: np.ndarray,
+        annotator: int,
+    ) -> None:
+        prior, posterior = fit.prior, fit.posterior
+        who = np.full(len(candidates), annotator)
+        self._fit, self._points = fit, prior.points(X[candidates], candidates, who)
+        self._noise = prior.own_noise(who)
+        self._mean, self._variance = posterior.moments(self._points)
+        self._assumed: list[np.ndarray] = []
+
+        self.low = np.zeros(len(candidates), dtype=np.intp)
+        self.high = np.full(len(candidates), prior.n_grades - 1)
+        answers = fit.sites.answers
+        own = np.flatnonzero((answers.annotator == annotator) & ~answers.exact)
+        if len(own):
+            _, here, there = np.intersect1d(candidates, answers.rows[own], return_indices=True)
+            if len(here):
+                # A narrower answer replaces the range, so it starts from the belief without it.
+                sites, (mean, variance) = own[there], fit.cavities
+                self.low[here], self.high[here] = answers.low[sites], answers.high[sites]
+                self._mean[here] = mean[sites]
+                self._variance[here] = variance[sites] - self._noise[here]
+
+        self._reference_mean, self._reference_variance = fit.latent(X[references])
+        self._covariance = posterior.covariance(self._points, prior.points(X[references]))
+        # A reference row stands for many; what its own answer would teach it, it does not.
+        self._is_other = candidates[:, None] != references
+
+    def median_ranks(self) -> np.ndarray:
+        return np.searchsorted(self._fit.prior.cuts, self._mean).clip(self.low, self.high)
+
+    def outcomes(self, first_ranks: np.ndarray | None = None) -> Outcomes:
+        """The outcomes of questions whose answer k spans ``first_ranks[:, k]`` up to the next.
+
+        By default the answer is a grade.
+        """
+        prior = self._fit.prior
+        ranks = np.arange(prior.n_grades + 1) if first_ranks is None else first_ranks
+        edges = prior.edges[ranks.clip(self.low[:, None], self.high[:, None] + 1)]
+        n_outcomes = edges.shape[1] - 1
+        log_mass, slope, curvature = (
+            values.reshape(-1, n_outcomes)
+            for values in interval_moments(
+                self._mean.repeat(n_outcomes),
+                (self._variance + self._noise).repeat(n_outcomes),
+                edges[:, :-1].ravel(),
+                edges[:, 1:].ravel(),
+            )
+        )
+        chance = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
+        chance /= chance.sum(axis=1, keepdims=True)
+        # Measure from today's belief, which is the mixture of the outcomes. Where nothing is
+        # known of the candidate yet, this changes nothing: its variance keeps a share of 1.
+        variance = self._variance[:, None]
+        slope -= (chance * slope).sum(axis=1, keepdims=True)
+        spent = (chance * (curvature - slope**2)).sum(axis=1, keepdims=True)
+        share = np.maximum(1 - variance * spent, 1e-9)
+        return Outcomes(chance, slope / share, (curvature - spent) / share**2)
+
+    def gains(self, outcomes: Outcomes, weights: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        """The expected fall in the reference rows' weighted cost, for each candidate."""
+        covariance, *references = _single(
+            self._covariance * self._is_other,
+            self._reference_mean,
+            self._reference_variance,
+            weights,
+            self._fit.prior.cuts,
+        )
+        return expected_gains(covariance, *outcomes, *references, _special(costs))
+
+    def assume_answered(self, index: int, outcomes: Outcomes) -> None:
+        """Shrink the covariances as an average answer about candidate ``index`` would."""
+        point = self._points.taken(slice(index, index + 1))
+        to_candidates = self._fit.posterior.covariance(point, self._points)[0]
+        for earlier in self._assumed:
+            to_candidates -= earlier[index] * earlier
+        strength = np.sqrt(max(outcomes.chance[index] @ outcomes.curvature[index], 0))
+        to_candidates *= strength
+        to_references = strength * self._covariance[index]
+        self._assumed.append(to_candidates)
+        self._covariance -= np.outer(to_candidates, to_references)
+        self._variance = np.maximum(self._variance - to_candidates**2, 1e-9)
+        self._reference_variance = np.maximum(
+            self._reference_variance - to_references**2, self._fit.prior.noise
+        )
+
+
+def _single(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [array.astype(np.float32) for array in arrays]
+
+
+def _special(costs: np.ndarray) -> np.ndarray | None:
+    """The matrix in float32, or None for the absolute cost, which has a quicker formula."""
+    is_absolute = np.array_equal(costs, cost_matrix("absolute", len(costs)))
+    return None if is_absolute else costs.astype(np.float32)

@@ -1,0 +1,96 @@
+"""GPOR as a rank model, on rows that are already scaled."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..._threads import map_blocks
+from .._answers import Answers
+from .._model import RankModel, decide
+from .._scale import cost_matrix
+from .fit import Fit
+from .inference import Sites
+from .intervals import grade_probabilities
+from .prior import Prior
+
+_BLOCK_ROWS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class GPORModel(RankModel):
+    """Until it has learnt a row, the model does not know its features and has no fit."""
+
+    n_grades: int
+    fitted: Fit | None = None
+
+    takes_any_answers = True
+
+    def fit_for(self, X: np.ndarray) -> Fit:
+        """The fit so far, which before any answer is the prior for rows like ``X``."""
+        return self.fitted or Fit.blank(self.n_grades, X.shape[1])
+
+    def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        old = self.fit_for(X).sites
+        return self.refitted(
+            np.vstack([old.X, X]),
+            np.concatenate([old.answers.low, ranks]),
+            np.concatenate([old.weights, np.ones(len(X)) if weights is None else weights]),
+        )
+
+    def refitted(self, X: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> Self:
+        """This model on rows that begin with its own, though their scaling may have shifted."""
+        answers = Answers.of(np.arange(len(X)), ranks)
+        return replace(self, fitted=self.fit_for(X).given(X, answers, weights))
+
+    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
+        if not len(answers):
+            return replace(self, fitted=None)
+        fitted = self.fit_for(X).given(X[answers.rows], answers, np.ones(len(answers)))
+        return replace(self, fitted=fitted)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        fit = self.fit_for(X)
+
+        def block_proba(block: slice) -> np.ndarray:
+            return grade_probabilities(*fit.latent(X[block]), fit.prior.cuts)
+
+        return np.concatenate(map_blocks(block_proba, len(X), _BLOCK_ROWS))
+
+    def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
+        if costs is None or not np.array_equal(costs, cost_matrix("absolute", self.n_grades)):
+            return decide(self.predict_proba(X), costs)
+        # The median grade is the one that holds the mean, so the variance is not needed.
+        fit = self.fit_for(X)
+        mean, points = fit.posterior.mean, fit.prior.points
+        means = map_blocks(lambda block: mean(points(X[block])), len(X), _BLOCK_ROWS)
+        return np.searchsorted(fit.prior.cuts, np.concatenate(means))
+
+    def importances(self, X: np.ndarray) -> np.ndarray:
+        """Each feature's share of the relevance. One that is constant in ``X`` has none."""
+        relevances = self.fit_for(X).prior.relevances
+        varies = (X[0] != X).any(axis=0)
+        relevances = relevances * varies if varies.any() else relevances
+        return relevances / relevances.sum()
+
+    def numbers(self) -> dict[str, Any] | None:
+        if self.fitted is None:
+            return None
+        return {
+            "offsets": self.fitted.prior.offsets.tolist(),
+            "log_widths": self.fitted.prior.log_widths.tolist(),
+            "precision": self.fitted.sites.precision.tolist(),
+            "target": self.fitted.sites.target.tolist(),
+            "n_tuned": self.fitted.n_tuned,
+        }
+
+    def restored(self, X: np.ndarray, answers: Answers, numbers: dict[str, Any] | None) -> Self:
+        if numbers is None:
+            return self.taught(X, answers, 0)
+        offsets, log_widths, precision, target = (
+            np.array(numbers[name], dtype=float)
+            for name in ("offsets", "log_widths", "precision", "target")
+        )
+        prior = Prior(self.n_grades, X.shape[1], offsets, log_widths)
+        sites = Sites(X[answers.rows], answers, np.ones(len(answers)), precision, target)
+        return replace(self, fitted=Fit.of(prior, sites, numbers["n_tuned"]))

@@ -1,0 +1,123 @@
+"""Gaussian-process regression on noisy targets: exact, or through inducing points."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..._memory import require_memory
+from .prior import Points, Prior
+
+_LEAST_VARIANCE = 1e-9
+_JITTER = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """With k the covariances to ``basis``: mean kᵀ·weights, and covariance less by kᵀ·shrink·k."""
+
+    prior: Prior
+    basis: Points
+    weights: np.ndarray
+    shrink: np.ndarray
+    #: The inverse of the basis's own covariance, if the basis is a set of inducing points.
+    basis_inverse: np.ndarray | None = None
+
+    def mean(self, points: Points) -> np.ndarray:
+        return self.prior.covariance(points, self.basis) @ self.weights
+
+    def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and variance at each point, its own noise left out."""
+        to_basis = self.prior.covariance(points, self.basis)
+        explained = np.einsum("ij,ij->i", to_basis @ self.shrink, to_basis)
+        variance = np.maximum(self.prior.variance(points) - explained, _LEAST_VARIANCE)
+        return to_basis @ self.weights, variance
+
+    def covariance(self, few: Points, many: Points) -> np.ndarray:
+        shrunk = self.prior.covariance(few, self.basis) @ self.shrink
+        return self.prior.covariance(few, many) - shrunk @ self.prior.covariance(self.basis, many)
+
+    def observed(self, point: Points, target: float, noise: float) -> "Posterior":
+        """This posterior on inducing points after one more target, without a pass over the rest."""
+        assert self.basis_inverse is not None
+        mean, variance = self.moments(point)
+        direction = (self.basis_inverse - self.shrink) @ self.prior.covariance(point, self.basis)[0]
+        gain = direction / (variance + noise)
+        return replace(
+            self,
+            weights=self.weights + gain * (target - mean),
+            shrink=self.shrink + np.outer(gain, direction),
+        )
+
+
+class ExactRegression:
+    """Regression at fixed points, for any targets and noise variances."""
+
+    def __init__(self, prior: Prior, points: Points) -> None:
+        self._prior, self._points = prior, points
+        self._covariance = prior.covariance(points, points)
+
+    def held_out(self, targets: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and variance at each point, given all the targets but its own."""
+        root = inverse_root(self._covariance, noise)
+        variance = 1 / np.einsum("ij,ij->j", root, root)
+        mean = targets - variance * (root.T @ (root @ targets))
+        return mean, np.maximum(variance - noise, _LEAST_VARIANCE)
+
+    def posterior(self, targets: np.ndarray, noise: np.ndarray) -> Posterior:
+        root = inverse_root(self._covariance, noise)
+        shrink = root.T @ root
+        return Posterior(self._prior, self._points, shrink @ targets, shrink)
+
+
+class InducedRegression:
+    """The same through inducing points (FITC), in time and memory linear in the points.
+
+    What the inducing points leave of a point's variance counts as noise of that point.
+    """
+
+    def __init__(self, prior: Prior, points: Points, basis: Points) -> None:
+        require_memory(
+            3 * 8 * len(points.norms) * len(basis.norms),
+            f"GPOR on {len(points.norms):,} labelled rows",
+            "Train on a sample, or use KELMORClassifier(n_components=500).",
+        )
+        self._prior, self._basis = prior, basis
+        self._whiten = inverse_root(prior.covariance(basis, basis), _JITTER * prior.variance(basis))
+        self._features = prior.covariance(points, basis) @ self._whiten.T
+        explained = np.einsum("ij,ij->i", self._features, self._features)
+        self._rest = np.maximum(prior.variance(points) - explained, 0)
+
+    def held_out(self, targets: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        coefficients, root = self._solve(targets, noise)
+        spread = self._features @ root.T
+        variance = np.einsum("ij,ij->i", spread, spread)
+        kept = np.maximum(1 - variance / (noise + self._rest), 1e-9)
+        mean = targets - (targets - self._features @ coefficients) / kept
+        return mean, np.maximum(variance / kept + self._rest, _LEAST_VARIANCE)
+
+    def posterior(self, targets: np.ndarray, noise: np.ndarray) -> Posterior:
+        coefficients, root = self._solve(targets, noise)
+        inverse, left = self._whiten.T @ self._whiten, root @ self._whiten
+        weights = self._whiten.T @ coefficients
+        return Posterior(self._prior, self._basis, weights, inverse - left.T @ left, inverse)
+
+    def _solve(self, targets: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scale = (noise + self._rest) ** -0.5
+        scaled = self._features * scale[:, None]
+        root = inverse_root(scaled.T @ scaled, 1.0)
+        return root.T @ (root @ ((targets * scale) @ scaled)), root
+
+
+def inverse_root(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
+    """The inverse of the lower Cholesky factor of ``matrix`` + diag(``diagonal``)."""
+    if not len(matrix):
+        return matrix
+    matrix = matrix.copy()
+    matrix.flat[:: len(matrix) + 1] += diagonal
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise ValueError(
+            "GPOR's covariance is singular to machine precision. Look for extreme sample weights."
+        )
+    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
