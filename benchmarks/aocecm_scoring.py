@@ -63,7 +63,8 @@ def measure(name):
 
 def main():
     print(
-        "| Set | Candidates | Closed form, ms | Retraining, ms | Ratio | Largest difference | Same pick |"
+        "| Set | Candidates | Closed form, ms | Retraining, ms | Ratio "
+        "| Largest difference | Same pick |"
     )
     print("|---|--:|--:|--:|--:|--:|---|")
     ratios = []

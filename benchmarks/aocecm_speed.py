@@ -84,7 +84,8 @@ def main():
     for loop in [learner_loop, adapter_loop, mcpal_loop, alce_loop]:
         loop(*first_pool(NINE[0]), 2)
     print(
-        "| Set | AOCECM, ms | In scikit-activeml, ms | McPAL, ms | ALCE, ms | McPAL ÷ AOCECM | ALCE ÷ AOCECM |"
+        "| Set | AOCECM, ms | In scikit-activeml, ms | McPAL, ms | ALCE, ms "
+        "| McPAL ÷ AOCECM | ALCE ÷ AOCECM |"
     )
     print("|---|" + "--:|" * 6)
     table = []

@@ -47,9 +47,9 @@ class KELMORModel(RankModel):
                 X = stack_rows(ridge.basis, X)
                 targets = np.concatenate([ridge.targets, targets])
                 weights = np.concatenate([ridge.weights, weights])
-            rng = np.random.default_rng(self.seed)
-            landmarks = rng.choice(np.flatnonzero(weights), self.n_components, replace=False)
-            ridge = LowRankRidge.empty(ridge.kernel, ridge.C, self.n_grades, X[landmarks])
+            ridge = LowRankRidge.empty(
+                ridge.kernel, ridge.C, self.n_grades, X, weights, self.n_components, self.seed
+            )
         return replace(self, ridge=ridge.extended(X, targets, weights))
 
     def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:

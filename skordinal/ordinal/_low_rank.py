@@ -8,11 +8,11 @@ from scipy.linalg import blas, lapack
 
 from .._memory import require_memory
 from ._kernels import Kernel, stack_rows
+from ._landmarks import choose_landmarks
 from ._ridge import check_rounding, rounding_error
 
 _BLOCK_ROWS = 2048
-# A landmark that the others explain up to this share of the kernel's scale adds only rounding.
-_REDUNDANT = 1e-12
+_SAMPLE_PER_LANDMARK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,23 +33,24 @@ class LowRankRidge:
     coefficients: np.ndarray
 
     @classmethod
-    def empty(cls, kernel: Kernel, C: float, n_targets: int, landmarks: Any) -> "LowRankRidge":
-        size = landmarks.shape[0]
-        require_memory(6 * 8 * size**2, f"A fit with n_components={size:,}", "Lower n_components.")
-        gram = kernel(landmarks, landmarks)
-        scale = np.abs(gram).max()
-        factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_REDUNDANT * scale, lower=True)
-        chosen, others = pivots[:rank] - 1, pivots[rank:] - 1
-        explained = factor[rank:, :rank]
-        unexplained = gram[np.ix_(others, others)] - explained @ explained.T
-        if not rank or np.abs(unexplained).max(initial=0) > 1e-6 * scale:
-            raise ValueError(
-                "n_components needs a kernel that is positive semi-definite and not zero on these "
-                "rows, such as 'rbf'. Change the kernel, or set n_components=None."
-            )
-        whitener, _ = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)
+    def empty(
+        cls,
+        kernel: Kernel,
+        C: float,
+        n_targets: int,
+        X: Any,
+        weights: np.ndarray,
+        size: int,
+        seed: int,
+    ) -> "LowRankRidge":
+        """Return a model that has learnt nothing, with up to ``size`` landmarks from ``X``."""
+        require_memory(8 * 8 * size**2, f"A fit with n_components={size:,}", "Lower n_components.")
+        rng = np.random.default_rng(seed)
+        sample = X[rng.permutation(np.flatnonzero(weights))[: _SAMPLE_PER_LANDMARK * size]]
+        chosen, cholesky = choose_landmarks(kernel, sample, size, rng)
+        whitener, rank = lapack.dtrtri(cholesky, lower=True)[0], len(chosen)
         normal, zeros = np.eye(rank, order="F") / C, np.zeros((rank, n_targets))
-        basis = stack_rows(None, landmarks[chosen])
+        basis = stack_rows(None, sample[chosen])
         return cls(kernel, C, basis, whitener, normal, np.sqrt(normal), zeros, zeros)
 
     def kernel_values(self, X: Any) -> np.ndarray:
