@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 Kind = Literal["import", "grade", "comparison", "skip", "draw", "audit", "undo"]
-OUTCOMES = ("lower", "same", "higher")
 #: What a person did when asked about a row.
 REPLIES = ("grade", "comparison", "skip", "audit")
 #: What the model learns from.
@@ -87,13 +86,20 @@ class History:
         """The rows with a standing event of these kinds."""
         return {event.row for event in self.standing(*kinds)}
 
-    def spent(self, *kinds: str) -> float:
-        return sum(event.price for event in self.standing(*kinds))
+    def spent(self) -> float:
+        """The prices of the answers that stand, outside the audit."""
+        return sum(event.price for event in self.standing("grade", "comparison"))
 
     def graded(self) -> dict[int, int]:
         """The latest single rank given to each row outside the audit."""
         grades = self.standing("import", "grade")
         return {event.row: event.rank for event in grades if event.rank is not None}
+
+    def answers(self) -> list[Event]:
+        """The lessons and audit grades, less comparisons with a row that has lost its grade."""
+        graded = self.graded()
+        events = self.standing(*LESSONS, "audit")
+        return [event for event in events if event.reference is None or event.reference in graded]
 
     def awaiting_audit(self) -> list[Event]:
         """The draws whose rows have been neither graded nor skipped in the audit."""

@@ -1,0 +1,125 @@
+import io
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from labelling_support import N_ITEMS, RANKS, SIZES, answer, events, read_rows, write_items
+
+from skordinal.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, items, monkeypatch, capsys):
+    """Run a command beside the table; return its exit status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def ran(command, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        status = main(command.split())
+        return status, "".join(capsys.readouterr())
+
+    return ran
+
+
+START = "label items.csv --grades low,medium,high --job items.db"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("label", "Name a table"),
+        ("label items.csv", "List the grades"),
+        ("label --job items.db", "There is no job items.db"),
+        ("status items.db", "There is no job items.db"),
+        ("status items.csv", "not a skordinal job"),
+        ("label items.csv --grades a,b --job items.csv", "are both items.csv"),
+        ("label items.csv --grades a,b --job absent/items.db", "folder exists"),
+        ("label items.csv --grades low,high --target known", r"unknown grade .MEDIUM. in row \d"),
+        (f"{START} --show weight", "no column .weight."),
+        (f"{START} --price-column size", "in row 3 is not a price"),
+        (f"{START} --ignore size,colour,minutes,known", "No column is left"),
+        (f"{START} --annotator \x1b[2J", "printable"),
+    ],
+)
+def test_a_mistake_is_explained_and_leaves_no_job(run, tmp_path, command, message):
+    status, output = run(command)
+    assert status == 2
+    assert re.search(message, output)
+    assert [path.name for path in tmp_path.iterdir()] == ["items.csv"]
+
+
+def test_a_missing_extra_is_named_before_any_work(run, job_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "waitress", None)
+    assert "'web' extra" in run(f"{START} --web")[1]
+    assert not job_path.exists()
+
+
+def test_the_first_command_resumes_too_but_fixed_settings_stay(run, job_path):
+    run(START, "1")
+    assert "1 of 120 items graded, 1 of 9 spent." in run(f"{START} --budget 9")[1]
+    assert "1 of 9 spent" in run("status items.db")[1]
+    assert "spent" not in run("label --job items.db --budget 0")[1]
+    status, output = run("label --job items.db --grades high,medium,low", "1")
+    assert status == 2
+    assert "--grades cannot change" in output
+    assert "it is low,medium,high" in output
+    assert len(events(job_path)) == 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda lines: [lines[0], *reversed(lines[1:])], "differs in row 2"),
+        (lambda lines: lines[:5] + lines[6:], "has 119 rows, not 120"),
+        (lambda lines: [lines[0].replace("size", "mass"), *lines[1:]], "has other columns"),
+    ],
+)
+def test_a_changed_table_never_moves_an_answer(run, items, edit, message):
+    shown = re.search(r"\n  id +(\d+)", run(START, "3")[1])[1]
+    items.write_text("\n".join(edit(items.read_text().splitlines())))
+    status, output = run(START, "1")
+    assert status == 2
+    assert message in output
+    items.unlink()
+    assert run("label --job items.db")[0] == run("export items.db")[0] == 0
+    rows = read_rows(Path("items-graded.csv"))
+    assert {row["id"]: row["given_grade"] for row in rows if row["given_grade"]} == {shown: "high"}
+
+
+def test_embeddings_are_kept_in_the_job(run, items, tmp_path):
+    write_items(items, size=[""] * N_ITEMS)
+    np.save("sizes.npy", SIZES[:, None])
+    assert run(f"{START} --features sizes.npy --target known --ignore colour,minutes")[0] == 0
+    assert "--features" in run("export items.db --apply items.csv")[1]
+    assert run("export items.db --apply items.csv --features sizes.npy --out new.csv")[0] == 0
+    Path("sizes.npy").unlink()
+    assert run("export items.db --out own.csv")[0] == 0
+    own, new = ([r["predicted_grade"] for r in read_rows(Path(n))] for n in ("own.csv", "new.csv"))
+    assert own[6:] == new[6:]
+    assert {"low", "high"} <= set(own[6:])
+
+
+def test_status_names_the_careless_annotator_and_a_slip(run, open_session):
+    session = open_session()
+    for row in range(45):
+        name = "Careless" if row % 3 == 0 else "Careful"
+        rank = (RANKS[row] + 2) % 3 if row % 9 == 0 else RANKS[row]
+        session.grade(replace(session.turn(name), row=row), rank)
+    output = run("status items.db")[1]
+    assert "items.csv: 45 of 120 items graded." in output
+    agreement = dict(re.findall(r"\n(Care\w+) +\d+ +(\d+)%", output))
+    assert int(agreement["Careless"]) < int(agreement["Careful"]) - 15
+    first = re.search(r"second look.*\n  item (\d+): \w+ \(by Careless\)", output)
+    assert (int(first[1]) - 1) % 9 == 0
+
+
+def test_history_lists_withdrawn_answers_too(run, open_session):
+    session = open_session()
+    answer(session, 1)
+    session.undo(session.turn())
+    first, second = run("status items.db --history")[1].splitlines()
+    assert re.fullmatch(r"#1 \d{4}-\d\d-\d\dT[\d:]{8}Z grade item \d+: \w+", first)
+    assert second.endswith("withdraws #1")
