@@ -104,5 +104,9 @@ def label_scores(estimator: Any, X: Any) -> np.ndarray:
     if not isinstance(probabilities, list):
         return probabilities
     # Forests and MultiOutputClassifier give a matrix per label, with a column per class seen.
-    pairs = zip(probabilities, estimator.classes_, strict=True)
-    return np.column_stack([columns @ (classes == 1) for columns, classes in pairs])
+    return np.column_stack(
+        [
+            columns[:, 1] if columns.shape[1] > 1 else columns[:, 0] * estimator.classes_[label][0]
+            for label, columns in enumerate(probabilities)
+        ]
+    )

@@ -152,6 +152,10 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
     def _two_labels(self, y: Any, classes: Any, reset: bool) -> np.ndarray:
         y = y.toarray() if hasattr(y, "toarray") else y
         y = check_array(y, ensure_2d=False, dtype=None, input_name="y").ravel()
+        if isinstance(y[0], list | tuple | set):
+            raise ValueError(
+                "y holds lists of tags. Make it a 0/1 matrix with MultiLabelBinarizer."
+            )
         check_classification_targets(y)
         if reset:
             self.classes_ = np.unique(y if classes is None else classes)
@@ -174,8 +178,9 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
         tags.input_tags.sparse = True
         tags.classifier_tags.multi_label = True
         tags.classifier_tags.multi_class = False
+        # single_output stays True: a 1-D y is supported, and without it two of scikit-learn's
+        # checks demand different shapes from predict.
         tags.target_tags.multi_output = True
-        tags.target_tags.single_output = False
         return tags
 
 

@@ -67,20 +67,20 @@ def exact_step(
             total += scores[label] - 1.0 + lift
         level = total / (len(ups) + len(downs))
         _bucket(down_values, level + drop, 1 / force, len(ups), counts, sums)
-        n_low, n_high = _cut(ups, scores, level + 1.0 - lift, force, counts, sums)
+        n_low = _cut(ups, scores, level + 1.0 - lift, force, counts, sums)
+        n_high = _raise(downs, down_values, level + drop, 1 / force, n_low)
         if (n_low == len(ups) and n_high == 0) or (n_low == 0 and n_high == len(downs)):
             for label in ups:
                 moves[label] = level - (scores[label] - 1.0)
             for label in downs:
                 moves[label] = level - scores[label]
             continue
-        middle = first + n_low
-        middle_other = first_other + _raise(downs, down_values, level + drop, 1 / force, n_low)
+        middle, middle_other = first + n_low, first_other + n_high
         n_groups = _push(groups, n_groups, first, middle, middle_other, end_other)
         n_groups = _push(groups, n_groups, middle, end, first_other, middle_other)
 
 
-@compiled
+@compiled_sums
 def _bucket(
     values: np.ndarray, base: float, scale: float, last: int, counts: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -99,7 +99,7 @@ def _bucket(
         return
     for place in range(len(values)):
         height = (values[place] - base) * scale
-        if min(height, last + 1 - height) > 0 and height <= last:  # one branch, rarely taken
+        if (height > 0) != (height > last):  # one branch, rarely taken
             bucket = int(np.ceil(height)) - 1
             counts[bucket] += 1
             sums[bucket] += height
@@ -113,13 +113,13 @@ def _cut(
     force: float,
     counts: np.ndarray,
     sums: np.ndarray,
-) -> tuple[int, int]:
-    """How many relevant labels end below the level, and how many irrelevant ones above it.
+) -> int:
+    """How many relevant labels end below the level.
 
     With m relevant labels below, an irrelevant one stays above if its height exceeds m forces.
     The buckets price every m in one sweep, so irrelevant labels are never sorted.
     """
-    best, n_low, n_high = 0.0, len(ups), 0
+    best, n_low = 0.0, len(ups)
     count = total = 0.0
     for low in range(len(ups), -1, -1):
         count += counts[low]
@@ -127,8 +127,8 @@ def _cut(
         if low < len(ups):
             total += (scores[ups[low]] - base) / force
         if total - low * count > best:
-            best, n_low, n_high = total - low * count, low, int(count)
-    return n_low, n_high
+            best, n_low = total - low * count, low
+    return n_low
 
 
 @compiled

@@ -253,17 +253,17 @@ def _adapt(
 ) -> None:
     """AdaGrad: a weight's rate is C over the root of its squared gradients so far."""
     cast = weights.dtype.type
-    rate, lag, prior = cast(C), cast(triangle), cast(_PRIOR_SQUARES)
+    # Rates need few digits, and roots and quotients are three times as fast in float32.
+    rate, prior, lag = np.float32(C), np.float32(_PRIOR_SQUARES), cast(triangle)
     decay = cast(min(_DECAY, _PRIOR_SQUARES / C))  # never past zero, however large C is
     for entry in range(size):
         feature, value = features[entry], values[entry]
         for label in range(len(steps)):
-            gradient = value * steps[label]
-            squares[feature, label] += gradient * gradient
-            descent = gradient - decay * weights[feature, label]
-            change[label] = rate * descent / np.sqrt(prior + squares[feature, label])
-        for label in range(len(steps)):
-            weights[feature, label] += change[label]
+            gradient, weight = value * steps[label], weights[feature, label]
+            total = squares[feature, label] + np.float32(gradient * gradient)
+            move = (gradient - decay * weight) * (rate / np.sqrt(prior + total))
+            squares[feature, label], weights[feature, label] = total, weight + move
+            change[label] = move
         if len(lags):
             for label in range(len(steps)):
                 lags[feature, label] += lag * change[label]

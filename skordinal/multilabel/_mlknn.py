@@ -79,7 +79,7 @@ class MLkNNClassifier(LabelRanker):
         prior = counts.sum(axis=1, keepdims=True) + self.smoothing
         counts += self.smoothing
         joint = np.log(prior * counts / counts.sum(axis=1, keepdims=True))
-        self._log_odds = joint[1] - joint[0]
+        self._log_odds = (joint[1] - joint[0]).round(12)  # so that equal odds tie exactly
 
     def _all(self) -> np.ndarray:
         return np.arange(len(self.classes_))

@@ -32,7 +32,7 @@ class MLRPAClassifier(OnlineRanker):
     step : {"shared", "exact", "adaptive"}, default="shared"
         "shared" is the paper's: one step size for all pairs that lack a margin of 1. "exact"
         solves the paper's optimisation problem. "adaptive" descends a smooth ranking loss with a
-        rate for each weight (AdaGrad), and stores one more copy of the weights.
+        rate for each weight (AdaGrad), which takes 4 more bytes a weight.
     average : bool, default=False
         Predict with the mean of all weights so far, step t weighted by t. Stores one more copy.
     normalize : bool, default=False

@@ -164,7 +164,8 @@ class OnlineRanker(LabelRanker):
         return X, Y
 
     def _largest_value(self) -> float:
-        return 1e12 if np.dtype(self.dtype) == np.float32 else super()._largest_value()
+        in_float32 = np.dtype(self.dtype) == np.float32 or self._rule() in PER_WEIGHT
+        return 1e15 if in_float32 else super()._largest_value()
 
     def _check_parameters(self) -> Layout:
         C, threshold = getattr(self, "C", 1.0), self.threshold

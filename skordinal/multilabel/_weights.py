@@ -28,18 +28,17 @@ class Weights:
     """Weights, what averaging and AdaGrad keep beside them, and the threshold's histograms."""
 
     def __init__(self, n_features: int, n_labels: int, layout: Layout) -> None:
-        copies = 1 + layout.average + layout.per_weight
+        cell_bytes = (1 + layout.average) * np.dtype(layout.dtype).itemsize + 4 * layout.per_weight
         require_memory(
-            copies * (n_features + 1) * n_labels * np.dtype(layout.dtype).itemsize,
+            (n_features + 1) * n_labels * cell_bytes,
             f"A model of {n_features:,} features by {n_labels:,} labels",
             "Use fewer features (n_features of HashingVectorizer) or labels"
             + (", or dtype='float32'." if layout.dtype == "float64" else "."),
         )
         self.layout = layout
-        self.current, self.lags, self.squares = (
-            np.zeros((n_features + 1 if wanted else 0, n_labels), layout.dtype)
-            for wanted in (True, layout.average, layout.per_weight)
-        )
+        self.current = np.zeros((n_features + 1, n_labels), layout.dtype)
+        self.lags = np.zeros(((n_features + 1) * layout.average, n_labels), layout.dtype)
+        self.squares = np.zeros(((n_features + 1) * layout.per_weight, n_labels), np.float32)
         self.histograms = np.zeros((0, 0)) if layout.threshold == "fixed" else new_histograms()
         # An array, so that the loop counts: after an interrupt the state is that of a prefix.
         self.n_seen = np.zeros(1, np.int64)
