@@ -18,15 +18,20 @@ from ._limits import MAX_CELL_LENGTH
 
 # In order of preference: a comma is the likeliest of these to be part of a cell.
 _SEPARATORS = "\t;,|"
-# What spreadsheets save most often. Given every encoding, the detector finds UTF-7 in
-# plain text and Czech in French.
+# Given every encoding, the detector finds UTF-7 in plain text, and Czech or Russian in French.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "mac-roman"),
-    *(f"cp{page}" for page in (932, 949, 1251, 1252)),
-    *("gb18030", "big5"),
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-32",
+    "cp1252",
+    "cp932",
+    "cp949",
+    "gb18030",
 )
 _MAX_LINE_LENGTH = 10 * MAX_CELL_LENGTH
-_HOW_TO_DECODE = "Name its encoding with --encoding (cp1252, say), or save it as CSV UTF-8."
+_HOW_TO_DECODE = "Name its encoding with --encoding (cp1250, say), or save it as CSV UTF-8."
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 """How each kind of column becomes numbers. A gap becomes NaN."""
 
+import re
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import OneHotEncoder, normalize
+from sklearn.preprocessing import OneHotEncoder
 
 from ._column import Column, some_rows
 from ._dates import day_comes_first, read_dates
@@ -15,7 +16,8 @@ from ._spelling import GAPS, folded, listed, quoted
 MAX_CATEGORIES = 30
 _DAY = 86_400
 _YEAR = 365.2425 * _DAY
-_TEXT_COMPONENTS = 30
+_TEXT_COMPONENTS = 16
+_MAX_LETTERS = 2_000_000
 _TEXT_SAMPLE = 10_000
 _TEXT_LENGTH = 5_000
 
@@ -102,7 +104,10 @@ class CategoryEncoder:
 
 
 class TextEncoder:
-    """Latent semantic analysis, of words if there are sentences and otherwise of letters."""
+    """Latent semantic analysis, of runs of letters, which suits typos and every script.
+
+    A great deal of prose is analysed by words, which is several times quicker and nearly as good.
+    """
 
     kind = "text"
 
@@ -110,16 +115,18 @@ class TextEncoder:
         from skrub import StringEncoder  # Over a second to import, so only when there is text.
 
         texts = _texts(column.keys[column.codes[some_rows(len(column.codes), _TEXT_SAMPLE)]])
-        is_prose = np.mean([cell.count(" ") for cell in column.sample]) >= 3
+        n_words = np.mean([len(re.findall(r"\w\w+", cell)) for cell in column.sample])
+        n_spaces = np.mean([cell.count(" ") for cell in column.sample])
+        by_word = min(n_words, n_spaces) >= 3 and sum(map(len, column.keys)) > _MAX_LETTERS
         self._encoder = StringEncoder(
-            n_components=max(1, min(_TEXT_COMPONENTS, len(set(column.sample)) // 10)),
-            analyzer="word" if is_prose else "char_wb",
-            ngram_range=(1, 1) if is_prose else (3, 4),
+            n_components=max(1, min(_TEXT_COMPONENTS, len(set(column.sample)) // 5)),
+            analyzer="word" if by_word else "char_wb",
+            ngram_range=(1, 1) if by_word else (3, 4),
             random_state=0,
         ).fit(texts)
 
     def transform(self, column: Column) -> np.ndarray:
-        features = normalize(self._encoder.transform(_texts(column.keys)).to_numpy(float))
+        features = self._encoder.transform(_texts(column.keys)).to_numpy(float)
         return features[column.codes]
 
 

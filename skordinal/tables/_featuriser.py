@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ._column import Column
+from ._category_scores import CategoryScores, score_categories
+from ._column import Column, some_rows
 from ._encoders import Encoder
-from ._gaps import GapFiller
+from ._gaps import MAX_RELATED_FEATURES, GapFiller
 from ._identifiers import is_named_identifier, is_padded
 from ._kinds import fit_encoder
 from ._numbers import decimal_mark
@@ -18,6 +19,7 @@ from ._table import find_column
 
 # That a cell is blank may tell something, but each feature more takes labels to learn about.
 _TELLING_GAP_SHARE = 0.15
+_SAMPLE_ROWS = 5000
 
 
 class Featuriser:
@@ -94,6 +96,7 @@ class Featuriser:
         self._n_embedded = 0 if embeddings is None else embeddings.shape[1]
         X = self._joined(blocks, len(cells))
         self._filler = GapFiller(X)
+        self._category_scores = self._score_categories(X[some_rows(len(X), _SAMPLE_ROWS)])
         return self._finished(X, embeddings)
 
     def transform(self, cells: pd.DataFrame, embeddings: np.ndarray | None = None) -> np.ndarray:
@@ -144,9 +147,25 @@ class Featuriser:
             + [np.isnan(blocks[name][:, :1]) for name in self._often_blank]
         )
 
+    def _score_categories(self, X: np.ndarray) -> list[tuple[slice, CategoryScores]]:
+        if "category" not in self.kinds_.values() or X.shape[1] > MAX_RELATED_FEATURES:
+            return []
+        standard = np.nan_to_num(self._filler.scores(X))
+        found, start = [], 0
+        for name, encoder in self._encoders.items():
+            span = slice(start, start := start + int(self._varying[name].sum()))
+            if encoder.kind == "category" and span.stop > span.start:
+                scores = score_categories(X[:, span], np.delete(standard, span, axis=1))
+                found += [(span, scores)] if scores else []
+        return found
+
     def _finished(self, X: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
         self._filler.fill(X)
-        return X if embeddings is None else np.hstack([X, embeddings])
+        parts, kept = [], np.ones(X.shape[1], bool)
+        for span, scores in self._category_scores:
+            parts.append(scores.of(X[:, span]))
+            kept[span] = not scores.suffice
+        return np.column_stack([X[:, kept], *parts, *([] if embeddings is None else [embeddings])])
 
 
 def _is_counter(column: Column) -> bool:

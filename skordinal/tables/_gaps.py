@@ -8,7 +8,7 @@ from sklearn.utils import gen_batches
 from ._column import some_rows
 
 _SAMPLE_ROWS = 10_000
-_MAX_FEATURES = 300
+MAX_RELATED_FEATURES = 300
 _SWEEPS = 10
 
 
@@ -23,8 +23,8 @@ class GapFiller:
         X = X[some_rows(len(X), _SAMPLE_ROWS)]
         self._maps = [_normal_scores(feature[~np.isnan(feature)]) for feature in X.T]
         self._weights = None
-        if 1 < X.shape[1] <= _MAX_FEATURES and len(X) > 2:
-            covariance = ledoit_wolf(np.nan_to_num(self._scores(X)), assume_centered=True)[0]
+        if 1 < X.shape[1] <= MAX_RELATED_FEATURES and len(X) > 2:
+            covariance = ledoit_wolf(np.nan_to_num(self.scores(X)), assume_centered=True)[0]
             # The ridge is for the features of one category, which add up to a constant.
             precision = np.linalg.inv(covariance + 0.05 * np.eye(X.shape[1]))
             # Row j predicts score j from the other scores.
@@ -38,7 +38,7 @@ class GapFiller:
 
     def _filled(self, X: np.ndarray) -> np.ndarray:
         gaps = {at: np.flatnonzero(gap) for at, gap in enumerate(np.isnan(X).T) if gap.any()}
-        scores = np.nan_to_num(self._scores(X))
+        scores = np.nan_to_num(self.scores(X))
         if self._weights is not None:
             for _ in range(_SWEEPS):  # Gauss-Seidel, for rows with several gaps.
                 for at, rows in gaps.items():
@@ -48,7 +48,8 @@ class GapFiller:
             X[rows, at] = np.interp(scores[rows, at], level_scores, values)
         return X
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        """Return the normal scores of the features, with NaN for a gap."""
         scores = np.column_stack(
             [np.interp(feature, *pair) for feature, pair in zip(X.T, self._maps, strict=True)]
         )

@@ -211,3 +211,14 @@ def test_any_cells_give_finite_features(cells):
     frame = pd.DataFrame({"x": cells, "y": NOISE[: len(cells)]})
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         assert np.isfinite(Featuriser().fit_transform(frame)).all()
+
+
+def test_categories_that_follow_another_column_become_one_ordered_feature():
+    rng = np.random.default_rng(0)
+    level = rng.integers(4, size=400)
+    names = np.array(["tiny", "medium", "big", "vast"])[level]
+    cells = pd.DataFrame({"a": level + rng.normal(size=400), "b": names})
+    X = Featuriser().fit_transform(cells)
+    assert X.shape[1] == 2
+    assert abs(np.corrcoef(X[:, 1], level)[0, 1]) > 0.98
+    assert Featuriser().fit_transform(cells.assign(b=rng.permutation(names))).shape[1] == 5

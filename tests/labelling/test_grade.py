@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from skordinal.cli import main
+from skordinal.tables import read_table, write_table
+
+GRADES = ["None", "mild", "severe"]
+ADDED = ["predicted_grade", "confidence", "label_next"]
+N_ROWS = 120
+
+
+@pytest.fixture
+def items():
+    """A table, and the true grades, which follow its size."""
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=N_ROWS)
+    cells = pd.DataFrame(
+        {
+            "id": [f"{row:03}" for row in range(N_ROWS)],
+            "size": [f"{value:.3f}" for value in size],
+            "note": rng.choice(["=1+1", " plain ", "NA", ""], N_ROWS),
+            "grade": "",
+        }
+    )
+    return cells, np.array(GRADES)[np.digitize(size, [-0.5, 0.5])]
+
+
+@pytest.fixture
+def grade(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(source, *options, out="out.csv", status=0):
+        if isinstance(source, pd.DataFrame):
+            source.to_csv("items.csv", index=False)
+            source = "items.csv"
+        command = ["grade", source, "--target", "grade", "--grades", ",".join(GRADES)]
+        assert main([*command, "--out", out, *options]) == status
+        return None if status else read_table(out).cells
+
+    return run
+
+
+def partly(items, n_graded=30):
+    cells, truth = items
+    return cells.assign(grade=[*truth[:n_graded], *[""] * (N_ROWS - n_graded)])
+
+
+def test_rounds_from_no_grades_to_good_predictions(grade, items, capsys):
+    cells, truth = items
+    result = grade(cells, "--next", "6")
+    assert set(result["predicted_grade"]) == set(result["confidence"]) == {""}
+    for _ in range(4):
+        asked = result["label_next"] != ""
+        assert sorted(result["label_next"][asked]) == list("123456")
+        assert set(result["grade"][asked]) == {""}
+        result.loc[asked, "grade"] = [f" {name.upper()} " for name in truth[asked]]
+        result.to_csv("out.csv", index=False)
+        result = grade("out.csv", "--next", "6", "--overwrite")
+    assert list(result.columns) == [*cells.columns, *ADDED]
+    assert (result["predicted_grade"] == truth).mean() > 0.85
+    assert result["confidence"].astype(float).between(0.2, 1).all()
+    assert result["note"].tolist() == cells["note"].replace("=1+1", "'=1+1").tolist()
+    assert result[["id", "size"]].to_numpy().tolist() == cells[["id", "size"]].to_numpy().tolist()
+    printed = capsys.readouterr().out
+    assert "id (identifier)" in printed
+    assert "Estimated error on the other 96" in printed
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_its_own_output_gives_the_same_even_with_the_answers_in_the_result_columns(
+    grade, items, out
+):
+    first = grade(partly(items), out=out)
+    leak = pd.Series(items[1]).map(GRADES.index)
+    write_table(out, first.assign(predicted_grade=items[1], confidence=leak, label_next=leak))
+    assert grade(out, out="again-" + out).equals(first)
+
+
+@pytest.mark.parametrize("n_graded", [1, N_ROWS - 2, N_ROWS])
+def test_any_share_may_be_graded(grade, items, n_graded):
+    result = grade(partly(items, n_graded))
+    assert set(result["predicted_grade"]) <= set(GRADES)
+    assert result["predicted_grade"][:n_graded].tolist() == items[1][:n_graded].tolist()
+    assert (result["label_next"] != "").sum() == min(10, N_ROWS - n_graded)
+
+
+def test_embeddings_stand_in_for_ignored_columns(grade, items):
+    cells = partly(items)
+    np.save("size.npy", cells[["size"]].astype(float))
+    blind = grade(cells, "--ignore", "SIZE")
+    seeing = grade(cells, "--ignore", "size,note", "--features", "size.npy")
+    assert (blind["predicted_grade"] == items[1])[30:].mean() < 0.6
+    assert (seeing["predicted_grade"] == items[1])[30:].mean() > 0.8
+
+
+def test_a_confidence_column_of_the_users_is_kept(grade, items):
+    cells = partly(items).assign(confidence="mine")
+    first = grade(cells)
+    assert set(first["confidence"]) == {"mine"}
+    assert "predicted_confidence" in first
+    assert grade("out.csv", out="again.csv").equals(first)
+
+
+@pytest.mark.filterwarnings("ignore:.*totals")
+def test_a_row_of_totals_is_kept_but_not_graded(grade, items, tmp_path):
+    cells = partly(items)
+    expected = grade(cells)
+    cells.loc[N_ROWS] = ["Total", "9.7", "", ""]
+    assert grade(cells).equals(expected)
+    assert (tmp_path / "out.csv").read_text().splitlines()[-1] == "Total,9.7,,,,,"
+
+
+def test_repeating_the_first_command_does_not_wipe_typed_grades(grade, items, capsys, tmp_path):
+    partly(items).to_csv("out.csv", index=False)
+    before = (tmp_path / "out.csv").read_bytes()
+    grade(items[0], status=2)
+    assert "holds 30 grades" in capsys.readouterr().err
+    assert (tmp_path / "out.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--out", "items.csv"], "also an input"),
+        (["--out", "absent/out.csv"], "no folder"),
+        (["--grades", "mild,severe"], "unknown grade 'None' in row"),
+        (["--target", "mark"], "no column 'mark'"),
+        (["--ignore", "colour"], "no column 'colour'"),
+        (["--ignore", "size,note"], "No column is left"),
+        (["--next", "-1"], "--next"),
+        (["--features", "absent.npy"], "absent.npy"),
+    ],
+)
+def test_mistakes_get_a_message_and_write_nothing(grade, items, options, message, capsys, tmp_path):
+    grade(partly(items), *options, status=2)
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["items.csv"]
+    assert list(read_table("items.csv").cells.columns) == list(items[0].columns)
