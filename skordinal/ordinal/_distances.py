@@ -18,8 +18,7 @@ _STRIP_BYTES = 128
 _FUSED = ("contract",)
 
 
-@intrinsic
-def squared_distances(
+def _squared_distances(
     _typing: Any, tiles: Any, tile: Any, points: Any, point: Any, out: Any
 ) -> Any:
     """Write to ``out`` the squared distance from ``points[point]`` to each row of ``tiles[tile]``.
@@ -63,3 +62,6 @@ def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
         target = builder.bitcast(target, strip.as_pointer())
         builder.store(builder.load(sums), target, align=item_bytes)
     return context.get_dummy_value()
+
+
+squared_distances: Any = intrinsic(_squared_distances)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
+from sklearn.utils import gen_batches
 
 from .._memory import require_memory
 from ._kernels import Kernel, stack_rows
@@ -13,21 +14,23 @@ from ._ridge import check_rounding, rounding_error
 
 _BLOCK_ROWS = 2048
 _SAMPLE_PER_LANDMARK = 4
+# Fewer new rows than this share of the landmarks update the factor, in O(landmarks²) each.
+_REFACTOR_SHARE = 0.5
+_QR_BLOCK = 8
 
 
 @dataclass(frozen=True, eq=False)
 class LowRankRidge:
     """Ridge regression on the features φ(x) = whitener·κ(basis, x), for which φ·φ ≈ κ.
 
-    Only sums over the rows are kept: ``normal`` = I/C + Σ w·φφᵀ (its lower triangle) and
-    ``moments`` = Σ w·φ·targetᵀ. So their order and grouping make no difference.
+    Only sums over the rows are kept, so their order and grouping make no difference: ``moments`` is
+    Σ w·φ·targetᵀ, and ``factor`` is the upper triangular R of RᵀR = I/C + Σ w·φφᵀ.
     """
 
     kernel: Kernel
     C: float
     basis: Any
     whitener: np.ndarray
-    normal: np.ndarray
     factor: np.ndarray
     moments: np.ndarray
     coefficients: np.ndarray
@@ -49,9 +52,9 @@ class LowRankRidge:
         sample = X[rng.permutation(np.flatnonzero(weights))[: _SAMPLE_PER_LANDMARK * size]]
         chosen, cholesky = choose_landmarks(kernel, sample, size, rng)
         whitener, rank = lapack.dtrtri(cholesky, lower=True)[0], len(chosen)
-        normal, zeros = np.eye(rank, order="F") / C, np.zeros((rank, n_targets))
+        factor, zeros = np.eye(rank, order="F") / np.sqrt(C), np.zeros((rank, n_targets))
         basis = stack_rows(None, sample[chosen])
-        return cls(kernel, C, basis, whitener, normal, np.sqrt(normal), zeros, zeros)
+        return cls(kernel, C, basis, whitener, factor, zeros, zeros)
 
     def kernel_values(self, X: Any) -> np.ndarray:
         """Return the kernel values that the coefficients multiply, (landmarks, rows of X)."""
@@ -59,21 +62,19 @@ class LowRankRidge:
 
     def extended(self, X: Any, targets: np.ndarray, weights: np.ndarray) -> "LowRankRidge":
         """Return the solution for these rows as well."""
-        normal, moments = self.normal.copy(order="F"), self.moments
-        for start in range(0, len(weights), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            roots = np.sqrt(weights[block])[:, None]
-            features = self._features(X[block])
-            features *= roots
-            normal = blas.dsyrk(
-                1.0, features, 1.0, normal, trans=True, lower=True, overwrite_c=True
-            )
-            moments = blas.dgemm(1.0, features, roots * targets[block], 1.0, moments, trans_a=True)
-
-        factor, failed = lapack.dpotrf(normal, lower=True)
-        if failed:
-            raise rounding_error(self.C)
-        model = replace(self, normal=normal, factor=factor, moments=moments)
+        factor, moments = self.factor, self.moments
+        if _REFACTOR_SHARE * len(factor) > len(weights):
+            features, moments = self._weighted(X, targets, weights, moments)
+            factor = lapack.dtpqrt(0, min(_QR_BLOCK, len(factor)), factor, features)[0]
+        else:
+            normal = blas.dsyrk(1.0, factor, trans=True)
+            for rows in gen_batches(len(weights), _BLOCK_ROWS):
+                features, moments = self._weighted(X[rows], targets[rows], weights[rows], moments)
+                normal = blas.dsyrk(1.0, features, 1.0, normal, trans=True, overwrite_c=True)
+            factor, failed = lapack.dpotrf(normal, overwrite_a=True)
+            if failed:
+                raise rounding_error(self.C)
+        model = replace(self, factor=factor, moments=moments)
         coefficients = model._solve(moments)
         check_rounding(coefficients, self.kernel.diagonal(self.basis), self.C)
         return replace(model, coefficients=coefficients)
@@ -91,12 +92,17 @@ class LowRankRidge:
         solved = self._solve(self.whitener @ values)
         return solved / (1 + np.vecdot(values.T, solved.T)), None
 
-    def _features(self, X: Any) -> np.ndarray:
-        values = self.kernel_values(X).T
-        return blas.dtrmm(
+    def _weighted(
+        self, X: Any, targets: np.ndarray, weights: np.ndarray, moments: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return √w·φ for these rows, and ``moments`` with them added."""
+        values, roots = self.kernel_values(X).T, np.sqrt(weights)[:, None]
+        features = blas.dtrmm(
             1.0, self.whitener, values, side=1, lower=True, trans_a=True, overwrite_b=True
         )
+        features *= roots
+        return features, blas.dgemm(1.0, features, roots * targets, 1.0, moments, trans_a=True)
 
     def _solve(self, right: np.ndarray) -> np.ndarray:
-        """Return normal⁻¹·right, as coefficients of the kernel values."""
-        return self.whitener.T @ lapack.dpotrs(self.factor, right, lower=True)[0]
+        """Return (RᵀR)⁻¹·right, as coefficients of the kernel values."""
+        return self.whitener.T @ lapack.dpotrs(self.factor, right)[0]
