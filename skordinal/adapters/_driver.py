@@ -52,10 +52,17 @@ class Driver:
         random_state: Any,
     ) -> Selection:
         """Pick among ``candidates``; ``y`` labels the first rows. A failure changes nothing."""
-        scale, ranks = to_ranks(y, gaps, declared_order(order, estimator))
+        order = declared_order(order, estimator)
+        scale, ranks = to_ranks(y, gaps, order)
         ranks = np.concatenate([ranks, np.full(X.shape[0] - len(ranks), UNLABELLED)])
         if scale is None or len(scale) < 2:
             scale = GradeScale([0, 1])  # The labels show no scale yet, but it has two grades.
+        cost_shape = np.asarray(getattr(strategy, "cost", None), dtype=object).shape
+        if order is None and len(cost_shape) == 2 and cost_shape[0] > len(scale):
+            raise ValueError(
+                f"cost is for {cost_shape[0]} grades, but the labels so far hold fewer. "
+                "List every grade in order=, lowest first."
+            )
         settings = [scale, estimator, strategy, random_state]
 
         # Taken out while in use, so that a query in another thread makes an engine of its own.

@@ -153,6 +153,8 @@ def order_of(clf: Any, order: Any) -> Any:
     classes = getattr(clf, "classes", None)
     if classes is None:
         return order
+    if order is None and np.asarray(classes).dtype.kind == "f":
+        order = np.unique(classes)  # Fractional values are grades once the user has listed them.
     scale = GradeScale.resolve(order, classes)
     if sorted(scale.ranks(classes)) != list(range(len(scale))):
         raise ValueError(

@@ -70,6 +70,16 @@ def test_gpor_whose_fit_depends_on_its_history(strategy):
     picks_of_all(strategy, estimator)
 
 
+def test_the_defaults_over_a_long_loop():
+    rows, ranks = graded_rows(120)
+    y, batches = np.array(ORDER)[ranks], [1] * 50
+    expected = learner_loop(rows, y, batches, order=ORDER)
+    strategy = skactiveml.ExpectedCostReduction(order=ORDER, random_state=0)
+    assert skactiveml_loop(rows, y, batches, strategy) == expected
+    learner = modal.ActiveLearner(KELMORClassifier(order=ORDER), modal.expected_cost_sampling)
+    assert modal_loop(rows, y, batches, learner) == expected
+
+
 @pytest.mark.parametrize("estimator", [SVC(), LogisticRegression()])
 @pytest.mark.parametrize("strategy", [active.AOCECM, active.MarginSampling])
 def test_foreign_models(strategy, estimator):

@@ -12,6 +12,7 @@ from modAL.uncertainty import margin_sampling as stock_margin_sampling
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -144,6 +145,14 @@ def test_text_grades_need_an_order_and_a_bare_estimator_will_not_do():
         started(SVC()).query(X[9:])
     with pytest.raises(TypeError, match="Pass a modAL learner"):
         aocecm_sampling(SVC(), X)
+
+
+def test_a_pool_of_texts_in_a_list():
+    texts = [f"{grade} case{row % 7}" for row, grade in enumerate(GRADES)]
+    learner = started(make_pipeline(TfidfVectorizer(), KELMORClassifier(order=ORDER)), X=texts)
+    positions, rows = learner.query(texts[9:], n_instances=2)
+    learner.teach(rows, GRADES[9:][positions])
+    assert learner.X_training == texts[:9] + [texts[9 + position] for position in positions]
 
 
 def test_a_cold_start_without_an_order():

@@ -66,6 +66,13 @@ def test_probabilities_cover_the_whole_scale_from_the_start(n_labelled):
     assert_allclose(proba.sum(axis=1), 1)
 
 
+def test_fractional_grades_listed_in_classes():
+    clf = OrdinalClassifier(KELMORClassifier(), classes=[2, 1, 1.5]).fit(X, 1 + Y / 2)
+    on_ranks = OrdinalClassifier(KELMORClassifier()).fit(X, Y)
+    assert_array_equal(clf.predict(X), 1 + on_ranks.predict(X) / 2)
+    assert clf.score(X, 1 + RANKS / 2) == on_ranks.score(X, RANKS)
+
+
 def test_frequencies_sum_to_those_of_a_parzen_window():
     ours, theirs = OrdinalClassifier(KELMORClassifier()), ParzenWindowClassifier()
     assert_allclose(*(clf.fit(X, Y).predict_freq(X).sum(axis=1) for clf in (ours, theirs)))

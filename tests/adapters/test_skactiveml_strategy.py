@@ -134,6 +134,8 @@ def test_a_bad_query_is_refused_and_changes_nothing(options, message):
 def test_bad_parameters_are_refused_even_at_a_cold_start():
     with pytest.raises(ValueError, match="trade_off"):
         AOCECM(trade_off=2).query(X, Y * np.nan)
+    with pytest.raises(ValueError, match="List every grade in order="):
+        AOCECM(cost=1 - np.eye(3)).query(X, Y * np.nan)
     with pytest.raises(TypeError, match="tradeoff"):
         AOCECM(tradeoff=0.5)
 
