@@ -19,7 +19,7 @@ _METHODS = {
 _LABELS_PER_GRADE = 20
 _MAX_QUERIES = 100
 _FORMATS = (".png", ".svg", ".pdf")
-_FOLDS = 5
+_REPEATS, _FOLDS = 2, 5
 
 
 def run_demo(name: str, picture: Path) -> tuple[str, pd.DataFrame]:
@@ -33,7 +33,7 @@ def run_demo(name: str, picture: Path) -> tuple[str, pd.DataFrame]:
 
     with atomic_path(picture) as draft:  # A folder that cannot be written fails before the work.
         comparison = compare(
-            dataset, _METHODS, repeats=1, folds=_FOLDS, budget=budget, progress=True
+            dataset, _METHODS, repeats=_REPEATS, folds=_FOLDS, budget=budget, progress=True
         )
         if comparison.failures:
             raise ValueError(f"The demo could not run: {comparison.failures[0].error}")
@@ -50,6 +50,6 @@ def run_demo(name: str, picture: Path) -> tuple[str, pd.DataFrame]:
     }
     caption = (
         f"{dataset.name}: {len(dataset.ranks)} rows, {len(dataset.scale)} grades. Test errors over "
-        f"{budget} queries, averaged over {_FOLDS} splits:"
+        f"{budget} queries, averaged over {_REPEATS * _FOLDS} splits:"
     )
     return caption, pd.DataFrame(errors).rename_axis(index=None)
