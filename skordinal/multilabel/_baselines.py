@@ -115,7 +115,8 @@ class BRLogisticClassifier(_BinaryRelevance):
     """Binary relevance: one online logistic regression per label, learnt by AdaGrad.
 
     Methods, attributes and parameters are those of :class:`MLRPAClassifier`, without ``step``.
-    ``C`` is the learning rate. ``threshold`` is 0 by default, and scores are then log-odds.
+    ``C`` is the learning rate, and ``threshold`` is 0 by default. This is MLRPA's adaptive step
+    without the ranking loss; its scores rank well, but are not calibrated log-odds.
 
     Examples
     --------

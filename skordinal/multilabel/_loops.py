@@ -12,10 +12,12 @@ from ._compile import compiled
 from ._steps import find_steps
 from ._threshold import record, standardise
 
-# AdaGrad's starting sum of squares, and the pull towards zero on the weights that a row touches.
-# Chosen on rows held out from the benchmarks' training sets.
-_PRIOR_SQUARES = 0.5
-_DECAY = 0.001
+# The constants of the per-weight rules, chosen on rows held out from the benchmarks' training sets.
+_PRIOR_SQUARES = 0.5  # where AdaGrad's sums start
+_DECAY = 0.001  # the pull towards zero on the weights that a row touches
+# One pass leaves the features' weights too small beside the intercept, which every row trains.
+# Counting them at less than their value while learning makes them grow that much larger.
+_DAMPING = 0.85
 
 
 @compiled
@@ -63,6 +65,10 @@ def learn_rows(
         _accumulate(weights, features, values, size, 1.0, sums)
         for label in range(n_labels):
             scores[label] = sums[label]
+        if len(squares):
+            for label in range(n_labels):
+                intercept = constant * weights[len(weights) - 1, label]
+                scores[label] = intercept + _DAMPING * (scores[label] - intercept)
         if len(histograms) or len(scores_before):
             if len(lags) and triangle:
                 _accumulate(lags, features, values, size, -1 / triangle, sums)
@@ -255,9 +261,10 @@ def _adapt(
     cast = weights.dtype.type
     # Rates need few digits, and roots and quotients are three times as fast in float32.
     rate, prior, lag = np.float32(C), np.float32(_PRIOR_SQUARES), cast(triangle)
-    decay = cast(min(_DECAY, _PRIOR_SQUARES / C))  # never past zero, however large C is
+    pull = cast(min(_DECAY, _PRIOR_SQUARES / C))  # never past zero, however large C is
     for entry in range(size):
         feature, value = features[entry], values[entry]
+        decay = pull if feature < len(weights) - 1 else cast(0)  # the intercept is free
         for label in range(len(steps)):
             gradient, weight = value * steps[label], weights[feature, label]
             total = squares[feature, label] + np.float32(gradient * gradient)

@@ -31,8 +31,8 @@ class MLRPAClassifier(OnlineRanker):
         How far one row may move the weights; for the adaptive step, the learning rate.
     step : {"shared", "exact", "adaptive"}, default="shared"
         "shared" is the paper's: one step size for all pairs that lack a margin of 1. "exact"
-        solves the paper's optimisation problem. "adaptive" descends a smooth ranking loss with a
-        rate for each weight (AdaGrad), which takes 4 more bytes a weight.
+        solves the paper's optimisation problem. "adaptive" descends a smooth loss, half ranking
+        and half per-label logistic, with a rate for each weight (AdaGrad; 4 more bytes each).
     average : bool, default=False
         Predict with the mean of all weights so far, step t weighted by t. Stores one more copy.
     normalize : bool, default=False

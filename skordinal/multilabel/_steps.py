@@ -12,6 +12,7 @@ PER_WEIGHT = (ADAPTIVE, BR_LOGISTIC)
 
 # A weaker force moves no score, and dividing by it could overflow.
 _LEAST_FORCE = 1e-150
+_MAX_EXPONENT = 300.0
 
 
 @compiled
@@ -29,12 +30,12 @@ def find_steps(
     if rule >= BR_PA:
         _binary_steps(rule, C, scores, relevant, squared_norm, steps)
         return True
+    if rule == ADAPTIVE:
+        _smooth_steps(scores, relevant, steps, work[0])
+        return True
     n_pairs = len(relevant) * (len(scores) - len(relevant))
     if n_pairs == 0:
         return False
-    if rule == ADAPTIVE:
-        _softmax_gradient(scores, relevant, steps, work[0])
-        return True
     if rule == EXACT:
         force = C * squared_norm / n_pairs
         if force < _LEAST_FORCE:
@@ -82,29 +83,26 @@ def _binary_steps(
 
 
 @compiled
-def _softmax_gradient(
-    scores: np.ndarray, relevant: np.ndarray, steps: np.ndarray, work: np.ndarray
+def _smooth_steps(
+    scores: np.ndarray, relevant: np.ndarray, steps: np.ndarray, odds: np.ndarray
 ) -> None:
-    """Descend Σ_r log(1 + Σ_k exp(s_k − s_r)), a smooth bound on each relevant label's log rank."""
+    """Descend the mean of each label's logistic loss and Σ_r log(1 + Σ_k exp(s_k − s_r)).
+
+    The second is a smooth bound on the log ranks of the relevant labels.
+    """
     for label in range(len(scores)):
-        work[label] = scores[label]
+        odds[label] = np.exp(min(max(scores[label], -_MAX_EXPONENT), _MAX_EXPONENT))
+        steps[label] = 1.0
     for label in relevant:
-        work[label] = -np.inf
-    top = -np.inf
-    for label in range(len(scores)):
-        top = max(top, work[label])
-    total = 0.0
-    for label in range(len(scores)):
-        steps[label] = np.exp(work[label] - top)
-        total += steps[label]
+        steps[label] = 0.0
+    rivals = _dot(steps, odds)  # the odds of all irrelevant labels
     pull = 0.0
     for label in relevant:
-        work[label] = total / (total + np.exp(scores[label] - top))
-        pull += work[label]
+        pull += 1 / (rivals + odds[label])
     for label in range(len(scores)):
-        steps[label] *= -pull / total
+        steps[label] = -odds[label] * (pull + 1 / (1 + odds[label])) / 2
     for label in relevant:
-        steps[label] = work[label]
+        steps[label] = (rivals / (rivals + odds[label]) + 1 / (1 + odds[label])) / 2
 
 
 @compiled_sums

@@ -58,13 +58,13 @@ def passive_aggressive(s, y, norm, C):
     return (2 * y - 1) * np.clip((1 - (2 * y - 1) * s) / norm, 0, C)
 
 
-def softmax(s, y, norm, C):
+def smooth(s, y, norm, C):
     gradient = 0 * s
     for r in np.flatnonzero(y):
         rivals = [r, *np.flatnonzero(y == 0)]
         gradient[rivals] -= special.softmax(s[rivals])
         gradient[r] += 1
-    return gradient
+    return (gradient + logistic(s, y, norm, C)) / 2
 
 
 def logistic(s, y, norm, C):
@@ -78,11 +78,12 @@ def slow_fit(step, X, Y, C, *, average=False, normalize=False, fit_intercept=Fal
     W = np.zeros((Y.shape[1], X.shape[1]))
     squares, history = np.full(W.shape, 0.5), []
     for x, y in zip(X, Y, strict=True):
-        if x.any() and (step is not softmax or pairs(y)):
-            change = np.outer(step((W * x).sum(axis=1), y, x @ x, C), x)
-            if step in (softmax, logistic):
+        if x.any():
+            damping = np.append(np.full(len(x) - 1, 0.85 if step in (smooth, logistic) else 1), 1)
+            change = np.outer(step((W * x * damping).sum(axis=1), y, x @ x, C), x)
+            if step in (smooth, logistic):
                 squares += change**2
-                change = C * (change - 0.001 * W * (x != 0)) / np.sqrt(squares)
+                change = C * (change - 0.001 * W * np.append(x[:-1] != 0, 0)) / np.sqrt(squares)
             W = W + change
         history.append(W)
     W = np.average(history, axis=0, weights=np.arange(1, len(X) + 1)) if average else W
@@ -115,7 +116,7 @@ EXTRAS = {"average": True, "normalize": True, "fit_intercept": True}
         (MLRPAClassifier(), shared),
         (MLRPAClassifier(C=0.05), shared),
         (MLRPAClassifier(step="exact", C=3), exact),
-        (MLRPAClassifier(step="adaptive", C=0.2), softmax),
+        (MLRPAClassifier(step="adaptive", C=0.2), smooth),
         (MMPClassifier(), mmp),
         (BRPAClassifier(C=0.1), passive_aggressive),
         (BRLogisticClassifier(C=0.2), logistic),
@@ -127,7 +128,7 @@ def test_a_pass_equals_the_slow_version(stream, model, step, options):
     X = X * np.random.default_rng(0).normal(1, 0.3, X.shape)  # no margin is met exactly
     model = clone(model).set_params(**options, threshold=0).fit(X, Y)
     coef, intercept = slow_fit(step, X, Y, getattr(model, "C", None), **options)
-    tolerance = 1e-5 if step in (softmax, logistic) else 1e-9  # rates are float32
+    tolerance = 1e-5 if step in (smooth, logistic) else 1e-9  # rates are float32
     assert_allclose(model.coef_, coef, atol=tolerance)
     assert_allclose(model.intercept_, intercept, atol=tolerance)
     seen = preprocessing.normalize(X) if model.normalize else X

@@ -1,0 +1,75 @@
+"""Average precision and micro-F1 of MLRPA's settings and of per-label models, after one pass.
+
+Each setting's C is chosen on a fifth of the training rows, held out. The test rows play no part.
+"""
+
+import numpy as np
+from sklearn.base import clone
+
+from skordinal.datasets import fetch_multilabel
+from skordinal.metrics import average_precision
+from skordinal.multilabel import BRLogisticClassifier, BRPAClassifier, MLRPAClassifier
+
+SETS = ("Corel5k", "Corel16k001", "delicious", "tmc2007-500")
+EXTRAS = {"average": True, "normalize": True, "fit_intercept": True}
+N_ORDERS = 5
+CANDIDATES = {
+    "MLRPA, defaults": (MLRPAClassifier(), [1]),
+    "BR-PA": (BRPAClassifier(threshold="zscore"), [0.003, 0.01, 0.03]),
+    "MLRPA, shared step, extras": (MLRPAClassifier(**EXTRAS), [3, 10, 30]),
+    "MLRPA, exact step, extras": (MLRPAClassifier(step="exact", **EXTRAS), [3, 10, 30]),
+    "MLRPA, adaptive step, extras": (MLRPAClassifier(step="adaptive", **EXTRAS), [1, 1.5, 2.25]),
+    "BR-logistic, extras": (BRLogisticClassifier(threshold="zscore", **EXTRAS), [1, 1.5, 2.25]),
+}
+
+
+def held_out_rows(data):
+    rows = np.random.default_rng(0).permutation(data.n_train)
+    return np.split(rows, [int(0.8 * len(rows))])
+
+
+def measure(model, data, train, test):
+    """Average precision and micro-F1."""
+    scores = model.fit(data.data[train], data.target[train]).decision_function(data.data[test])
+    Y, predicted = data.target[test], scores > 0
+    return average_precision(Y, scores), 2 * Y[predicted].sum() / (Y.sum() + predicted.sum())
+
+
+def main():
+    datasets = [fetch_multilabel(name) for name in SETS]
+    print(f"| Model | C | Held out | {' | '.join(SETS)} | Mean | Mean micro-F1 |")
+    print("|---|" + "--:|" * 8)
+    for name, (model, grid) in CANDIDATES.items():
+        held_out = {
+            C: np.mean(
+                [
+                    measure(clone(model).set_params(C=C), data, *held_out_rows(data))[0]
+                    for data in datasets
+                ]
+            )
+            for C in grid
+        }
+        C = max(held_out, key=held_out.get)
+        runs = [
+            [
+                measure(
+                    clone(model).set_params(C=C),
+                    data,
+                    np.random.default_rng(order).permutation(data.n_train),
+                    slice(data.n_train, None),
+                )
+                for data in datasets
+            ]
+            for order in range(N_ORDERS)
+        ]
+        precision, f1 = np.mean(runs, axis=0).T
+        cells = " | ".join(f"{value:.3f}" for value in precision)
+        print(
+            f"| {name} | {C:g} | {held_out[C]:.4f} | {cells} | {precision.mean():.4f} "
+            f"| {f1.mean():.3f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
