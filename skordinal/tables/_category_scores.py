@@ -7,9 +7,9 @@ import numpy as np
 # Share of the variance along the line that the categories must explain for it to mean something.
 _MIN_EXPLAINED = 0.15
 # The line replaces the indicators if it holds this share of the differences between categories...
-_MIN_SHARE = 0.8
+_MIN_SHARE = 0.6
 # ...and keeps every two of them this many of its deviations apart.
-_MIN_SEPARATION = 0.2
+_MIN_SEPARATION = 0.1
 # A category's mean is shrunk as if it had this many more rows at the overall mean.
 _PRIOR_ROWS = 5
 
