@@ -34,7 +34,8 @@ def _allowed_threads() -> int:
     numba_limit = os.environ.get("NUMBA_NUM_THREADS", "")
     if numba_limit.isdigit():
         limits.append(int(numba_limit))
-    return max(1, min(cpu_count(), *limits, 64))
+    # Counting the cores reads files, which one thread need not wait for.
+    return 1 if min(limits, default=2) <= 1 else min([cpu_count(), *limits])
 
 
 @cache

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 
 from ..ordinal._answers import Answers
 from ..ordinal._base import OrdinalEstimator
-from ..ordinal._model import RankModel
+from ..ordinal._model import RankModel, decide
 from ..ordinal._scale import GradeScale
 from ._foreign import RefittedModel
 from ._pool import Pool
@@ -77,9 +77,13 @@ class Engine:
         keys = row_keys(X)
         self._place(np.argsort(keys, kind="stable"))
         self._keys = keys[self.to_caller]
-        scalers = [m._pool_scaler() for m in (estimator, own) if isinstance(m, OrdinalEstimator)]
-        self.space = Space(transformers, next((s for s in scalers if s is not None), None))
-        X = self.space.fit_transform(X, self.to_caller)
+        scaler, own_scaler = _pool_scaler(estimator), _pool_scaler(own)
+        self.space = Space(transformers, own_scaler if estimator is None else scaler)
+        #: The pool as the estimator sees it; the strategy's own model may scale it further.
+        self.X = X = self.space.fit_transform(X, self.to_caller)
+        if estimator is not None and own_scaler is not None:
+            X = own_scaler.fit(X).transform(X)
+            X.flags.writeable = False
         self.pool = Pool(X, Answers.of(), scale, np.arange(len(X)))
 
     def rebind(self, X: Any, labelled: np.ndarray | None = None) -> bool:
@@ -126,7 +130,7 @@ class Engine:
     def model(self, role: str = "main") -> Any:
         """The estimator's model or, as ``"guide"``, the strategy's, up to date."""
         role = role if role in self._followers else "main"
-        follower = self._followers[role].caught_up(self.pool.X, self.pool.answers)
+        follower = self._followers[role].caught_up(self._rows_for(role), self.pool.answers)
         self._followers = {**self._followers, role: follower}
         return follower.model
 
@@ -159,7 +163,8 @@ class Engine:
         rows = without(rows, pool.answers.rows)
         if len(rows) < min(len(pool.candidates), n_rows // 2):
             rows = pool.candidates[:: max(1, len(pool.candidates) // n_rows)]
-        proba, ranks = model.predict_proba(pool.X[rows]), model.predict(pool.X[rows], self.costs)
+        proba = model.predict_proba(self.X[rows])
+        ranks = decide(proba, self.costs)
         distances = np.abs(ranks[:, None] - np.arange(len(self.scale)))
         return float((proba * distances).sum(axis=1).mean()), float(proba[distances == 0].mean())
 
@@ -170,11 +175,14 @@ class Engine:
     def restore(self, answers: Answers, numbers: dict[str, Any]) -> None:
         """Return to the answers and models that gave ``numbers``."""
         self.reset(answers)
-        X, answers = self.pool.X, self.pool.answers
-        self._followers = {
-            role: Follower(old.blank, old.blank.restored(X, answers, numbers.get(role)), answers)
-            for role, old in self._followers.items()
-        }
+        answers, followers = self.pool.answers, {}
+        for role, old in self._followers.items():
+            model = old.blank.restored(self._rows_for(role), answers, numbers.get(role))
+            followers[role] = Follower(old.blank, model, answers)
+        self._followers = followers
+
+    def _rows_for(self, role: str) -> np.ndarray:
+        return self.X if role == "main" else self.pool.X
 
     def _place(self, order: np.ndarray) -> None:
         self.to_caller = order
@@ -203,7 +211,7 @@ class Engine:
         else:
             if estimator.get_params().get("random_state", 0) is None:
                 estimator.set_params(random_state=self.seed % 2**32)
-            blank = RefittedModel(estimator, len(self.scale))
+            blank = RefittedModel.blank(estimator, self.scale)
         return Follower(blank, blank, Answers.of())
 
 
@@ -222,6 +230,10 @@ def split_pipeline(estimator: Any) -> tuple[Pipeline | None, Any]:
         estimator = estimator.steps[-1][1]
     named = [(f"step{index}", step) for index, step in enumerate(steps)]
     return Pipeline(named) if named else None, estimator
+
+
+def _pool_scaler(estimator: Any) -> Any:
+    return estimator._pool_scaler() if isinstance(estimator, OrdinalEstimator) else None
 
 
 def _seed(random_state: Any) -> int:

@@ -92,6 +92,7 @@ class OrdinalLearner:
             )
         self._engine = engine = Engine(X, GradeScale(order), estimator, strategy, random_state)
         self._ledger = Ledger()
+        self._last_estimate: tuple[Any, Any] = None, None
         self.classes_ = np.sort(engine.scale.grades)
 
         n_rows = len(engine.pool.X)
@@ -305,7 +306,10 @@ class OrdinalLearner:
         estimate : Estimate
             With ``n_labels``, ``mae`` in ranks and ``accuracy``. It is added to ``history_``.
         """
-        estimate = Estimate(self.n_labels_, *self._engine.expected_error(_ESTIMATE_ROWS))
+        model, estimate = self._last_estimate
+        if model is not self._engine.model():
+            estimate = Estimate(self.n_labels_, *self._engine.expected_error(_ESTIMATE_ROWS))
+            self._last_estimate = self._engine.model(), estimate
         self._ledger = self._ledger.noted(estimate)
         return estimate
 
@@ -466,22 +470,27 @@ class OrdinalLearner:
         if len(closed):
             pool = replace(pool, candidates=without(pool.candidates, closed))
         open_rows = others_rows = closed[:0]
+        graded = answers.exact
         if ledger.compared:
             compared = [row for row, who in ledger.compared if who == number]
             ranges = answers.rows[(answers.annotator == number) & ~answers.exact]
             open_rows = ranges[
                 np.isin(engine.to_caller[ranges], compared) & ~np.isin(ranges, closed)
             ]
+            # A grade that comparisons led to is no reference: a slip would be passed on.
+            rows, who = np.transpose(list(ledger.compared))
+            derived = Answers.of(engine.from_caller[rows], rows, annotator=who)
+            graded = graded & ~np.isin(answers.keys(), derived.keys())
         if second_opinions:
             own = answers.rows[answers.annotator == number]
             others_rows = np.setdiff1d(answers.rows, np.concatenate([own, closed]))
         money = np.inf if budget is None else budget - self.spent_
         prices = self._prices, self._comparison_prices
-        return Offer(pool, *prices, money, number, open_rows, others_rows)
+        return Offer(pool, *prices, money, number, answers[graded], open_rows, others_rows)
 
     def _can_afford_more(self, budget: float) -> bool:
-        comparisons = bool(self._engine.pool.answers.exact.any())
-        return len(affordable(self._offer((), budget), comparisons).candidates) > 0
+        offer = self._offer((), budget)
+        return len(affordable(offer, comparisons=len(offer.graded) > 0).candidates) > 0
 
     def _audited(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         _audit.check_level(level)
@@ -489,7 +498,7 @@ class OrdinalLearner:
         if not graded:
             raise ValueError("There is no audit yet. Call query_audit, then teach_audit, first.")
         rows = self._engine.from_caller[list(graded)]
-        return self._engine.pool.X[rows], np.array(list(graded.values()))
+        return self._engine.X[rows], np.array(list(graded.values()))
 
     def _fit(self, feature: str) -> Fit:
         self._require_gpor(feature)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..ordinal._answers import Answers
 from ..ordinal._gp.fit import Fit
 from ..ordinal._gp.look_ahead import LookAhead, Outcomes, row_costs
 from ..ordinal._scale import cost_matrix
@@ -50,6 +51,8 @@ class Offer:
     comparison_prices: np.ndarray | None
     money: float
     annotator: int
+    #: The answers that can serve as references.
+    graded: Answers
     #: Rows that this annotator's comparisons have left in a range.
     open_rows: np.ndarray
     #: Rows that only other annotators have answered.
@@ -90,8 +93,10 @@ def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     """The ``n`` questions of any kind that buy the most for their price, allowing for overlap."""
     strategy, model, rng = engine.strategy, engine.model(), engine.rng()
     assert isinstance(strategy, ExpectedCostReduction)
-    fit, answers = model.fit_for(offer.pool.X), offer.pool.answers
-    graded = answers[answers.exact]
+    fit, graded = model.fit_for(offer.pool.X), offer.graded
+    if len(offer.others_rows) and not fit.prior.n_annotators:
+        fit = fit.open_to(offer.annotator)
+        model = replace(model, fitted=fit)
     pool = affordable(offer, comparisons=len(graded) > 0)
     fresh = strategy.shortlist(pool, model, n, rng)
     rows = np.concatenate([fresh, offer.open_rows[-_REVISITS:], _doubted(fit, offer.others_rows)])
@@ -165,9 +170,8 @@ def _most_alike(fit: Fit, X: np.ndarray, row: int, peers: np.ndarray) -> int:
 
 def _doubted(fit: Fit, rows: np.ndarray) -> np.ndarray:
     """Those of ``rows`` whose answers are the likeliest slips."""
-    # The worth of a second opinion is unknown until two annotators can be told apart.
-    if not len(rows) or not fit.prior.n_annotators:
-        return rows[:0]
+    if not len(rows):
+        return rows
     slips = slip_table(fit).sort_values("probability", ascending=False, kind="stable")["row"]
     return slips[slips.isin(rows)].unique()[:_REVISITS]
 

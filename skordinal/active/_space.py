@@ -25,7 +25,13 @@ class Space:
         self._names = list(X.columns) if isinstance(X, pd.DataFrame) else None
         X = X.iloc[order] if hasattr(X, "iloc") else X[order]
         if self._transformers is not None:
-            X = self._transformers.fit_transform(X)
+            try:
+                X = self._transformers.fit_transform(X)
+            except (TypeError, ValueError) as error:
+                raise ValueError(
+                    "The pipeline's transformers failed. They are fitted once, on the unlabelled "
+                    f"pool, so leave out any that needs labels. The cause: {error}"
+                ) from error
         X = _numbers(X)
         self._n_features = X.shape[1]
         if self._scaler is not None:

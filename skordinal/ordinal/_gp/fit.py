@@ -1,5 +1,6 @@
 """A fitted state of GPOR, and how much work each change of the answers deserves."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +16,7 @@ EXACT_ANSWERS = 600
 
 _ALWAYS_TUNED = 40
 _MOST_ROUNDS = 30
+_WITHDRAWAL_WEIGHT = 5
 _MOST_INDUCED_SWEEPS = 8
 _INDUCING_PER_GRADE = 10
 
@@ -67,11 +69,18 @@ class Fit:
         pulls = (distinct[:, None] == basis) @ self.posterior.weights
         return (self.prior.bias_variance(distinct) * pulls)[which]
 
+    def open_to(self, annotator: int) -> "Fit":
+        """This fit, allowing for one more annotator's noise and bias before they have answered."""
+        prior = self.prior.for_annotators(np.append(self.sites.answers.annotator, annotator))
+        return Fit.of(prior, self.sites, self.n_tuned)
+
     def given(self, X: np.ndarray, answers: Answers, weights: np.ndarray) -> "Fit":
         """The fit to ``answers``, about the rows ``X`` in turn, warm-started from this one."""
         sites, n_new = self._carried_over(X, answers, weights)
         prior, n = self.prior.for_annotators(answers.annotator), len(answers)
-        n_changed = max(n_new, len(self.sites) - (n - n_new))
+        n_withdrawn = len(self.sites) - (n - n_new)
+        # A wrong answer may have pulled the hyperparameters a long way.
+        n_changed = n_new + _WITHDRAWAL_WEIGHT * n_withdrawn
         same_form = prior is self.prior and (n > EXACT_ANSWERS) == (self.n_tuned > EXACT_ANSWERS)
 
         if same_form and _ALWAYS_TUNED < n < self.n_tuned + max(3, n // 30):
@@ -82,9 +91,9 @@ class Fit:
                 return _settled(prior, sites, self.n_tuned, SWEEPS_PER_ROUND)
 
         # A larger share of new answers moves the optimum further.
-        share = n_changed / n
-        rounds = min(n_changed, int(np.ceil(_MOST_ROUNDS * share))) if len(self.sites) else None
-        rounds = _MOST_ROUNDS if rounds is None else int(np.clip(rounds, 1, _MOST_ROUNDS))
+        rounds = _MOST_ROUNDS
+        if len(self.sites):
+            rounds = max(1, min(rounds, n_changed, math.ceil(rounds * n_changed / n)))
         if n <= EXACT_ANSWERS:
             return Fit.of(*tune(prior, sites, rounds), n)
         prior, _ = tune(prior, sites[_inducing(answers)], rounds)

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from skordinal import OrdinalLearner
+from skordinal.active import Budget, NotWorthPrice, Plateau, RandomSampling, TargetError
+
+
+def labels_until(pool, learner, rule):
+    while not learner.should_stop(rule):
+        pool.label(learner, 1)
+    return learner.n_labels_
+
+
+def test_the_estimate_is_the_expected_error_on_the_unlabelled_rows(pool):
+    learner = pool.learner(40)
+    proba = learner.predict_proba(pool.X[40:])[:, np.searchsorted(learner.classes_, pool.order)]
+    ranks = np.array([pool.order.index(grade) for grade in learner.predict(pool.X[40:])])
+    estimate = learner.estimate_error()
+    assert estimate.mae == pytest.approx((proba * abs(ranks[:, None] - range(4))).sum() / 260)
+    assert estimate.mae == pytest.approx(abs(ranks - pool.ranks[40:]).mean(), abs=0.08)
+    assert estimate.accuracy == pytest.approx(proba[range(260), ranks].mean())
+    assert learner.history_ == [estimate]
+
+
+def test_budget_counts_labels(pool):
+    assert labels_until(pool, pool.learner(), Budget(7)) == 7
+
+
+def test_a_target_is_met_and_a_harder_one_takes_longer(pool):
+    learner, counts = pool.learner(), []
+    for target in (0.3, 0.12):
+        counts.append(labels_until(pool, learner, TargetError(target)))
+        assert (learner.predict(pool.X) != pool.y).mean() < target + 0.05
+    assert counts[0] < counts[1] < 150
+
+
+def test_a_model_that_is_merely_stable_does_not_stop_early():
+    learner = OrdinalLearner(np.arange(200.0)[:, None], order=[0, 1, 2], strategy=RandomSampling())
+    while not learner.should_stop(Plateau()):
+        learner.teach(learner.query(), 0)
+    assert 60 <= learner.n_labels_ < 100
+
+
+def test_dearer_labels_are_given_up_sooner(pool):
+    dear, cheap = (labels_until(pool, pool.learner(prices=p), NotWorthPrice()) for p in (5, 0.3))
+    assert dear == 20 < cheap < 200
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: Budget(0), lambda: TargetError(np.nan), lambda: Plateau(window=0)]
+)
+def test_bad_rules_are_refused(make):
+    with pytest.raises(ValueError, match="must be"):
+        make()

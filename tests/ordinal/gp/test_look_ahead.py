@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from skordinal.ordinal._answers import Answers
+from skordinal.ordinal._gp.fit import Fit
+from skordinal.ordinal._gp.inference import Sites, matched
+from skordinal.ordinal._gp.intervals import grade_probabilities
+from skordinal.ordinal._gp.look_ahead import LookAhead, row_costs
+from skordinal.ordinal._gp.model import GPORModel
+from skordinal.ordinal._scale import cost_matrix
+
+X = np.random.default_rng(0).normal(size=(60, 2))
+RANKS = np.digitize(X[:, 0] + 0.5 * X[:, 1] ** 2, [-0.3, 0.5, 1.2])
+REFERENCES = np.arange(30, 60)
+WEIGHTS = np.linspace(0.5, 1.5, 30)
+COSTS = ["absolute", None, [[0, 1, 2, 9], [3, 0, 1, 1], [4, 2, 0, 1], [9, 5, 2, 0]]]
+
+
+def fitted(answers):
+    return GPORModel(4).taught(X, answers, 0).fitted
+
+
+def cost_by_definition(fit, costs):
+    proba = grade_probabilities(*fit.latent(X[REFERENCES]), fit.prior.cuts)
+    return (proba @ costs).min(axis=1)
+
+
+def refitted(fit, row, low, high, annotator):
+    """The chance of an answer, and the model solved again with one more site for it."""
+    prior, old, new = fit.prior, fit.sites, Answers.of([row], [low], [high], annotator)
+    mean, variance = fit.posterior.moments(prior.points(X[[row]], new.rows, new.annotator))
+    variance = variance + prior.own_noise(new.annotator)
+    precision, target = matched(prior, new, mean, variance)
+    answers = old.answers + new
+    numbers = np.ones(len(answers)), np.r_[old.precision, precision], np.r_[old.target, target]
+    chance = grade_probabilities(mean, variance, prior.cuts)[0, low : high + 1].sum()
+    return chance, Fit.of(prior, Sites(X[answers.rows], answers, *numbers), 0)
+
+
+def gain_by_refitting(fit, row, outcomes, costs, annotator=-1):
+    before, gain = cost_by_definition(fit, costs), 0
+    for low, high in outcomes:
+        chance, after = refitted(fit, row, low, high, annotator)
+        gain += chance * WEIGHTS @ (before - cost_by_definition(after, costs))
+    return gain
+
+
+@pytest.mark.parametrize("cost", COSTS)
+def test_row_costs_equal_their_definition(cost):
+    fit, costs = fitted(Answers.of(range(10), RANKS[:10])), cost_matrix(cost, 4)
+    ours = row_costs(fit, X[REFERENCES], costs)
+    np.testing.assert_allclose(ours, cost_by_definition(fit, costs), atol=2e-5)
+
+
+@pytest.mark.parametrize("cost", COSTS)
+def test_gains_equal_refitting_for_every_candidate_and_grade(cost):
+    fit, costs = fitted(Answers.of(range(10), RANKS[:10])), cost_matrix(cost, 4)
+    rows, grades = np.arange(10, 22), [(k, k) for k in range(4)]
+    look_ahead = LookAhead(fit, X, rows, REFERENCES, -1)
+    expected = [gain_by_refitting(fit, row, grades, costs) for row in rows]
+    ours = look_ahead.gains(look_ahead.outcomes(), WEIGHTS, costs)
+    np.testing.assert_allclose(ours, expected, atol=0.02 * max(expected))
+
+
+def test_gains_of_comparisons_and_second_opinions_equal_refitting():
+    fit = fitted(Answers.of(range(12), RANKS[:12], annotator=np.arange(12) % 2))
+    rows, costs = np.array([0, 2, 4, 15, 16]), cost_matrix("absolute", 4)
+    look_ahead = LookAhead(fit, X, rows, REFERENCES, 1)
+    outcomes = look_ahead.outcomes(np.tile([0, 1, 2, 4], (5, 1)))
+    expected = [gain_by_refitting(fit, row, [(0, 0), (1, 1), (2, 3)], costs, 1) for row in rows]
+    ours = look_ahead.gains(outcomes, WEIGHTS, costs)
+    np.testing.assert_allclose(ours, expected, atol=0.02 * max(expected))
+
+
+def test_narrowing_a_range_moves_the_model_as_replacing_the_answer_does():
+    row = 10 + np.flatnonzero(RANKS[10:] == 1)[0]
+    fit = fitted(Answers.of([*range(10), row], [*RANKS[:10], 1], [*RANKS[:10], 2]))
+    outcomes = LookAhead(fit, X, np.array([row]), REFERENCES, -1).outcomes()
+    assert outcomes.chance[0, [0, 3]].tolist() == [0, 0]
+
+    points = fit.prior.points(X[REFERENCES])
+    covariance = fit.posterior.covariance(fit.prior.points(X[[row]]), points)[0]
+    for rank in (1, 2):
+        _, replaced = refitted(Fit.of(fit.prior, fit.sites[:10], 0), row, rank, rank, -1)
+        moved = fit.posterior.mean(points) + outcomes.slope[0, rank] * covariance
+        np.testing.assert_allclose(moved, replaced.posterior.mean(points), atol=0.01)
+
+
+def test_an_assumed_answer_is_a_refit_on_an_unsurprising_target():
+    fit, costs = fitted(Answers.of(range(6), RANKS[:6])), cost_matrix("absolute", 4)
+    prior, rows = fit.prior, np.arange(10, 20)
+    look_ahead = LookAhead(fit, X, rows, REFERENCES, -1)
+    for index in (0, 3):
+        outcomes = look_ahead.outcomes()
+        look_ahead.assume_answered(index, outcomes)
+        mean, variance = fit.latent(X[rows[[index]]])
+        precision = 1 / (1 / (outcomes.chance[index] @ outcomes.curvature[index]) - variance)
+        old, answers = fit.sites, fit.sites.answers + Answers.of(rows[[index]], [0])
+        sites = np.ones(len(answers)), np.r_[old.precision, precision], np.r_[old.target, mean]
+        fit = Fit.of(prior, Sites(X[answers.rows], answers, *sites), 0)
+
+    fresh = LookAhead(fit, X, rows, REFERENCES, -1)
+    ours, expected = (each.gains(each.outcomes(), WEIGHTS, costs) for each in (look_ahead, fresh))
+    np.testing.assert_allclose(ours, expected, atol=1e-4)
