@@ -4,6 +4,7 @@ import csv
 import json
 import multiprocessing
 import os
+import signal
 import sqlite3
 import sys
 from contextlib import closing, contextmanager
@@ -85,7 +86,8 @@ def serving(*options):
 
 def _serve(output, *options):
     os.dup2(output.fileno(), sys.stdout.fileno())
-    main(["label", "--web", *options])
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    sys.exit(main(["label", "--web", *options]))
 
 
 def fetch(address, path, body=None, **headers):

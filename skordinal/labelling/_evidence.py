@@ -29,7 +29,7 @@ def allowed_ranks(
     for event in answers:
         low, high = bounds(event, graded, n_grades)
         (loose if event.rank is None else single)[event.row, low : high + 1] += 1
-    by_person = single.any(axis=1)
+    by_person = single.sum(axis=1) > 0
     votes = np.where(by_person[:, None], single, loose)
     return votes == votes.max(axis=1, keepdims=True), by_person
 
@@ -37,6 +37,8 @@ def allowed_ranks(
 def contradictions(history: History, n_grades: int) -> list[Event]:
     """The comparisons that no grade can satisfy, given their annotator's answers for that row."""
     compared, graded = history.rows("comparison"), history.graded()
+    if not compared:
+        return []
     answers = [event for event in history.answers() if event.row in compared]
     spans: dict[tuple[int, str], tuple[int, int]] = {}
     for event in answers:

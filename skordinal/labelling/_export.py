@@ -15,7 +15,8 @@ _GIVEN_COLUMN = "given_grade"
 
 
 def result_name(table: Table, suffix: str) -> str:
-    return f"{Path(table.name).stem}-graded.{suffix}"
+    # Not "-graded": that is the file of `skordinal grade`, into which people type.
+    return f"{Path(table.name).stem}-result.{suffix}"
 
 
 def graded_rows(model: JobModel, level: float = LEVEL) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """What happened in a job, and which of it still stands."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Kind = Literal["import", "grade", "comparison", "skip", "draw", "audit", "undo"]
@@ -52,19 +55,25 @@ class History:
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events: dict[int, Event] = {}
-        self._standing: dict[int, Event] = {}
+        # By kind, so that thousands of imported grades do not slow the look at anything else.
+        self._standing: dict[str, dict[int, Event]] = defaultdict(dict)
         self._latest: dict[str, Event] = {}
+        self._graded: dict[int, int] | None = None
         self.extend(events)
 
     def extend(self, events: Iterable[Event]) -> None:
         for event in events:
             self.events[event.id] = self._latest[event.annotator] = event
-            replaced = None if event.replaces is None else self._standing.pop(event.replaces)
+            self._graded = None
+            replaced = None if event.replaces is None else self.events[event.replaces]
+            if replaced is not None:
+                del self._standing[replaced.kind][replaced.id]
             if event.kind != "undo":
-                self._standing[event.id] = event
+                self._standing[event.kind][event.id] = event
             elif replaced is not None and replaced.replaces is not None:
                 # Undoing a correction brings back the answer that it corrected.
-                self._standing[replaced.replaces] = self.events[replaced.replaces]
+                original = self.events[replaced.replaces]
+                self._standing[original.kind][original.id] = original
 
     @property
     def last_id(self) -> int:
@@ -75,25 +84,27 @@ class History:
         return self._latest.get(annotator)
 
     def stands(self, event_id: int) -> bool:
-        return event_id in self._standing
+        return any(event_id in events for events in self._standing.values())
 
     def standing(self, *kinds: str) -> list[Event]:
         """The events of these kinds that are in force, oldest first."""
-        found = (event for event in self._standing.values() if event.kind in kinds)
-        return sorted(found, key=lambda event: event.id)
+        found = chain.from_iterable(self._standing[kind].values() for kind in kinds)
+        return sorted(found, key=attrgetter("id"))
 
     def rows(self, *kinds: str) -> set[int]:
         """The rows with a standing event of these kinds."""
-        return {event.row for event in self.standing(*kinds)}
+        return {event.row for kind in kinds for event in self._standing[kind].values()}
 
     def spent(self) -> float:
         """The prices of the answers that stand, outside the audit."""
         return sum(event.price for event in self.standing("grade", "comparison"))
 
-    def graded(self) -> dict[int, int]:
+    def graded(self) -> Mapping[int, int]:
         """The latest single rank given to each row outside the audit."""
-        grades = self.standing("import", "grade")
-        return {event.row: event.rank for event in grades if event.rank is not None}
+        if self._graded is None:
+            grades = self.standing("import", "grade")
+            self._graded = {e.row: e.low for e in grades if e.low == e.high and e.low is not None}
+        return self._graded
 
     def answers(self) -> list[Event]:
         """The lessons and audit grades, less comparisons with a row that has lost its grade."""

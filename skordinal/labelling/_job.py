@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import asdict, fields, replace
@@ -15,6 +16,7 @@ import pandas as pd
 from .. import __version__
 from ..tables import Featuriser, Table, read_ranks
 from ..tables._results import result_columns
+from ..tables._spelling import folded, quoted
 from ._history import Event, History
 from ._keys import grade_keys
 from ._prices import read_prices
@@ -63,7 +65,7 @@ class Job:
         # Whatever would keep the job from opening is refused before there is a file.
         grade_keys(settings.grades)
         read_prices(table, settings.price_column)
-        ranks = read_ranks(table, settings.target, settings.grades) if settings.target else []
+        imported = _imported(table, settings)
         features = _featurise(table, settings, embeddings)
 
         stored = {
@@ -73,11 +75,6 @@ class Job:
             "folder": _relative(folder, path),
             "table": _layout(table),
         }
-        imported = [
-            Event("import", row, int(rank), int(rank))
-            for row, rank in enumerate(ranks)
-            if rank >= 0
-        ]
         with closing(Store(path, create=True)) as store:
             store.start(stored, table.cells.to_numpy().tolist(), embeddings, imported)
         job = cls(path)
@@ -98,9 +95,12 @@ class Job:
 
     def record(self, decide: Callable[[], Iterable[Event]]) -> None:
         """Commit the events that ``decide`` returns. It sees a history that nobody can add to."""
-        with self.store.writing():
-            self.refresh()
-            self.store.append(list(decide()))
+        try:
+            with self.store.writing():
+                self.refresh()
+                self.store.append(list(decide()))
+        except OSError as error:
+            raise OSError(f"Not saved. {error}") from None
         self.refresh()
 
     def check_source(self, table: Table, embeddings: np.ndarray | None) -> None:
@@ -112,7 +112,7 @@ class Job:
             change = f"has {len(theirs):,} rows, not {len(mine):,}"
         elif (changed := (mine.to_numpy() != theirs.to_numpy()).any(axis=1)).any():
             change = f"differs in row {table.lines[changed.argmax()]}"
-        elif embeddings is not None and not np.array_equal(embeddings, self.embeddings):
+        elif embeddings is not None and not np.array_equal(embeddings, np.asarray(self.embeddings)):
             change = "comes with other --features"
         else:
             return
@@ -147,6 +147,32 @@ class Job:
         names = list(self.table.cells)
         hidden = [self.settings.target, self.settings.image_column, *result_columns(names)]
         return self.settings.show or [name for name in names if name not in hidden]
+
+
+def _imported(table: Table, settings: Settings) -> list[Event]:
+    """The grades that the table already holds."""
+    if settings.target is None:
+        _warn_of_grade_columns(table, settings)
+        return []
+    if result_columns([settings.target]):
+        raise ValueError(
+            f"The column {quoted(settings.target)} is named as the model's results are. "
+            "Give --target a column of people's grades."
+        )
+    ranks = read_ranks(table, settings.target, settings.grades).tolist()
+    return [Event("import", row, rank, rank) for row, rank in enumerate(ranks) if rank >= 0]
+
+
+def _warn_of_grade_columns(table: Table, settings: Settings) -> None:
+    grades = {"", *map(folded, settings.grades)}
+    for name in table.cells.columns.difference(settings.unlearnt):
+        spellings = set(map(folded, table.cells[name].unique()[: 10 * len(grades)]))
+        if {""} < spellings <= grades:
+            warnings.warn(
+                f"The column {quoted(name)} holds only grades and blanks, and is taken for a "
+                "feature. To import its grades, start another job with that as --target.",
+                stacklevel=2,
+            )
 
 
 def _featurise(

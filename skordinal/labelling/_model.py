@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..active import OrdinalLearner
 from ..active._audit import AuditReport
@@ -14,6 +15,9 @@ from ._job import Job
 
 #: The confidence of the audit's intervals and ranges, unless another is asked for.
 LEVEL = 0.9
+_MOST_SLIPS = 10
+# Finding slips weighs every answer anew, so it waits until the answers have grown by this factor.
+_SLIPS_GROWTH = 1.005
 
 
 class JobModel:
@@ -37,6 +41,7 @@ class JobModel:
         )
         self.last_id = 0
         self._known: set[Event] = set()
+        self._slips: tuple[int, pd.DataFrame] | None = None
         # Another release may make other features of the same cells. Rounding alone will not show.
         self._signature = np.abs(X[:1000]).mean(axis=0)
         with suppress(ValueError, KeyError, TypeError):
@@ -52,18 +57,21 @@ class JobModel:
         if history.last_id == self.last_id:
             return False
         answers = history.answers()
-        withdrawn = self._known.difference(answers)
-        new = set(answers) - self._known
+        standing = set(answers)
+        withdrawn, new = self._known - standing, standing - self._known
         # A comparison is only as good as its reference's grade.
         regraded = {event.row for event in withdrawn | new if event.reference is None}
         stale = {event.row for event in withdrawn}
-        stale |= {event.row for event in self._known if event.reference in regraded}
+        stale |= {
+            event.row for event in history.standing("comparison") if event.reference in regraded
+        }
         if stale:
+            self._slips = None
             self.learner.forget(sorted(stale))
         self._teach([event for event in answers if event.row in stale or event in new])
         if self.has_learnt:
             self.learner.estimate_error()
-        self._known, self.last_id = set(answers), history.last_id
+        self._known, self.last_id = standing, history.last_id
         return True
 
     def save(self) -> None:
@@ -83,7 +91,7 @@ class JobModel:
             # The learner's own sum includes imported grades and the audit.
             budget = self.learner.spent_ + settings.budget - self.job.history.spent()
         questions = self.learner.ask(
-            exclude=barred,
+            exclude=list(barred),
             budget=budget,
             annotator=annotator or None,
             second_opinions=settings.second_opinions,
@@ -95,13 +103,20 @@ class JobModel:
         size = min(size, len(self.job.table) - len(barred))
         if not size:
             return []
-        rows = self.learner.query_audit(size, exclude=barred)
+        rows = self.learner.query_audit(size, exclude=list(barred))
         self.learner.forget(rows)  # It is the history that keeps rows aside, until they are freed.
         return rows.tolist()
 
     def audit(self, level: float = LEVEL) -> AuditReport | None:
         is_audited = self.has_learnt and self.job.history.standing("audit")
         return self.learner.audit_report(level) if is_audited else None
+
+    def slips(self) -> pd.DataFrame:
+        """The learner's table of the answers most likely to be slips."""
+        n_labels = self.learner.n_labels_
+        if self._slips is None or n_labels > self._slips[0] * _SLIPS_GROWTH:
+            self._slips = n_labels, self.learner.likely_slips(_MOST_SLIPS)
+        return self._slips[1]
 
     def _restore(self, state: Any) -> None:
         if np.allclose(state["features"], self._signature, rtol=1e-4, equal_nan=True):
@@ -114,10 +129,10 @@ class JobModel:
     def _teach(self, events: Iterable[Event]) -> None:
         grades, comparisons, audit = {}, [], {}
         for event in events:
-            if event.kind == "audit":
+            if event.kind == "audit" and event.rank is not None:
                 audit[event.row] = event.rank
-            elif event.reference is not None:
-                comparisons.append(event)
+            elif event.reference is not None and event.outcome is not None:
+                comparisons.append((event.row, event.reference, event.outcome, event.annotator))
             else:
                 grades[event.row, event.annotator] = event
         if given := list(grades.values()):
@@ -129,11 +144,9 @@ class JobModel:
             )
         # Contradictions are reported from the history, in the person's own item numbers.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            for event in comparisons:
-                later = grades.get((event.row, event.annotator))
-                if later is None or later.rank is None:
-                    self.learner.teach_comparison(
-                        event.row, event.reference, event.outcome, annotator=event.annotator or None
-                    )
+            for row, reference, outcome, name in comparisons:
+                # A grade given outright settles what comparisons only narrowed.
+                if (row, name) not in grades or grades[row, name].rank is None:
+                    self.learner.teach_comparison(row, reference, outcome, annotator=name or None)
         if audit:
             self.learner.teach_audit(list(audit), list(audit.values()))

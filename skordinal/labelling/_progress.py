@@ -59,7 +59,7 @@ def doubtful_answers(model: JobModel, most: int) -> dict[Event, str]:
     history, grades = model.job.history, model.job.settings.grades
     doubts = dict.fromkeys(contradictions(history, len(grades)), "no grade fits")
     if model.has_learnt:
-        slips = model.learner.likely_slips(most)
+        slips = model.slips()
         slips = slips[slips["probability"] >= _SLIP_CHANCE]
         rows = set(slips["row"])
         latest = {(e.row, e.annotator): e for e in history.standing(*LESSONS) if e.row in rows}

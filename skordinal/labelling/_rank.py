@@ -48,12 +48,14 @@ class Tally:
         return means
 
 
-def learn(source: Source, *, paper: bool, seed: int) -> tuple[MLRPAClassifier, Tally]:
+def learn(source: Source, *, setting: str, seed: int) -> tuple[MLRPAClassifier, Tally]:
     """One pass. With no test rows, it is in file order and each row is scored first."""
     raw = source.untagged_share > _MANY_UNTAGGED or len(source.tags) <= _FEW_TAGS
     model = MLRPAClassifier()
-    if not paper:
+    if setting != "paper":
         model.set_params(**RECOMMENDED, dtype="float32", threshold="raw" if raw else "zscore")
+    if setting == "exact":
+        model.set_params(step="exact", C=10)
     tally, generator = Tally(), np.random.default_rng(seed)
     for X, Y, *_ in source.train:
         tally.n_rows += X.shape[0]

@@ -66,11 +66,10 @@ def from_table(train: Path, test: Path | None, n_features: int | None, **options
     """Tables of text and tags, which are read in chunks."""
     if test is not None and is_arff(test):
         raise ValueError(f"{train.name} is a table of text, so the test file must be one too.")
-    text = TaggedText(train, **options)
-    if test is not None:  # a wrong file is reported before the training
-        for table in text.tables(test):
-            text.features(table, 1)
-            break
+    with warnings.catch_warnings(action="ignore"):  # the second reading gives them again
+        text = TaggedText(train, **options)
+        if test is not None:  # a wrong file is reported before the training
+            text.features(next(text.tables(test)), 1)
     fitting = [2**bits for bits in _HASH_BITS if 2**bits * len(text.tags) <= _MAX_WEIGHTS]
     width = n_features or max(fitting, default=2 ** _HASH_BITS[0])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..active._comparisons import OUTCOMES
-from ._history import LESSONS, REPLIES, Event
+from ._history import LESSONS, REPLIES, Event, Kind
 from ._job import Job
 from ._model import JobModel
 
@@ -80,7 +80,7 @@ class Session:
         if turn.audit and low != high:
             raise ValueError("An audit needs a single grade. Give the likeliest.")
         row = _row(turn)
-        kind = "audit" if turn.audit else "grade"
+        kind: Kind = "audit" if turn.audit else "grade"
         return self._reply(turn, Event(kind, row, low, high, price=float(self.job.prices[row])))
 
     def compare(self, turn: Turn, outcome: str) -> Event:

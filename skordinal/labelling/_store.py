@@ -128,7 +128,7 @@ class Store:
         return {name: json.loads(value) for name, value in found}
 
     def save_settings(self, settings: dict[str, Any]) -> None:
-        values = [(name, json.dumps(value, ensure_ascii=False)) for name, value in settings.items()]
+        values = [(name, json.dumps(value)) for name, value in settings.items()]
         self._run_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", values)
 
     def rows(self) -> list[list[str]]:

@@ -10,7 +10,7 @@ from ..tables._spelling import folded
 from ._history import REPLIES, Event
 from ._keys import grade_keys
 from ._progress import doubtful_answers, measure
-from ._session import Session, StaleTurn, Turn
+from ._session import Session, Turn
 from ._wording import attributed, counted, objection, question, receipt, remark
 
 AUDIT_SIZE = 30
@@ -52,7 +52,7 @@ class Terminal:
                 except _Cancel:
                     self._say("Cancelled.")
                 except (ValueError, OSError) as error:
-                    self._say(str(error) if isinstance(error, StaleTurn) else f"Not saved. {error}")
+                    self._say(str(error))
 
     def _ask(self, turn: Turn) -> str:
         """Put a question and record the reply. Returns the acknowledgement."""
@@ -60,7 +60,7 @@ class Terminal:
         self._show_turn(turn)
         commands = self._commands(turn)
         if turn.reference is not None:
-            self._say("[<] lower  [=] the same  [>] higher  (or the arrow keys), or grade it:")
+            self._say("[<] lower  [=] the same  [>] higher  (arrow keys work too), or grade it:")
         if turn.row is not None:
             self._say(_menu(dict(zip(self._keys, self._grades, strict=True))))
         self._say(_menu(commands))

@@ -12,7 +12,6 @@ _NAMED = {
     Keys.ControlC: "q",
     Keys.ControlD: "q",
     Keys.Left: "<",
-    Keys.Down: "=",
     Keys.Right: ">",
     Keys.Escape: "escape",
 }

@@ -179,4 +179,4 @@ def _guard(app: Flask) -> None:
 
     @app.errorhandler(OSError)
     def trouble(error: OSError) -> tuple[dict[str, str], int]:
-        return {"error": f"Not saved. {error}"}, 503
+        return {"error": str(error)}, 503

@@ -51,6 +51,12 @@ def test_a_mistake_is_explained_and_leaves_no_job(run, tmp_path, command, messag
     assert [path.name for path in tmp_path.iterdir()] == ["items.csv"]
 
 
+def test_a_forgotten_target_is_pointed_out_and_guesses_are_not_imported(run, items):
+    write_items(items, predicted_grade=["low"] * N_ITEMS)
+    assert "people's grades" in run(f"{START} --target predicted_grade")[1]
+    assert re.search("warning: The column .known. holds only grades", run(START)[1])
+
+
 def test_a_missing_extra_is_named_before_any_work(run, job_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "waitress", None)
     assert "'web' extra" in run(f"{START} --web")[1]
@@ -85,7 +91,7 @@ def test_a_changed_table_never_moves_an_answer(run, items, edit, message):
     assert message in output
     items.unlink()
     assert run("label --job items.db")[0] == run("export items.db")[0] == 0
-    rows = read_rows(Path("items-graded.csv"))
+    rows = read_rows(Path("items-result.csv"))
     assert {row["id"]: row["given_grade"] for row in rows if row["given_grade"]} == {shown: "high"}
 
 

@@ -95,7 +95,7 @@ def test_a_sitting_from_first_key_to_download(open_page, job_path, tmp_path):
 
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
-    assert download.value.suggested_filename == "items-graded.csv"
+    assert download.value.suggested_filename == "items-result.csv"
     result = read_rows(download.value.path())
     assert len(result) == N_ITEMS
     assert sum(row["graded_by"] == "person" for row in result) == 6 + 17 + 3

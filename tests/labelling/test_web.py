@@ -1,3 +1,5 @@
+import os
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,6 +118,14 @@ def test_the_page_is_told_nothing_of_an_item_but_its_cells(state):
     assert set(state["turn"]["item"]) == {"number", "cells", "picture"}
     names = [name for name, *_ in state["turn"]["item"]["cells"]]
     assert names == ["id", "size", "colour", "minutes"]
+
+
+def test_ctrl_c_stops_the_server_cleanly(items):
+    with serving(items, "--grades", "low,high") as (process, address):
+        assert fetch(address, "/result.xlsx")[1].startswith(b"PK")
+        os.kill(process.pid, signal.SIGINT)
+        process.join(60)
+        assert process.exitcode == 0
 
 
 def test_a_port_in_use_is_named(open_session, job_path, capsys):

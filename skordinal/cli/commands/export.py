@@ -11,7 +11,7 @@ from .._text import printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("job", type=Path, help="a file made by skordinal label")
-    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: TABLE-graded.csv)")
+    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: TABLE-result.csv)")
     add("--apply", metavar="TABLE", type=Path, help="grade this table's rows instead")
     add("--features", metavar="FILE.npy", help="the new rows' embeddings, if the job has any")
     add("--level", type=float, default=0.9, help="coverage of the ranges (default: 0.9)")
@@ -32,7 +32,12 @@ def run(arguments: argparse.Namespace) -> None:
     with closing(Job(arguments.job)) as job:
         table, embeddings = job.table, None
         if arguments.apply:
-            table = read_table(arguments.apply, encoding=arguments.encoding, sheet=arguments.sheet)
+            table = read_table(
+                arguments.apply,
+                encoding=arguments.encoding,
+                sheet=arguments.sheet,
+                has_column=next(iter(job.features[0].kinds_), None),
+            )
         if arguments.features:
             embeddings = load_embeddings(arguments.features, len(table))
         out = arguments.out or (arguments.apply or arguments.job).parent / result_name(table, "csv")

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import shlex
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -72,8 +73,9 @@ def run(arguments: argparse.Namespace) -> None:
     with closing(_open_job(arguments)) as job:
         _table_options.print_left_out(job.features[0].left_out_)
         (_in_browser if arguments.web else _in_terminal)(Session(job), annotator, arguments)
-        _say(f"Every answer is saved. To go on: skordinal label --job {job.store.path}")
-        _say(f"For the result: skordinal export {job.store.path} --out graded.csv")
+    name = shlex.quote(str(job.store.path))
+    _say(f"Every answer is saved. To go on: skordinal label --job {name}")
+    _say(f"For the result: skordinal export {name} --out graded.csv")
 
 
 def _in_terminal(session: "Session", annotator: str, arguments: argparse.Namespace) -> None:

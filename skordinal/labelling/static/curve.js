@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [30, 312, 8, 106];
+const [LEFT, RIGHT, TOP, BOTTOM] = [30, 312, 24, 110];
 
 export function drawCurve(element, points, target) {
   const first = points[0]?.[0] ?? 0;
@@ -20,6 +20,8 @@ export function drawCurve(element, points, target) {
       level(error),
       label(error.toFixed(1), LEFT - 6, y(error) + 4, "end"),
     ]),
+    label("Estimated mean error on the rest, in grades", 0, 10, "start"),
+    label("answers", (LEFT + RIGHT) / 2, BOTTOM + 15, "middle"),
     label(first, LEFT, BOTTOM + 15, "start"),
     label(last, RIGHT, BOTTOM + 15, "end"),
     ...(target ? [level(target, "target")] : []),

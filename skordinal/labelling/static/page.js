@@ -124,10 +124,10 @@ const actions = {
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  // The second click of a double click would land on the next item.
-  if (!button || !state || busy || event.detail > 1) return;
   // Otherwise a later Space or Enter would press this button again.
-  if (event.detail) button.blur();
+  if (event.detail) button?.blur();
+  // The second click of a double click would land on the next item.
+  if (!button || !state?.turn || busy || event.detail > 1) return;
   const { rank, outcome, answer: past } = button.dataset;
   if (rank) chooseGrade(Number(rank));
   else if (outcome) answer({ outcome });

@@ -4,6 +4,7 @@ import { drawCurve } from "./curve.js";
 import { byId, html, say } from "./dom.js";
 
 const LONG_CELL = 40;
+const FEW_CELLS = 10;
 
 export function drawItems(turn) {
   const articles = [];
@@ -16,19 +17,22 @@ export function drawItems(turn) {
   }
   byId("items").replaceChildren(...articles);
   byId("items").scrollTop = 0;
+  byId("items").focus({ preventScroll: true }); // so that the keys scroll a long item
 }
 
 function article(item, ...parts) {
   if (item.picture) {
     const picture = html("img", { src: item.picture, alt: `Picture of item ${item.number}` });
     const note = "This picture is missing, or is not a picture under the table's folder.";
-    picture.onerror = () => picture.replaceWith(html("p", { class: "quiet" }, note));
-    parts.push(picture);
+    const link = html("a", { href: item.picture, target: "_blank", title: "Full size" }, picture);
+    picture.onerror = () => link.replaceWith(html("p", { class: "quiet" }, note));
+    parts.push(link);
   }
   const cells = item.cells.map(([name, cell, longest]) =>
     html("div", longest > LONG_CELL ? { class: "long" } : {}, html("dt", {}, name), html("dd", {}, cell)),
   );
-  return html("article", {}, ...parts, html("dl", {}, ...cells));
+  const crowded = item.picture || cells.length > FEW_CELLS;
+  return html("article", {}, ...parts, html("dl", { class: crowded ? "crowded" : "" }, ...cells));
 }
 
 export function drawProgress({ progress, budget, target_error: target }) {
