@@ -122,11 +122,12 @@ def objective(prior: Prior, sites: Sites) -> tuple[float, np.ndarray]:
     fitted = inverse @ sites.target
     extra_copies = sites.weights - 1
     value = sites.target @ fitted + extra_copies @ np.log(copy_noise)
-    value += prior.offsets @ prior.offsets - 2 * np.log(root.diagonal()).sum()
+    value -= 2 * np.log(root.diagonal()).sum()
+    penalty, pull = prior.penalty()
 
     inverse -= np.outer(fitted, fitted)
     by_noise = inverse.diagonal() / sites.weights + extra_copies / copy_noise
-    return value / 2, gradient(inverse, by_noise) / 2 + prior.offsets
+    return value / 2 + penalty, gradient(inverse, by_noise) / 2 + pull
 
 
 def _within_limit(offsets: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from .intervals import FAR
 from .matern import matern_with_slope, to_covariance
 
-# The normal prior of each logarithm: (median of the value itself, deviation of its logarithm).
+# The prior of each logarithm: (median of the value itself, deviation of its logarithm).
 # Variances are in units of (grades / 3)², since the latent scale grows with the grades.
 LINEAR = (0.7, 1.5)
 SMOOTH = (0.2, 1.5)
@@ -19,6 +19,8 @@ RELEVANCE = (1.0, 1.5)
 ANNOTATOR_NOISE = (0.02, 2.5)
 ANNOTATOR_BIAS = (0.01, 3.0)
 WIDTH_DEVIATION = 0.5
+#: Features and annotators have Student's t for a prior: most are alike, and a few far apart.
+FREEDOM = 3
 #: Past this many features, the relevances are held closer together, lest they overfit.
 WIDE = 64
 
@@ -100,6 +102,12 @@ class Prior:
     def edges(self) -> np.ndarray:
         """Rank k is the interval from ``edges[k]`` to ``edges[k + 1]``."""
         return np.concatenate([[-FAR], self.cuts, [FAR]])
+
+    def penalty(self) -> tuple[float, np.ndarray]:
+        """−log of the offsets' prior density, up to a constant, and its gradient."""
+        normal, heavy = self.offsets[:4], self.offsets[4:]
+        value = normal @ normal + (FREEDOM + 1) * np.log1p(heavy**2 / FREEDOM).sum()
+        return value / 2, np.concatenate([normal, (FREEDOM + 1) * heavy / (FREEDOM + heavy**2)])
 
     def own_noise(self, annotator: np.ndarray) -> np.ndarray:
         """The variance of the noise that an answer shares with no other."""
