@@ -5,12 +5,14 @@ Each setting's C is chosen on a fifth of the training rows, held out. The test r
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.preprocessing import StandardScaler
 
 from skordinal.datasets import fetch_multilabel
 from skordinal.metrics import average_precision
 from skordinal.multilabel import BRLogisticClassifier, BRPAClassifier, MLRPAClassifier
 
 SETS = ("Corel5k", "Corel16k001", "delicious", "tmc2007-500")
+SMALL_SETS = ("birds", "medical", "emotions", "genbase", "enron", "yeast")
 EXTRAS = {"average": True, "normalize": True, "fit_intercept": True}
 N_ORDERS = 5
 CANDIDATES = {
@@ -35,7 +37,30 @@ def measure(model, data, train, test):
     return average_precision(Y, scores), 2 * Y[predicted].sum() / (Y.sum() + predicted.sum())
 
 
-def main():
+def on_test_rows(model, data):
+    orders = (np.random.default_rng(seed).permutation(data.n_train) for seed in range(N_ORDERS))
+    return np.mean(
+        [measure(model, data, rows, slice(data.n_train, None)) for rows in orders], axis=0
+    )
+
+
+def small_sets():
+    """The settings chosen on the large sets, on Mulan's small ones. Dense sets are standardised."""
+    models = {
+        "Defaults": MLRPAClassifier(),
+        "Exact step": MLRPAClassifier(step="exact", C=10, **EXTRAS),
+        "Recommended": MLRPAClassifier(step="adaptive", C=1.5, **EXTRAS),
+        "Recommended, raw": MLRPAClassifier(step="adaptive", C=1.5, threshold="raw", **EXTRAS),
+    }
+    print(f"\n| Set | Training rows | {' | '.join(models)} |\n|---|" + "--:|" * 5)
+    for data in map(fetch_multilabel, SMALL_SETS):
+        if data.name in ("emotions", "yeast", "birds"):
+            data.data = StandardScaler().fit(data.data[: data.n_train]).transform(data.data)
+        cells = ["{:.3f} / {:.3f}".format(*on_test_rows(model, data)) for model in models.values()]
+        print(f"| {data.name} | {data.n_train:,} | {' | '.join(cells)} |")
+
+
+def large_sets():
     datasets = [fetch_multilabel(name) for name in SETS]
     print(f"| Model | C | Held out | {' | '.join(SETS)} | Mean | Mean micro-F1 |")
     print("|---|" + "--:|" * 8)
@@ -50,19 +75,8 @@ def main():
             for C in grid
         }
         C = max(held_out, key=held_out.get)
-        runs = [
-            [
-                measure(
-                    clone(model).set_params(C=C),
-                    data,
-                    np.random.default_rng(order).permutation(data.n_train),
-                    slice(data.n_train, None),
-                )
-                for data in datasets
-            ]
-            for order in range(N_ORDERS)
-        ]
-        precision, f1 = np.mean(runs, axis=0).T
+        chosen = clone(model).set_params(C=C)
+        precision, f1 = np.transpose([on_test_rows(chosen, data) for data in datasets])
         cells = " | ".join(f"{value:.3f}" for value in precision)
         print(
             f"| {name} | {C:g} | {held_out[C]:.4f} | {cells} | {precision.mean():.4f} "
@@ -72,4 +86,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    large_sets()
+    small_sets()

@@ -1,6 +1,7 @@
 """MLRPA against scikit-learn's and river's per-label passive-aggressive learners, on one thread."""
 
 import time
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -54,12 +55,21 @@ def one_at_a_time(parameters, rows):
         model.partial_fit(x, y)
 
 
+def peak_bytes(function, *arguments):
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def main():
     print(
         "| Set | Setting | `fit`, µs a row | × scikit-learn | × river "
-        "| One-row `partial_fit`, µs | × river | Time per row at 10 × rows |"
+        "| One-row `partial_fit`, µs | × river "
+        "| 10 × rows: time a row | 10 × rows: memory | 100 × features: one-row call |"
     )
-    print("|---|---|" + "--:|" * 6)
+    print("|---|---|" + "--:|" * 8)
     for name in ("tmc2007-500", "delicious"):
         X, Y = fetch_multilabel(name, subset="train", return_X_y=True)
         n_rows, n_labels = Y.shape
@@ -70,7 +80,9 @@ def main():
             )
             for x, y in zip(X[: RIVER_CELLS // n_labels], Y.astype(bool), strict=False)
         ]
-        singles = [(X[[row]], Y[[row]]) for row in range(2000)]
+        singles = [(X[[row]], Y[[row]]) for row in range(1000)]
+        wide = sparse.csr_matrix((X.data, X.indices, X.indptr), (n_rows, 100 * X.shape[1]))
+        wide_singles = [(wide[[row]], y) for row, (_, y) in enumerate(singles)]
         tenfold = sparse.vstack([X] * 10), np.vstack([Y] * 10)
         river_row = seconds(river, dicts, repeats=2) / len(dicts)
         peer_row = seconds(scikit_learn, X, Y, repeats=2 if n_labels > 100 else 7) / n_rows
@@ -78,11 +90,14 @@ def main():
             fit = MLRPAClassifier(**parameters).fit
             row = seconds(fit, X, Y, repeats=3 if n_labels > 100 else 7) / n_rows
             single = seconds(one_at_a_time, parameters, singles) / len(singles)
-            longer = seconds(fit, *tenfold, repeats=1) / (10 * n_rows)
+            wider = seconds(one_at_a_time, parameters, wide_singles) / len(singles)
+            memory, start = peak_bytes(fit, X, Y), time.process_time()
+            more_memory = peak_bytes(fit, *tenfold)
+            longer = (time.process_time() - start) / (10 * n_rows)
             print(
                 f"| {name} | {setting} | {row * 1e6:.1f} | {peer_row / row:.1f} "
                 f"| {river_row / row:.0f} | {single * 1e6:.0f} | {river_row / single:.1f} "
-                f"| {longer / row:.2f} |",
+                f"| {longer / row:.2f} | {more_memory / memory:.2f} | {wider / single:.2f} |",
                 flush=True,
             )
 

@@ -128,8 +128,8 @@ def _unquote(token: str) -> str:
 def _rows(lines: Lines, attributes: list[Attribute]) -> tuple[sparse.csr_matrix, np.ndarray, bool]:
     decode = _row_decoder(attributes)
     text = {column for column, attribute in enumerate(attributes) if attribute.kind == "text"}
-    cells, columns, ends, numbers = (array.array(code) for code in "diqq")
-    ends.append(0)
+    cells, columns = array.array("d"), array.array("i")
+    ends, numbers = array.array("q", [0]), array.array("q")
     is_sparse = False
     for number, line in lines:
         try:

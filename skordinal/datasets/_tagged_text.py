@@ -18,6 +18,9 @@ MAX_TAGS = 20_000
 _CHUNK_ROWS = 5_000
 _SEPARATORS = (";", "|", ",")
 _USUAL_HEADINGS = ("tags", "tag", "labels", "label", "categories", "topics", "keywords")
+# One letter is a word too ("C", "R"), and so is each sign of scripts written without spaces.
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
+_WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 # How pandas and JSON write a list of strings.
 _LIST = re.compile(r"\[\s*(['\"].*)?\]", re.DOTALL)
 _LIST_ITEM = re.compile(r"'([^']*)'|\"([^\"]*)\"")
@@ -47,6 +50,7 @@ class TaggedText:
         self.n_rows = self.n_untagged = 0
         counts: Counter[str] = Counter()
         spellings: dict[str, str] = {}
+        has_text = False
         for table in self.tables(path):
             if not self.n_rows:
                 self.tag_column = _tag_column(table, tags)
@@ -60,11 +64,14 @@ class TaggedText:
                     counts[key] += repeats
                     spellings.setdefault(key, spelling)
             self.n_rows += len(table)
+            has_text = has_text or any(map(str.strip, table.cells[self.text_columns].values.flat))
             if len(counts) > MAX_TAGS:
                 raise ValueError(
                     f"{quoted(self.tag_column)} in {table.name} holds over {MAX_TAGS:,} different "
                     "tags. Check --tags and --tag-separator, or drop the rarest."
                 )
+        if not has_text:
+            raise ValueError(f"The text in {path.name} is blank in every row. Check --text.")
         if len(counts) < 2:
             raise ValueError(
                 f"{path.name} has fewer than two different tags, so there is nothing to rank. "
@@ -84,7 +91,8 @@ class TaggedText:
         columns = [table.cells[table.column(name)] for name in self.text_columns]
         words = HashingVectorizer(
             n_features=n_features,
-            token_pattern=r"\w+",  # the default drops "C" and "R"
+            preprocessor=folded,
+            token_pattern=_WORD,
             binary=True,
             norm=None,
             alternate_sign=False,

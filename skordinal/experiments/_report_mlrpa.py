@@ -72,6 +72,7 @@ def _stream_section(stream: pd.DataFrame) -> Section:
             rows = stream[stream["dataset"] == dataset]
             plot_bands(rows, x="n_rows", y=metric, by="method", order=methods, ax=ax)
             ax.set(xlabel="Rows seen", ylabel=_TITLES[metric], title=dataset)
+            ax.locator_params(axis="x", nbins=5)
 
         figure = panels(list(stream["dataset"].unique()), draw, columns=2)
         return Plot(f"stream_{metric}", f"{_TITLES[metric]} along the stream.", figure)

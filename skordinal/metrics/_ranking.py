@@ -90,7 +90,7 @@ def metrics_by_row(y_true: Any, y_score: Any) -> np.ndarray:
 
     def measure(block: slice) -> np.ndarray:
         labels = rows_of(Y, block)
-        block_scores = np.require(scores[block], np.float64, "CW")
+        block_scores = np.require(scores[block], np.float64, ["C", "W"])
         return row_metrics(block_scores, labels.indptr, labels.indices)
 
     return np.concatenate(map_blocks(measure, len(scores), block_rows(Y, Y.shape[1])))

@@ -32,6 +32,9 @@ _MAX_SELECTED = 32
 class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
     """A subclass scores blocks of rows. A binary ``y`` is learnt as two opposite labels."""
 
+    classes_: np.ndarray
+    _binary: bool
+
     @abstractmethod
     def _scorer(self) -> Callable[[Rows], np.ndarray]:
         """A function from rows to their scores, which are positive for predicted labels."""
@@ -131,7 +134,7 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
         names = None if binary else getattr(y, "columns", None)
         if reset:
             self._binary, self._indicator_dtype = binary, Y.dtype
-            vars(self).pop("label_names_", None)
+            self.__dict__.pop("label_names_", None)
             if not binary:
                 self.classes_ = np.arange(Y.shape[1])
             if names is not None:

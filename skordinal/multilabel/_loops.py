@@ -238,10 +238,10 @@ def _add(
                 matrix[feature, label] += value * steps[label]
         return
     for place in range(n_moved):
-        label = np.uint64(moved[place])
-        step = steps[label]
+        column = np.uint64(moved[place])
+        step = steps[column]
         for entry in range(size):
-            matrix[features[entry], label] += factor * values[entry] * step
+            matrix[features[entry], column] += factor * values[entry] * step
 
 
 @compiled

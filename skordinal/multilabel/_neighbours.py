@@ -48,6 +48,6 @@ def count_neighbour_labels(
         if first_own_row >= 0:
             nearness[first_own_row + row] = -np.inf
         select_highest(nearness, nearest)
-        for other in nearest:
-            for entry in range(label_indptr[other], label_indptr[other + 1]):
+        for neighbour in nearest:
+            for entry in range(label_indptr[neighbour], label_indptr[neighbour + 1]):
                 counts[row, label_indices[entry]] += 1

@@ -81,6 +81,13 @@ def test_ways_of_writing_tags_and_chunk_sizes_give_one_result(rank, join, monkey
     assert figures(printed) == expected and len(expected) == 4
 
 
+def test_words_match_in_any_case_unicode_form_and_without_spaces(rank):
+    train = pd.DataFrame({"text": ["x", "crème", "猫が好き", "R"] * 9, "tags": list("abcd") * 9})
+    test = pd.DataFrame({"text": ["CRE\u0300ME", "黒猫", "r"]})
+    rank("train.csv", "--test", "test.csv", "--model", "exact", train=train, test=test)
+    assert pd.read_csv("test-ranked.csv")["top_tag_1"].tolist() == list("bcd")
+
+
 def test_test_rows_may_have_new_tags_or_none(rank):
     test = pd.DataFrame({"text": ["soup", "goal", ""], "tags": ["food;new", "", "newer"]})
     printed = rank("train.csv", "--test", "test.csv", train=posts(60), test=test)
@@ -103,9 +110,9 @@ def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
 
 
 def test_a_benchmark_and_its_files_print_the_library_s_figures(rank, data_dir):
-    printed = rank("Medical", "--paper")
+    printed = rank("Medical", "--model=paper")
     train, test = (data_dir / "multilabel" / f"medical-{part}.arff" for part in ("train", "test"))
-    assert figures(rank(train, "--test", test, "--paper", "--labels=-45")) == figures(printed)
+    assert figures(rank(train, "--test", test, "--model=paper", "--labels=-45")) == figures(printed)
     data = fetch_multilabel("medical")
     rows = np.random.default_rng(0).permutation(333)
     model = MLRPAClassifier().fit(data.data[rows], data.target[rows])
@@ -118,7 +125,7 @@ def test_a_benchmark_and_its_files_print_the_library_s_figures(rank, data_dir):
 
 
 def test_measurements_are_standardised(rank, data_dir):
-    assert figures(rank("emotions"))[2] > figures(rank("emotions", "--paper"))[2] + 0.1
+    assert figures(rank("emotions"))[2] > figures(rank("emotions", "--model=paper"))[2] + 0.1
 
 
 @pytest.mark.parametrize(
@@ -127,6 +134,7 @@ def test_measurements_are_standardised(rank, data_dir):
         (["nowhere.csv"], posts(9), "neither a file nor a benchmark .*delicious"),
         (["train.csv"], posts(9).rename(columns={"tags": "kind"}), "--tags.*'kind'"),
         (["train.csv"], posts(9).assign(by="me").rename(columns={"text": "a"}), "--text"),
+        (["train.csv"], posts(9).assign(text=" "), "blank in every row"),
         (["train.csv"], posts(9).assign(tags="one"), "fewer than two"),
         (["train.csv"], posts(2).assign(tags=["a;b", "c,d"]), r"';' \(line 2\).*--tag-separator"),
         (["train.csv", "--out", "x.csv"], posts(9), "--test"),

@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skordinal import multilabel
+from skordinal.datasets import fetch_multilabel
 from skordinal.metrics import make_ranking_scorer
 from skordinal.multilabel import MLkNNClassifier, MLRPAClassifier, _matrices
 from skordinal.multilabel._mlrpa import RECOMMENDED
@@ -68,10 +69,11 @@ def sparse_frame(dense):
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
-def test_containers_and_blocks_do_not_matter(estimator, stream, monkeypatch):
+def test_containers_blocks_and_threads_do_not_matter(estimator, stream, monkeypatch):
     X, Y = stream
     expected = clone(estimator).fit(X, Y).decision_function(X)
     monkeypatch.setattr(_matrices, "_BLOCK_CELLS", 150)
+    monkeypatch.setattr("skordinal._threads._allowed_threads", lambda: 2)
     forms = sparse.csr_matrix, sparse.csc_array, sparse.coo_array, pd.DataFrame, np.asfortranarray
     for form in (*forms, untidy, sparse_frame, np.ndarray.tolist, np.float32):
         given_X, given_Y = form(X), form(Y)
@@ -294,3 +296,15 @@ def test_mlknn_equals_its_definition(stream, k):
             for side in (~held, held)
         ]
         assert_allclose(model.predict_proba(test)[:, label], joint[1] / sum(joint))
+
+
+def test_the_recommended_setting_beats_the_paper_s_on_real_data(data_dir):
+    data = fetch_multilabel("Corel5k")
+    train, scorer = np.random.default_rng(0).permutation(data.n_train), make_ranking_scorer()
+    paper, recommended = (
+        scorer(
+            model.fit(data.data[train], data.target[train]), data.data[4500:], data.target[4500:]
+        )
+        for model in (MLRPAClassifier(), MLRPAClassifier(**RECOMMENDED))
+    )
+    assert recommended > paper + 0.01

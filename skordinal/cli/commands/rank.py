@@ -28,7 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test", type=Path, help="rows to rank (default: a benchmark's own; else test-then-train)")
     add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: ./TEST-ranked.csv)")
     add("--top", type=int, default=5, metavar="K", help="tags to write for a row (default: 5)")
-    add("--paper", action="store_true", help="use the paper's algorithm, not the recommended one")
+    add(
+        "--model",
+        choices=["recommended", "exact", "paper"],
+        default="recommended",
+        type=str.casefold,
+        help="MLRPA's setting; try exact on a few hundred rows (default: recommended)",
+    )
     add("--seed", type=int, default=0, help="of the order of the training rows (default: 0)")
     add("--labels", metavar="XML|N", help="of an ARFF file: Mulan's list, the first N or last -N")
     add("--text", metavar="COLUMN", action="append", help="of a table; may be repeated")
@@ -58,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.out and source.test is None:
         raise ValueError("--out is for the top tags of test rows. Name those with --test.")
     print(printable(source.description), flush=True)
-    model, stream = learn(source, paper=arguments.paper, seed=arguments.seed)
+    model, stream = learn(source, setting=arguments.model, seed=arguments.seed)
     print(f"Learnt {len(source.tags):,} tags from {stream.n_rows:,} rows.")
     if source.test is None:
         _print_metrics("Each row scored before it was learnt", stream)
@@ -73,7 +79,7 @@ def _source(arguments: argparse.Namespace) -> "Source":
     from ...datasets._arff import is_arff
     from ...labelling import _rank_sources as sources
 
-    train, test, scale = Path(arguments.train), arguments.test, not arguments.paper
+    train, test, scale = Path(arguments.train), arguments.test, arguments.model != "paper"
     if sources.is_benchmark(arguments.train):
         return sources.from_benchmark(arguments.train, test, scale)
     if not train.is_file():
