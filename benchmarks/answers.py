@@ -147,7 +147,7 @@ def annotator_run(name, number, policy):
         if step % 5 == 4:
             errors.append(split.error(learner))
     noisiest = learner.annotators().set_index("annotator")["noise"].idxmax() if named else None
-    return np.mean(errors), noisiest == "careless"
+    return np.mean(errors), noisiest == "careless", np.mean(errors[-len(errors) // 4 :])
 
 
 def annotators():
@@ -155,12 +155,17 @@ def annotators():
     70% of the rows one too high. The learner is not told which is which."""
     policies = ["all careful", "unnamed", "named", "second opinions"]
     results = np.array([[over_splits(annotator_run, s, p) for p in policies] for s in SETS])
-    errors, found = results[..., 0], results[..., 1]
-    errors, found = np.vstack([errors, gmean(errors)]), np.vstack([found, found.mean(axis=0)])
+    labels = [*SETS, "Mean", "Mean, last quarter"]
+    whole, found, last = results.transpose(2, 0, 1)
+    errors = np.vstack([whole, whole.mean(axis=0), last.mean(axis=0)])
     removed = (errors[:, [1]] - errors[:, 2:]) / (errors[:, [1]] - errors[:, [0]])
     print_table(
-        ["Set", *policies, "Removed, named", "Removed, second opinions", "Careless found"],
-        zip([*SETS, "Overall"], *errors.T, *removed.T, found[:, 3], strict=True),
+        ["Set", *policies, "Removed, named", "Removed, second opinions"],
+        zip(labels, *errors.T, *removed.T, strict=True),
+    )
+    named, second = found[:, 2:].mean(axis=0)
+    print(
+        f"\nThe careless one is the noisiest in {named:.0%} of runs; {second:.0%} with second opinions."
     )
 
 

@@ -31,11 +31,14 @@ STRATEGIES = {
     "random": RandomSampling(),
 }
 N_SPLITS = 30
-#: The cells that decide a claim get every split. The others fill in the table with five.
-MAIN_CELLS = [
-    *(("gpor", "ecr"), ("gpor", "random"), ("kelmor", "aocecm")),
-    *(("logistic", "margin"), ("forest", "margin")),
-]
+#: The cells that decide a claim get more splits than the five of those that fill in the table.
+SPLITS = {
+    ("gpor", "ecr"): N_SPLITS,
+    ("gpor", "random"): N_SPLITS,
+    ("kelmor", "aocecm"): N_SPLITS,
+    ("logistic", "margin"): N_SPLITS,
+    ("forest", "margin"): 10,
+}
 
 
 @stored
@@ -61,7 +64,7 @@ def curves(name, *cell, n_splits=N_SPLITS):
 
 
 def n_splits_of(cell):
-    return N_SPLITS if cell[:2] in MAIN_CELLS else 5
+    return SPLITS.get(cell, 5)
 
 
 def share(names, cell):
@@ -113,7 +116,10 @@ def print_cells():
     peers = [("gpor", "ecr"), ("logistic", "margin"), ("forest", "margin")]
     print_table(
         ["Set", *map(", ".join, peers)],
-        [[name, *(curves(name, *cell).mean() for cell in peers)] for name in NINE + SIX],
+        [
+            [name, *(curves(name, *cell, n_splits=10).mean() for cell in peers)]
+            for name in NINE + SIX
+        ],
     )
 
 

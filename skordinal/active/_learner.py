@@ -392,8 +392,9 @@ class OrdinalLearner:
         -------
         table : DataFrame
             Columns ``annotator``, ``n_answers``, ``agreement`` (the share of their answers that
-            hold the grade which all other answers predict), ``noise`` (a standard deviation) and
-            ``bias`` (positive if they grade high). The last two are in about one grade's width.
+            hold the grade which all other answers predict), ``noise`` (the share that are
+            random, or slip either way) and ``bias`` (in grades; positive if they grade high). The
+            last two are NaN until two annotators have answered.
         """
         return self._named(annotator_table(self._fit("annotators")))
 

@@ -94,7 +94,7 @@ def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     strategy, model, rng = engine.strategy, engine.model(), engine.rng()
     assert isinstance(strategy, ExpectedCostReduction)
     fit, graded = model.fit_for(offer.pool.X), offer.graded
-    if len(offer.others_rows) and not fit.prior.n_annotators:
+    if len(offer.others_rows) and not fit.prior.has_annotators:
         fit = fit.open_to(offer.annotator)
         model = replace(model, fitted=fit)
     pool = affordable(offer, comparisons=len(graded) > 0)

@@ -14,7 +14,7 @@ def range_of(learner, row):
 
 def test_ranges_add_to_what_a_few_grades_teach(pool):
     low = np.clip(pool.ranks - np.arange(300) % 2, 0, 2)[4:40]
-    learner, grades = pool.learner(4), np.array(pool.order)
+    learner, grades = pool.learner(2), np.array(pool.order)
     before = (learner.predict(pool.X) == pool.y).mean()
     learner.teach_range(range(4, 40), grades[low], grades[low + 1])
     assert (learner.predict(pool.X) == pool.y).mean() > before + 0.1

@@ -60,24 +60,15 @@ class Fit:
         """Mean and variance of each answer's latent value, as the other answers predict it."""
         return cavities(self.prior, self.sites, _regression(self.prior, self.sites, self.n_tuned))
 
-    def biases(self, annotator: np.ndarray) -> np.ndarray:
-        """How far above the others each annotator puts rows on the latent scale."""
-        basis = self.posterior.basis.annotator
-        if basis is None:
-            return np.zeros(len(annotator))
-        distinct, which = np.unique(annotator, return_inverse=True)
-        pulls = (distinct[:, None] == basis) @ self.posterior.weights
-        return (self.prior.bias_variance(distinct) * pulls)[which]
-
     def open_to(self, annotator: int) -> "Fit":
-        """This fit, allowing for one more annotator's noise and bias before they have answered."""
+        """This fit, allowing for one more annotator before they have answered."""
         prior = self.prior.for_annotators(np.append(self.sites.answers.annotator, annotator))
         return Fit.of(prior, self.sites, self.n_tuned)
 
     def given(self, X: np.ndarray, answers: Answers, weights: np.ndarray) -> "Fit":
         """The fit to ``answers``, about the rows ``X`` in turn, warm-started from this one."""
-        sites, n_new = self._carried_over(X, answers, weights)
         prior, n = self.prior.for_annotators(answers.annotator), len(answers)
+        sites, n_new = self._carried_over(prior, X, answers, weights)
         n_withdrawn = len(self.sites) - (n - n_new)
         # A wrong answer may have pulled the hyperparameters a long way.
         n_changed = n_new + _WITHDRAWAL_WEIGHT * n_withdrawn
@@ -100,7 +91,7 @@ class Fit:
         return _settled(prior, sites, n, min(rounds + 1, _MOST_INDUCED_SWEEPS))
 
     def _carried_over(
-        self, X: np.ndarray, answers: Answers, weights: np.ndarray
+        self, prior: Prior, X: np.ndarray, answers: Answers, weights: np.ndarray
     ) -> tuple[Sites, int]:
         """Sites for ``answers``, kept where an answer is unchanged, and how many are new."""
         old = self.sites
@@ -114,7 +105,7 @@ class Fit:
         target[here[same]] = old.target[there[same]]
 
         new = precision == 0
-        precision[new], target[new] = matched(self.prior, answers[new], *self.latent(X[new]))
+        precision[new], target[new] = matched(prior, answers[new], *self.latent(X[new]))
         return Sites(X, answers, weights, precision, target), int(new.sum())
 
     def _filtered(self, sites: Sites) -> "Fit":

@@ -8,7 +8,8 @@ from scipy.optimize import fmin_l_bfgs_b
 
 from .._answers import Answers
 from . import prior as priors
-from .intervals import edge_derivatives, interval_moments
+from .habits import RANDOM, explanations, learnt_habits
+from .intervals import edge_derivatives, grade_moments, grade_probabilities, interval_moments, mixed
 from .posterior import ExactRegression, InducedRegression, inverse_root
 from .prior import Points, Prior
 
@@ -44,11 +45,11 @@ class Sites:
         return Sites(*(field[which] for field in vars(self).values()))
 
     def points(self, prior: Prior) -> Points:
-        return prior.points(self.X, self.answers.rows, self.answers.annotator)
+        return prior.points(self.X, self.answers.rows)
 
     def copy_noise(self, prior: Prior) -> np.ndarray:
         """The variance of one copy of each target about its point."""
-        return prior.own_noise(self.answers.annotator) + 1 / self.precision
+        return prior.own_noise + 1 / self.precision
 
     def noise(self, prior: Prior) -> np.ndarray:
         return self.copy_noise(prior) / self.weights
@@ -58,12 +59,19 @@ def matched(
     prior: Prior, answers: Answers, mean: np.ndarray, variance: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Precisions and targets that move N(mean, variance) as the answers' intervals do."""
-    edges = prior.edges
-    _, slope, curvature = interval_moments(
-        mean, variance, edges[answers.low], edges[answers.high + 1]
-    )
-    precision = (curvature / np.maximum(1 - curvature * variance, 1e-12)).clip(*_PRECISIONS)
-    return precision, mean + slope * (1 / precision + variance)
+    trust: np.ndarray | float = 1.0
+    if prior.has_annotators:
+        # Match the ranks that the answer may stand for, then discount it as far as it may be
+        # random. Matching that too would need negative precisions.
+        meant = _explained(prior, answers, mean, variance)[:, :RANDOM].sum(axis=1)
+        trust = meant.sum(axis=1)
+        _, slope, curvature = mixed(meant, *grade_moments(mean, variance, prior.edges)[1:])
+    else:
+        low, high = prior.edges[answers.low], prior.edges[answers.high + 1]
+        _, slope, curvature = interval_moments(mean, variance, low, high)
+    whole = (curvature / np.maximum(1 - curvature * variance, 1e-12)).clip(*_PRECISIONS)
+    precision = np.maximum(trust * whole, _PRECISIONS[0])
+    return precision, mean + trust * slope * (1 + whole * variance) / precision
 
 
 def cavities(prior: Prior, sites: Sites, regression: Regression) -> tuple[np.ndarray, np.ndarray]:
@@ -73,14 +81,22 @@ def cavities(prior: Prior, sites: Sites, regression: Regression) -> tuple[np.nda
     others = np.maximum(sites.weights - 1, 0) / copy_noise
     variance = variance / (1 + others * variance)
     mean = mean + others * variance * (sites.target - mean)
-    return mean, variance + prior.own_noise(sites.answers.annotator)
+    return mean, variance + prior.own_noise
 
 
 def sweep(prior: Prior, sites: Sites, regression: Regression) -> tuple[Prior, Sites]:
-    """Move the cuts a step, then update all sites at once, damped."""
+    """Move the cuts and the annotators' habits a step, then update all sites at once, damped."""
     mean, variance = cavities(prior, sites, regression)
+    answers = sites.answers
+    intervals = mean, variance, answers.low, answers.high, sites.weights
+    if prior.has_annotators:
+        joint = _explained(prior, answers, mean, variance) * sites.weights[:, None, None]
+        prior = replace(prior, habits=learnt_habits(answers.annotator, joint, len(prior.habits)))
+        meant = joint[:, :RANDOM].sum(axis=1)
+        which, ranks = np.nonzero(meant)
+        intervals = mean[which], variance[which], ranks.copy(), ranks.copy(), meant[which, ranks]
     if len(prior.log_widths):
-        prior = _with_better_cuts(prior, sites, mean, variance)
+        prior = _with_better_cuts(prior, *intervals)
     precision, target = matched(prior, sites.answers, mean, variance)
     new, old = DAMPING * precision, (1 - DAMPING) * sites.precision
     target = (new * target + old * sites.target) / (new + old)
@@ -97,7 +113,7 @@ def settle(prior: Prior, sites: Sites, regression: Regression, sweeps: int) -> t
 def tune(prior: Prior, sites: Sites, rounds: int) -> tuple[Prior, Sites]:
     """Alternate between raising the evidence and sweeping, until neither moves anything."""
     for _ in range(rounds):
-        before = np.concatenate([prior.offsets, prior.log_widths])
+        before = _flat(prior)
         offsets, *_ = fmin_l_bfgs_b(
             lambda offsets, prior, sites: objective(prior.moved_to(_within_limit(offsets)), sites),
             prior.offsets,
@@ -108,7 +124,7 @@ def tune(prior: Prior, sites: Sites, rounds: int) -> tuple[Prior, Sites]:
         prior = prior.moved_to(_within_limit(offsets))
         regression = ExactRegression(prior, sites.points(prior))
         prior, sites = settle(prior, sites, regression, SWEEPS_PER_ROUND)
-        if np.abs(np.concatenate([prior.offsets, prior.log_widths]) - before).max() < _TOLERANCE:
+        if np.abs(_flat(prior) - before).max() < _TOLERANCE:
             break
     return prior, sites
 
@@ -130,16 +146,25 @@ def objective(prior: Prior, sites: Sites) -> tuple[float, np.ndarray]:
     return value / 2 + penalty, gradient(inverse, by_noise) / 2 + pull
 
 
+def _explained(
+    prior: Prior, answers: Answers, mean: np.ndarray, variance: np.ndarray
+) -> np.ndarray:
+    proba = grade_probabilities(mean, variance, prior.cuts)
+    return explanations(answers, prior.habits_of(answers.annotator), proba)
+
+
+def _flat(prior: Prior) -> np.ndarray:
+    return np.concatenate([prior.offsets, prior.log_widths, prior.habits.ravel()])
+
+
 def _within_limit(offsets: np.ndarray) -> np.ndarray:
     return offsets.clip(-_LIMIT, _LIMIT)
 
 
-def _with_better_cuts(prior: Prior, sites: Sites, mean: np.ndarray, variance: np.ndarray) -> Prior:
+def _with_better_cuts(prior: Prior, *intervals: np.ndarray) -> Prior:
     """A Gauss-Newton step in the grades' widths; at a fixed point, its gradient is EP's own."""
-    answers, n_widths = sites.answers, len(prior.log_widths)
-    gradient, hessian = edge_derivatives(
-        mean, variance, prior.edges, answers.low, answers.high, sites.weights
-    )
+    n_widths = len(prior.log_widths)
+    gradient, hessian = edge_derivatives(prior.edges, *intervals)
     # A wider grade pushes the cuts above it up, and then all are centred again.
     above = np.tri(n_widths + 1, n_widths, -1)
     jacobian = (above - above.mean(axis=0)) * np.exp(prior.log_widths)
@@ -148,4 +173,4 @@ def _with_better_cuts(prior: Prior, sites: Sites, mean: np.ndarray, variance: np
         jacobian.T @ hessian[1:-1, 1:-1] @ jacobian + pull * np.eye(n_widths),
         jacobian.T @ gradient[1:-1] - pull * prior.log_widths,
     )
-    return prior.with_widths(prior.log_widths + step.clip(-0.5, 0.5))
+    return replace(prior, log_widths=prior.log_widths + step.clip(-0.5, 0.5))

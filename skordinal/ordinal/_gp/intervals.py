@@ -25,6 +25,25 @@ def grade_probabilities(mean: np.ndarray, variance: np.ndarray, cuts: np.ndarray
     return proba
 
 
+def grade_moments(mean: np.ndarray, variance: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
+    """``interval_moments`` for each row and each interval between neighbouring edges."""
+    n, k = len(mean), edges.shape[-1] - 1
+    edges = np.broadcast_to(edges, (n, k + 1))
+    low, high = edges[:, :-1].flatten(), edges[:, 1:].flatten()
+    moments = interval_moments(mean.repeat(k), variance.repeat(k), low, high)
+    return [values.reshape(n, k) for values in moments]
+
+
+def mixed(
+    weights: np.ndarray, slope: np.ndarray, curvature: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The total weight, slope and curvature of a mixture of intervals along the last axis."""
+    total = weights.sum(axis=-1)
+    shares = weights / np.maximum(total, 1e-300)[..., None]
+    mean_slope = (shares * slope).sum(axis=-1)
+    return total, mean_slope, (shares * (curvature - slope**2)).sum(axis=-1) + mean_slope**2
+
+
 @compiled
 def interval_moments(
     mean: np.ndarray, variance: np.ndarray, low: np.ndarray, high: np.ndarray
@@ -49,9 +68,9 @@ def interval_moments(
 
 @compiled
 def edge_derivatives(
+    edges: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
-    edges: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
     weights: np.ndarray,

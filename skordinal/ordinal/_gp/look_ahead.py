@@ -7,7 +7,8 @@ import numpy as np
 from .._scale import cost_matrix
 from .expected_cost import expected_costs, expected_gains
 from .fit import Fit
-from .intervals import interval_moments
+from .habits import confusions
+from .intervals import grade_moments, mixed
 
 
 class Outcomes(NamedTuple):
@@ -42,9 +43,8 @@ class LookAhead:
         annotator: int,
     ) -> None:
         prior, posterior = fit.prior, fit.posterior
-        who = np.full(len(candidates), annotator)
-        self._fit, self._points = fit, prior.points(X[candidates], candidates, who)
-        self._noise = prior.own_noise(who)
+        self._fit, self._points = fit, prior.points(X[candidates], candidates)
+        self._habits = prior.habits_of(np.array([annotator]))[0]
         self._mean, self._variance = posterior.moments(self._points)
         self._assumed: list[np.ndarray] = []
 
@@ -59,7 +59,7 @@ class LookAhead:
                 sites, (mean, variance) = own[there], fit.cavities
                 self.low[here], self.high[here] = answers.low[sites], answers.high[sites]
                 self._mean[here] = mean[sites]
-                self._variance[here] = variance[sites] - self._noise[here]
+                self._variance[here] = variance[sites] - prior.own_noise
 
         self._reference_mean, self._reference_variance = fit.latent(X[references])
         self._covariance = posterior.covariance(self._points, prior.points(X[references]))
@@ -75,19 +75,20 @@ class LookAhead:
         By default the answer is a grade.
         """
         prior = self._fit.prior
-        ranks = np.arange(prior.n_grades + 1) if first_ranks is None else first_ranks
-        edges = prior.edges[ranks.clip(self.low[:, None], self.high[:, None] + 1)]
-        n_outcomes = edges.shape[1] - 1
-        log_mass, slope, curvature = (
-            values.reshape(-1, n_outcomes)
-            for values in interval_moments(
-                self._mean.repeat(n_outcomes),
-                (self._variance + self._noise).repeat(n_outcomes),
-                edges[:, :-1].ravel(),
-                edges[:, 1:].ravel(),
+        every = np.arange(prior.n_grades + 1)
+        firsts = every if first_ranks is None else first_ranks
+        firsts = firsts.clip(self.low[:, None], self.high[:, None] + 1)
+        belief = self._mean, self._variance + prior.own_noise
+        if prior.has_annotators:
+            log_mass, slope, curvature = (v[:, None] for v in grade_moments(*belief, prior.edges))
+            said = (firsts[:, :-1, None] <= every[:-1]) & (every[:-1] < firsts[:, 1:, None])
+            confusion = np.tensordot(self._habits, confusions(prior.n_grades), axes=1)
+            chance, slope, curvature = mixed(
+                said @ confusion.T * np.exp(log_mass), slope, curvature
             )
-        )
-        chance = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
+        else:
+            log_mass, slope, curvature = grade_moments(*belief, prior.edges[firsts])
+            chance = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
         chance /= chance.sum(axis=1, keepdims=True)
         # Measure from today's belief, which is the mixture of the outcomes. Where nothing is
         # known of the candidate yet, this changes nothing: its variance keeps a share of 1.

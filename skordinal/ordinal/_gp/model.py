@@ -10,6 +10,7 @@ from .._answers import Answers
 from .._model import RankModel, decide
 from .._scale import cost_matrix
 from .fit import Fit
+from .habits import USUAL_HABITS
 from .inference import Sites
 from .intervals import grade_probabilities
 from .prior import Prior
@@ -79,6 +80,7 @@ class GPORModel(RankModel):
         return {
             "offsets": self.fitted.prior.offsets.tolist(),
             "log_widths": self.fitted.prior.log_widths.tolist(),
+            "habits": self.fitted.prior.habits.tolist(),
             "precision": self.fitted.sites.precision.tolist(),
             "target": self.fitted.sites.target.tolist(),
             "n_tuned": self.fitted.n_tuned,
@@ -87,10 +89,10 @@ class GPORModel(RankModel):
     def restored(self, X: np.ndarray, answers: Answers, numbers: dict[str, Any] | None) -> Self:
         if numbers is None:
             return self.taught(X, answers, 0)
-        offsets, log_widths, precision, target = (
+        offsets, log_widths, habits, precision, target = (
             np.array(numbers[name], dtype=float)
-            for name in ("offsets", "log_widths", "precision", "target")
+            for name in ("offsets", "log_widths", "habits", "precision", "target")
         )
-        prior = Prior(self.n_grades, X.shape[1], offsets, log_widths)
+        prior = Prior(self.n_grades, offsets, log_widths, habits.reshape(-1, len(USUAL_HABITS)))
         sites = Sites(X[answers.rows], answers, np.ones(len(answers)), precision, target)
         return replace(self, fitted=Fit.of(prior, sites, numbers["n_tuned"]))

@@ -7,8 +7,10 @@ from scipy import integrate, stats
 from skordinal.ordinal._gp.intervals import (
     FAR,
     edge_derivatives,
+    grade_moments,
     grade_probabilities,
     interval_moments,
+    mixed,
 )
 
 
@@ -55,6 +57,12 @@ def test_grade_probabilities_are_interval_masses_in_both_tails():
     np.testing.assert_allclose(grade_probabilities(mean, np.full(4, 0.5), cuts), expected)
 
 
+def test_mixing_neighbouring_intervals_gives_their_union():
+    log_mass, *rest = grade_moments(np.array([0.3]), np.array([2.0]), np.array([-1, 0.0, 1.5]))
+    mass, *rest = np.ravel(mixed(np.exp(log_mass), *rest))
+    assert [np.log(mass), *rest] == pytest.approx(moments(0.3, 2, -1, 1.5))
+
+
 def test_edge_derivatives_equal_finite_differences():
     rng = np.random.default_rng(0)
     mean, variance, weights = rng.normal(size=12), rng.uniform(0.2, 2, 12), rng.uniform(1, 2, 12)
@@ -66,7 +74,7 @@ def test_edge_derivatives_equal_finite_differences():
         return weights @ interval_moments(mean, variance, edges[low], edges[high + 1])[0]
 
     def derivatives(edges):
-        return edge_derivatives(mean, variance, edges, low, high, weights)
+        return edge_derivatives(edges, mean, variance, low, high, weights)
 
     gradient, hessian = derivatives(edges)
     for k, step in enumerate(1e-6 * np.eye(5)):

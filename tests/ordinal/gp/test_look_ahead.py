@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -28,8 +30,8 @@ def cost_by_definition(fit, costs):
 def refitted(fit, row, low, high, annotator):
     """The chance of an answer, and the model solved again with one more site for it."""
     prior, old, new = fit.prior, fit.sites, Answers.of([row], [low], [high], annotator)
-    mean, variance = fit.posterior.moments(prior.points(X[[row]], new.rows, new.annotator))
-    variance = variance + prior.own_noise(new.annotator)
+    mean, variance = fit.posterior.moments(prior.points(X[[row]], new.rows))
+    variance = variance + prior.own_noise
     precision, target = matched(prior, new, mean, variance)
     answers = old.answers + new
     numbers = np.ones(len(answers)), np.r_[old.precision, precision], np.r_[old.target, target]
@@ -62,8 +64,23 @@ def test_gains_equal_refitting_for_every_candidate_and_grade(cost):
     np.testing.assert_allclose(ours, expected, atol=0.02 * max(expected))
 
 
-def test_gains_of_comparisons_and_second_opinions_equal_refitting():
+def with_habits(habits):
     fit = fitted(Answers.of(range(12), RANKS[:12], annotator=np.arange(12) % 2))
+    return Fit.of(replace(fit.prior, habits=np.tile(habits, (3, 1))), fit.sites, 0)
+
+
+def test_a_careless_annotator_promises_less_and_a_random_one_nothing():
+    gains = []
+    for random in (0.01, 0.5, 1):
+        fit = with_habits([1 - random, 0, 0, random])
+        look_ahead = LookAhead(fit, X, np.arange(12, 20), REFERENCES, 1)
+        gains.append(look_ahead.gains(look_ahead.outcomes(), WEIGHTS, cost_matrix("absolute", 4)))
+    assert gains[1].sum() < gains[0].sum() / 2
+    np.testing.assert_allclose(gains[2], 0, atol=1e-5)
+
+
+def test_gains_of_comparisons_and_second_opinions_equal_refitting():
+    fit = with_habits([1 - 1e-9, 0, 0, 1e-9])
     rows, costs = np.array([0, 2, 4, 15, 16]), cost_matrix("absolute", 4)
     look_ahead = LookAhead(fit, X, rows, REFERENCES, 1)
     outcomes = look_ahead.outcomes(np.tile([0, 1, 2, 4], (5, 1)))
