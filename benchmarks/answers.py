@@ -1,7 +1,7 @@
 """Ranges, comparisons, prices and several annotators, by simulation on seven sets.
 
 Each function's docstring states what its simulated annotators do. Runs start from one true grade
-of each kind, at no charge. Takes about ten minutes; name functions to run only those.
+of each kind, except that comparisons start from nothing. Takes about ten minutes; name functions to run only those.
 """
 
 import sys
@@ -67,15 +67,15 @@ def ranges():
 @stored
 def comparison_run(name, number, price, slip_rate):
     split, learner, rng = begin(name, number, comparison_price=price)
+    learner.forget(split.start)
     seen = np.where(
         rng.random(len(split.y)) < slip_rate,
         np.clip(split.y + rng.choice([-1, 1], len(split.y)), 0, split.n_grades - 1),
         split.y,
     )
-    seen[split.start] = split.y[split.start]
-    free, errors, n_compared = learner.spent_, [], 0
+    errors, n_compared = [], 0
     for budget in range(5, 5 * split.n_grades + 1, 5):
-        while questions := learner.ask(budget=free + budget):
+        while questions := learner.ask(budget=budget):
             row, reference, *_ = questions[0]
             if reference is None:
                 learner.teach(row, seen[row])
@@ -164,9 +164,7 @@ def annotators():
         zip(labels, *errors.T, *removed.T, strict=True),
     )
     named, second = found[:, 2:].mean(axis=0)
-    print(
-        f"\nThe careless one is the noisiest in {named:.0%} of runs; {second:.0%} with second opinions."
-    )
+    print(f"\nThe careless one is found in {named:.0%} of runs; {second:.0%} with second opinions.")
 
 
 if __name__ == "__main__":
