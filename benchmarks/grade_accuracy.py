@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from skrub import tabular_pipeline
+from skrub import StringEncoder, tabular_pipeline
 
 from skordinal import OrdinalLearner
 from skordinal.datasets import fetch_ordinal
@@ -69,7 +69,9 @@ def run(task, seed):
     X = Featuriser().fit_transform(frame)
     rows = rng.choice(len(X), N_LABELS, replace=False)
     # The peer's features are fitted on the whole table too.
-    peer_X = tabular_pipeline(LogisticRegression())[:-1].fit_transform(frame)
+    steps = tabular_pipeline(LogisticRegression())[:-1]
+    steps[0].set_params(high_cardinality=StringEncoder(random_state=seed))
+    peer_X = steps.fit_transform(frame)
     peer = LogisticRegression(max_iter=1000).fit(np.asarray(peer_X)[rows], ranks[rows])
     linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     learner = OrdinalLearner(X, order=range(ranks.max() + 1), random_state=seed)

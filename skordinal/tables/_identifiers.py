@@ -36,8 +36,10 @@ def is_identifier(column: Column, numbers: np.ndarray | None) -> bool:
         return False
     if _LIKELY_NAME.fullmatch(words) or is_padded(column):
         return True
-    # A serial number: each value once, and hardly one missed out.
     values = numbers[~np.isnan(numbers)]
+    if not len(values) or (values.min() > 1600 and values.max() < 2100):  # Years.
+        return False
+    # A serial number: each value once, and hardly one missed out.
     return len(np.unique(values)) == len(values) >= 20 and np.ptp(values) < 1.1 * len(values)
 
 

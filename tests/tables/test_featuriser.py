@@ -111,6 +111,7 @@ def test_ticks_and_blanks_are_a_feature():
         ("year", ["2024", "2024.0"] * 30, "constant"),
         *((name.upper(), NOISE, "name of a result") for name in RESULT_COLUMNS),
         ("price", [str(at * at) for at in range(60)], None),
+        ("season", [str(1960 + at) for at in range(60)], None),
         ("paid", [str(at * at) for at in range(60)], None),
         ("store_id", ["1", "2", "30"] * 20, None),
     ],
