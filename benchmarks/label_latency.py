@@ -1,8 +1,8 @@
 """How long the labelling page takes from an answer to the next item, on 100,000 rows.
 
-Each figure is one HTTP request to a running ``skordinal label --web``: it commits the answer to
-disk, learns it, estimates the error and chooses the next item. The table and its annotator are
-simulated.
+The page's two requests are sent to a running ``skordinal label --web``. The first commits the
+answer to disk, learns it and chooses the next item; the second brings the estimated error and the
+other panels. The table and its annotator are simulated.
 """
 
 import json
@@ -63,28 +63,30 @@ def water_mains(n_rows, seed=0):
 
 
 def time_answers(folder, ranks, n_answers, options):
-    """Seconds until the first item, and from each answer to the next item."""
+    """Seconds until the first item, and from each answer to the next item and to its panels."""
     command = [sys.executable, "-m", "skordinal", "label", "--web", "--no-browser", *options]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = next(line.split()[2] for line in server.stdout if "http://" in line)
             with closing(HTTPConnection(urlsplit(address).netloc)) as connection:
-                turn = next_turn(connection, "GET", "/api/state")
+                turn = fetch(connection, "GET", "/api/state")["turn"]
                 first, waits = time.perf_counter() - start, []
                 for _ in range(n_answers):
                     body = json.dumps({"token": turn["token"], **true_answer(turn, ranks)})
                     start = time.perf_counter()
-                    turn = next_turn(connection, "POST", "/api/answer", body)
-                    waits.append(time.perf_counter() - start)
+                    turn = fetch(connection, "POST", "/api/answer", body)["turn"]
+                    shown = time.perf_counter() - start
+                    fetch(connection, "GET", "/api/panels")
+                    waits.append([shown, time.perf_counter() - start])
         finally:
             server.terminate()
-    return first, waits
+    return first, *np.transpose(waits)
 
 
-def next_turn(connection, method, path, body=None):
+def fetch(connection, method, path, body=None):
     connection.request(method, path, body, {"Content-Type": "application/json"})
-    return json.load(connection.getresponse())["turn"]
+    return json.load(connection.getresponse())
 
 
 def true_answer(turn, ranks):
@@ -105,13 +107,14 @@ def main():
         "The next 40, with comparisons and every stopping rule": (40, ["--job=mains.db", *extras]),
         "40 after 500 imported grades": (40, [*start, "--target", "risk", "--job=imported.db"]),
     }
-    print("| Case | Start-up (s) | Next item: median (s) | 95th percentile | Slowest |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Case | Start-up (s) | Next item: median (s) | 95% | Slowest | With panels: median |")
+    print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "mains.csv"), index=False)
         for case, (n_answers, options) in cases.items():
-            first, waits = time_answers(folder, ranks, n_answers, options)
-            figures = " | ".join(f"{wait:.3f}" for wait in np.percentile(waits, [50, 95, 100]))
+            first, item, panels = time_answers(folder, ranks, n_answers, options)
+            waits = [*np.percentile(item, [50, 95, 100]), np.median(panels)]
+            figures = " | ".join(f"{wait:.3f}" for wait in waits)
             print(f"| {case} | {first:.1f} | {figures} |", flush=True)
 
 

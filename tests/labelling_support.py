@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from skordinal.cli import main
+from skordinal.labelling._progress import measure
 
 GRADES = ["low", "medium", "high"]
 COMMAND = [sys.executable, "-m", "skordinal"]
@@ -37,9 +38,9 @@ def write_items(path, **columns):
     return path
 
 
-def read_rows(path):
+def read_rows(path, delimiter=","):
     with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
+        return list(csv.DictReader(file, delimiter=delimiter))
 
 
 def answer(session, count, annotator=""):
@@ -47,6 +48,7 @@ def answer(session, count, annotator=""):
     turns = []
     for _ in range(count):
         turns.append(turn := session.turn(annotator))
+        measure(session.model)  # As the terminal and the page do.
         if turn.reference is None:
             session.grade(turn, RANKS[turn.row])
         else:

@@ -62,12 +62,13 @@ def _results(
         "graded_by": np.select([by_person, known], ["person", "model"], ""),
         "confidence": np.where(known, confidence, np.nan),
     }
-    if model.audit(level) is not None:
-        low, high = model.learner.predict_range(X, level)
+    is_audited, is_narrowed = model.audit(level) is not None, ~allowed.all(axis=1)
+    if is_audited or (is_narrowed & ~by_person).any():
+        low, high = model.learner.predict_range(X, level) if is_audited else (-1, -1)
         least = allowed.argmax(axis=1)
         most = allowed.shape[1] - 1 - allowed[:, ::-1].argmax(axis=1)
         # The audit vouches only for rows that nobody has answered for.
-        unanswered = allowed.all(axis=1) & ~by_person
+        unanswered = ~is_narrowed & ~by_person
         results["lowest_grade"] = spelt(np.where(unanswered, low, least))
         results["highest_grade"] = spelt(np.where(unanswered, high, most))
     return results, ranks

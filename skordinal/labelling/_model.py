@@ -69,8 +69,6 @@ class JobModel:
             self._slips = None
             self.learner.forget(sorted(stale))
         self._teach([event for event in answers if event.row in stale or event in new])
-        if self.has_learnt:
-            self.learner.estimate_error()
         self._known, self.last_id = standing, history.last_id
         return True
 

@@ -36,17 +36,17 @@ class Progress:
 
 
 def measure(model: JobModel) -> Progress:
-    """The progress of a model that has caught up with its job."""
-    job, history, estimates = model.job, model.job.history, model.learner.history_
+    """The progress of a model that has caught up with its job. This adds a point to its curve."""
+    job, history, learner = model.job, model.job.history, model.learner
     has_rest = len(history.rows(*LESSONS)) < len(job.table)
-    latest = estimates[-1] if model.has_learnt and has_rest else None
+    latest = learner.estimate_error() if model.has_learnt and has_rest else None
     graded = len(history.graded().keys() | history.rows("audit"))
     return Progress(
         graded=graded,
         counts=_counts(job, graded),
         mae=latest and latest.mae,
         accuracy=latest and latest.accuracy,
-        curve=[(estimate.n_labels, estimate.mae) for estimate in estimates if estimate.n_labels],
+        curve=[(estimate.n_labels, estimate.mae) for estimate in learner.history_],
         spent=history.spent(),
         advice=_advice(model) if latest else None,
         audit=_audit(model),

@@ -30,10 +30,11 @@ class Views:
         """Names the turn. With the job's id, a tab left open cannot answer for another job."""
         return f"{self._job.id}:{turn.after}:{turn.row}:{turn.reference}:{turn.replaces}"
 
-    def state(self, annotator: str, sought: str, notice: str = "") -> dict[str, Any]:
+    def state(self, annotator: str, notice: str = "") -> dict[str, Any]:
+        """All that the person needs in order to answer. The panels follow while they read."""
         session, job = self._session, self._job
         turn, grades = session.turn(annotator), job.settings.grades
-        slips, warning = doubtful_answers(session.model, _SLIPS), objection(job, annotator)
+        warning = objection(job, annotator)
         return {
             "title": job.table.name,
             "annotator": annotator,
@@ -43,13 +44,19 @@ class Views:
             ],
             "turn": self.turn(turn),
             "can_undo": session.last_reply(annotator) is not None,
-            "progress": asdict(measure(session.model)),
-            "budget": job.settings.budget,
-            "target_error": job.settings.target_error,
-            "past": self.past(turn, sought),
-            "slips": [self._answer(event) for event in slips if _may_see(turn, event)],
             "notice": " ".join(filter(None, [notice, warning])),
             "warning": warning is not None,
+        }
+
+    def panels(self, annotator: str, sought: str) -> dict[str, Any]:
+        turn, model = self._session.turn(annotator), self._session.model
+        slips = doubtful_answers(model, _SLIPS)
+        return {
+            "progress": asdict(measure(model)),
+            "budget": self._job.settings.budget,
+            "target_error": self._job.settings.target_error,
+            "past": self._past(turn, sought),
+            "slips": [self._answer(event) for event in slips if _may_see(turn, event)],
         }
 
     def turn(self, turn: Turn) -> dict[str, Any]:
@@ -67,7 +74,7 @@ class Views:
             "replaces": turn.replaces,
         }
 
-    def past(self, turn: Turn, sought: str) -> dict[str, Any]:
+    def _past(self, turn: Turn, sought: str) -> dict[str, Any]:
         """The latest answers, or those whose item number, cells, grade or annotator match."""
         events = [e for e in self._job.history.standing("import", *REPLIES) if _may_see(turn, e)]
         if sought := folded(sought):

@@ -58,7 +58,7 @@ def create_app(session: Session, default_annotator: str = "") -> Flask:
         return annotator_name(request.args.get("annotator", "")) or default_annotator
 
     def state(notice: str = "") -> dict[str, Any]:
-        return views.state(annotator(), request.args.get("find", ""), notice)
+        return views.state(annotator(), notice)
 
     def answered_turn() -> Turn:
         """The turn that the page was showing, if it is still open."""
@@ -80,10 +80,10 @@ def create_app(session: Session, default_annotator: str = "") -> Flask:
         with lock:
             return state()
 
-    @app.get("/api/answers")
-    def past_answers() -> dict[str, Any]:
+    @app.get("/api/panels")
+    def panels() -> dict[str, Any]:
         with lock:
-            return views.past(session.turn(annotator()), request.args.get("find", ""))
+            return views.panels(annotator(), request.args.get("find", ""))
 
     @app.get("/api/answers/<int:event_id>")
     def past_answer(event_id: int) -> dict[str, Any]:

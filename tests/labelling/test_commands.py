@@ -122,6 +122,11 @@ def test_status_names_the_careless_annotator_and_a_slip(run, open_session):
     assert (int(first[1]) - 1) % 9 == 0
 
 
+def test_one_annotator_has_no_noise_or_bias_yet(run, open_session):
+    answer(open_session(), 4, "Alone")
+    assert re.search(r"\nAlone +4 +\d+% +- +-\n", run("status items.db")[1])
+
+
 def test_history_lists_withdrawn_answers_too(run, open_session):
     session = open_session()
     answer(session, 1)

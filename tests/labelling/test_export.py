@@ -63,7 +63,10 @@ def test_the_model_keeps_within_a_person_s_range(open_session, export):
     answer(session, 15)
     row = next(r for r in np.argsort(SIZES).tolist() if r not in session.job.history.graded())
     session.grade(replace(session.turn(), row=row), 1, 2)
-    result = export()[row]
+    rows = export()
+    result = rows.pop(row)
+    assert (result["lowest_grade"], result["highest_grade"]) == ("medium", "high")
+    assert {other["lowest_grade"] for other in rows if other["graded_by"] == "model"} == {""}
     assert (result["predicted_grade"], result["graded_by"]) == ("medium", "model")
     assert result["given_grade"] == ""
 

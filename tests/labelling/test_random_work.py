@@ -50,7 +50,8 @@ def test_random_work_from_two_connections(open_session, items, seed):
     for step in range(60):
         session, name = rng.choice(sessions), rng.choice(["", "First", "Second"])
         act(session, name, rng)
-        Views(session).state(name, "")
+        Views(session).state(name)
+        Views(session).panels(name, "")
         if step % 10 == 9:
             session.job.store._run("DELETE FROM checkpoint")
             afresh = JobModel(session.job)

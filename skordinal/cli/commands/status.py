@@ -1,6 +1,7 @@
 """Show how far a job has come, how its annotators agree, and which answers to review."""
 
 import argparse
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -59,8 +60,11 @@ def _annotators(model: "JobModel") -> Iterator[str]:
     yield ""
     yield f"{'Annotator':{width}}  Answers  Agreement  Noise   Bias"
     for name, row in zip(names, table.itertuples(), strict=True):
-        figures = f"{row.n_answers:7,}  {row.agreement:9.0%}  {row.noise:5.2f}  {row.bias:+5.2f}"
-        yield f"{name:{width}}  {figures}"
+        # With one annotator, their habits cannot be told from the truth.
+        noise, bias = (
+            ("-", "-") if math.isnan(row.noise) else (f"{row.noise:.0%}", f"{row.bias:+.2f}")
+        )
+        yield f"{name:{width}}  {row.n_answers:7,}  {row.agreement:9.0%}  {noise:>5}  {bias:>5}"
 
 
 def _review(model: "JobModel") -> Iterator[str]:

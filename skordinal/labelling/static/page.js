@@ -1,13 +1,14 @@
 // The person's side of the conversation: keys and clicks in, requests out.
 
 import { byId, html, say } from "./dom.js";
-import { drawAnswers, drawItems, drawPast, drawProgress } from "./panels.js";
+import { drawItems, drawPanels } from "./panels.js";
 
 let state = null; // what the server last sent
 let correction = null; // the past answer being corrected, shown in place of the question
 let range = null; // the ends of a range chosen so far
 let drawn = null; // the token of the turn on show
 let busy = false;
+let panelRequests = 0; // only the latest one's reply is drawn
 
 const turn = () => correction ?? state.turn;
 
@@ -16,7 +17,7 @@ async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
   const response = await fetch(`/api/${path}?${query}`, body && { ...post, body: JSON.stringify(body) })
     .catch(() => {
-      throw new Error("No reply. Start skordinal label --web again, then repeat this.");
+      throw new Error("No reply. Is skordinal label --web still running?");
     });
   const reply = await response.json();
   if (!response.ok) throw Object.assign(new Error(reply.error), { stale: response.status === 409 });
@@ -51,12 +52,15 @@ function accept(reply) {
   document.title = `${state.title} · skordinal`;
   say("title", state.title);
   byId("annotator").value = state.annotator;
-  drawProgress(state);
-  drawPast(state.past);
-  drawAnswers("slips", state.slips);
-  byId("review").hidden = state.slips.length === 0;
   drawTurn();
   notify(state.notice, state.warning);
+  refreshPanels();
+}
+
+async function refreshPanels() {
+  const number = ++panelRequests;
+  const panels = await request("panels").catch((error) => notify(error.message, true));
+  if (panels && number === panelRequests) drawPanels(panels);
 }
 
 function notify(text, trouble) {
@@ -162,11 +166,7 @@ byId("annotator").addEventListener("change", ({ target }) => {
   send("state");
 });
 
-byId("find").addEventListener("input", async ({ target }) => {
-  const sought = target.value;
-  const past = await request("answers").catch((error) => notify(error.message, true));
-  if (past && sought === target.value) drawPast(past);
-});
+byId("find").addEventListener("input", refreshPanels);
 
 // A tab keeps its name through a reload; with none, the server supplies --annotator.
 const annotator = sessionStorage.getItem("annotator");

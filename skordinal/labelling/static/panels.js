@@ -35,7 +35,14 @@ function article(item, ...parts) {
   return html("article", {}, ...parts, html("dl", { class: crowded ? "crowded" : "" }, ...cells));
 }
 
-export function drawProgress({ progress, budget, target_error: target }) {
+export function drawPanels(panels) {
+  drawProgress(panels);
+  drawPast(panels.past);
+  drawAnswers("slips", panels.slips);
+  byId("review").hidden = panels.slips.length === 0;
+}
+
+function drawProgress({ progress, budget, target_error: target }) {
   const { mae, accuracy } = progress;
   say("graded", progress.graded.toLocaleString("en"));
   say("accuracy", mae === null ? "–" : `${Math.round(100 * accuracy)}%`);
@@ -54,7 +61,7 @@ export function drawProgress({ progress, budget, target_error: target }) {
   byId("audit-end").hidden = progress.awaiting_audit === 0;
 }
 
-export function drawAnswers(id, answers) {
+function drawAnswers(id, answers) {
   const line = (answer) =>
     html(
       "button",
@@ -66,7 +73,7 @@ export function drawAnswers(id, answers) {
   byId(id).replaceChildren(...answers.map((answer) => html("li", {}, line(answer))));
 }
 
-export function drawPast({ answers, total }) {
+function drawPast({ answers, total }) {
   drawAnswers("past", answers);
   const some = total > answers.length ? `The latest ${answers.length} of ${total}. ` : "";
   say("past-text", total ? `${some}Choose one to correct it.` : "None.");
