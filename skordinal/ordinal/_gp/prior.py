@@ -13,9 +13,9 @@ from .matern import matern_with_slope, to_covariance
 # The prior of each logarithm: (median of the value itself, deviation of its logarithm).
 # Variances are in units of (grades / 3)², since the latent scale grows with the grades.
 LINEAR = (0.7, 1.5)
-SMOOTH = (0.2, 1.5)
-SHARPNESS = (0.5, 1.0)
-NOISE = (0.25, 2.0)
+SMOOTH = (0.6, 1.3)
+SHARPNESS = (0.7, 1.1)
+NOISE = (0.18, 2.0)
 RELEVANCE = (1.0, 1.5)
 WIDTH_DEVIATION = 0.5
 #: The relevances have Student's t for a prior: most are alike, and a few far apart.
