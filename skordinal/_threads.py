@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+#: BLAS's limit belongs to the process, so only one call at a time may change and restore it.
+_SPREADING = Lock()
 
 
 def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
@@ -22,10 +26,14 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int
         slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows)
     ]
     threads = min(len(blocks), _allowed_threads()) if len(blocks) > 1 else 1
-    if threads == 1:
+    if threads == 1 or not _SPREADING.acquire(blocking=False):
         return [function(block) for block in blocks]
-    with ThreadPoolExecutor(threads) as executor:
-        return list(executor.map(function, blocks))
+    try:
+        # Each worker's matrix products would otherwise start threads of their own.
+        with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as executor:
+            return list(executor.map(function, blocks))
+    finally:
+        _SPREADING.release()
 
 
 def _allowed_threads() -> int:
