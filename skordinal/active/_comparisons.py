@@ -7,37 +7,35 @@ from ..ordinal._answers import Answers
 OUTCOMES = ("lower", "same", "higher")
 
 
-def narrowed(
-    answers: Answers, row: int, reference: int, outcome: str, annotator: int, n_grades: int
-) -> tuple[int, int]:
-    """The lowest and highest rank of ``row`` once the comparison is added to its own range.
-
-    A contradiction is a warning, and the range then spans both claims.
-    """
-    if not isinstance(outcome, str) or outcome not in OUTCOMES:
-        raise ValueError(f"outcome must be one of {OUTCOMES}; got {outcome!r}.")
-    if row == reference:
-        raise ValueError(f"Row {row} cannot be compared with itself. Choose another reference.")
+def reference_range(answers: Answers, reference: int, annotator: int) -> tuple[int, int]:
+    """The ranks that an annotator takes a reference to have: by their own answer, if any."""
     known = answers[answers.rows == reference]
     if not len(known):
         raise ValueError(f"The reference, row {reference}, has no grade yet. Teach it first.")
-    # People compare with what they themselves think of the reference.
     if (known.annotator == annotator).any():
         known = known[known.annotator == annotator]
-    bottom, top, last = int(known.low.min()), int(known.high.max()), n_grades - 1
-    low, high = {"lower": (0, top - 1), "same": (bottom, top), "higher": (bottom + 1, last)}[
-        outcome
-    ]
+    return int(known.low.min()), int(known.high.max())
+
+
+def narrowed(
+    earlier: Answers, outcome: str, reference: tuple[int, int], n_grades: int, subject: str
+) -> tuple[int, int]:
+    """A row's lowest and highest rank, once a comparison is added to its ``earlier`` answer.
+
+    A contradiction is a warning about the ``subject``, and the range then spans both claims.
+    """
+    if not isinstance(outcome, str) or outcome not in OUTCOMES:
+        raise ValueError(f"outcome must be one of {OUTCOMES}; got {outcome!r}.")
+    (bottom, top), last = reference, n_grades - 1
+    low, high = [(0, top - 1), (bottom, top), (bottom + 1, last)][OUTCOMES.index(outcome)]
     if low > high:
         low = high = 0 if outcome == "lower" else last
-        _warn(f"Row {row} is called {outcome} than row {reference}, which ends the scale.")
-
-    earlier = answers[(answers.rows == row) & (answers.annotator == annotator)]
+        _warn(f"{subject} says {outcome}, but the reference ends the scale.")
     if not len(earlier):
         return low, high
     low, high = max(low, int(earlier.low[0])), min(high, int(earlier.high[0]))
     if low > high:
-        _warn(f"The comparison of row {row} with row {reference} contradicts an earlier answer.")
+        _warn(f"{subject} contradicts an earlier answer.")
         return high, low
     return low, high
 

@@ -12,15 +12,15 @@ from .._atomic import all_or_nothing
 from ..ordinal._answers import Answers
 from ..ordinal._gp.fit import Fit
 from ..ordinal._gpor import GPORClassifier
-from ..ordinal._kernels import check_number
 from ..ordinal._scale import GradeScale
 from . import _audit, _state
 from ._annotators import annotator_table, slip_table
 from ._arguments import as_bounds, as_names, as_positions, as_prices, as_ranks
-from ._comparisons import narrowed
-from ._engine import Engine, split_pipeline, without
+from ._comparisons import narrowed, reference_range
+from ._engine import Engine, split_pipeline
 from ._ledger import Estimate, Ledger
-from ._questions import Offer, Question, affordable, best_questions, grade_questions
+from ._offer import Offer, affordable, make_offer
+from ._questions import Question, best_questions, grade_questions
 from ._space import as_rows, row_blocks
 from ._stopping import StoppingRule
 from .strategies._base import Strategy, check_batch_size
@@ -120,7 +120,7 @@ class OrdinalLearner:
     @property
     def spent_(self) -> float:
         """The prices of all answers so far, the audit's included."""
-        return float(sum(self._ledger.payments.values()))
+        return self._ledger.spent
 
     @property
     def history_(self) -> list[Estimate]:
@@ -243,7 +243,13 @@ class OrdinalLearner:
         return self._record(rows, low, high, annotator, self._prices)
 
     def teach_comparison(
-        self, row: int, reference: int, outcome: str, *, annotator: str | None = None
+        self,
+        row: int,
+        reference: int,
+        outcome: str,
+        *,
+        annotator: str | None = None,
+        reference_grade: Any = None,
     ) -> Self:
         """Learn how a row's grade compares with that of a graded row.
 
@@ -258,6 +264,8 @@ class OrdinalLearner:
             The row's grade, relative to the reference's.
         annotator : str, default=None
             Who answered.
+        reference_grade : grade, default=None
+            The grade that the reference was shown with. None takes it from the answers.
 
         Returns
         -------
@@ -266,8 +274,17 @@ class OrdinalLearner:
         self._require_gpor("teach_comparison")
         row, reference = self._positions([row, reference]).tolist()
         number = self._ledger.number_of(as_names(annotator, 1)[0])
-        engine = self._engine
-        low, high = narrowed(engine.answers, row, reference, outcome, number, len(engine.scale))
+        if row == reference:
+            raise ValueError(f"Row {row} cannot be compared with itself. Choose another reference.")
+        answers, scale = self._engine.answers, self._engine.scale
+        if reference_grade is None:
+            shown = reference_range(answers, reference, number)
+        else:
+            (rank,) = as_ranks(scale, reference_grade, 1).tolist()
+            shown = rank, rank
+        earlier = answers[(answers.rows == row) & (answers.annotator == number)]
+        subject = f"The comparison of row {row} with row {reference}"
+        low, high = narrowed(earlier, outcome, shown, len(scale), subject)
         prices = self._prices if self._comparison_prices is None else self._comparison_prices
         self._record(np.array([row]), [low], [high], annotator, prices)
         self._ledger = replace(self._ledger, compared=self._ledger.compared | {(row, number)})
@@ -462,32 +479,15 @@ class OrdinalLearner:
         annotator: str | None = None,
         second_opinions: bool = False,
     ) -> Offer:
-        if budget is not None:
-            check_number("budget", budget)
-        engine, ledger, pool = self._engine, self._ledger, self._engine.pool
-        number, answers = ledger.number_of(as_names(annotator, 1)[0]), pool.answers
-        closed = as_positions(exclude, len(pool.X), "exclude")
-        closed = engine.from_caller[np.concatenate([closed, np.fromiter(ledger.audit, np.intp)])]
-        if len(closed):
-            pool = replace(pool, candidates=without(pool.candidates, closed))
-        open_rows = others_rows = closed[:0]
-        graded = answers.exact
-        if ledger.compared:
-            compared = [row for row, who in ledger.compared if who == number]
-            ranges = answers.rows[(answers.annotator == number) & ~answers.exact]
-            open_rows = ranges[
-                np.isin(engine.to_caller[ranges], compared) & ~np.isin(ranges, closed)
-            ]
-            # A grade that comparisons led to is no reference: a slip would be passed on.
-            rows, who = np.transpose(list(ledger.compared))
-            derived = Answers.of(engine.from_caller[rows], rows, annotator=who)
-            graded = graded & ~np.isin(answers.keys(), derived.keys())
-        if second_opinions:
-            own = answers.rows[answers.annotator == number]
-            others_rows = np.setdiff1d(answers.rows, np.concatenate([own, closed]))
-        money = np.inf if budget is None else budget - self.spent_
-        prices = self._prices, self._comparison_prices
-        return Offer(pool, *prices, money, number, answers[graded], open_rows, others_rows)
+        return make_offer(
+            self._engine,
+            self._ledger,
+            (self._prices, self._comparison_prices),
+            as_positions(exclude, len(self._prices), "exclude"),
+            budget,
+            self._ledger.number_of(as_names(annotator, 1)[0]),
+            second_opinions,
+        )
 
     def _can_afford_more(self, budget: float) -> bool:
         offer = self._offer((), budget)

@@ -30,6 +30,10 @@ class Ledger:
     audit: dict[int, int | None] = field(default_factory=dict)
     history: tuple[Estimate, ...] = ()
 
+    @property
+    def spent(self) -> float:
+        return float(sum(self.payments.values()))
+
     def number_of(self, name: str | None) -> int:
         """An annotator's number; for a newcomer, the one they would get."""
         if name is None:

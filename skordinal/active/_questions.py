@@ -1,23 +1,20 @@
 """Choose among kinds of question: a grade, a comparison or a second opinion."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..ordinal._answers import Answers
 from ..ordinal._gp.fit import Fit
 from ..ordinal._gp.look_ahead import LookAhead, Outcomes, row_costs
 from ..ordinal._scale import cost_matrix
 from ._annotators import slip_table
 from ._engine import Engine
-from ._pool import Pool
+from ._offer import SLACK, Offer, affordable
 from .strategies._expected_cost import ExpectedCostReduction
 
 #: How many answered rows of each kind are weighed for another question.
 _REVISITS = 10
-#: Room for rounding when prices are added up against a budget.
-SLACK = 1e-9
 
 
 class Question(NamedTuple):
@@ -40,34 +37,6 @@ class Question(NamedTuple):
     reference: int | None
     gain: float
     price: float
-
-
-@dataclass(frozen=True, eq=False)
-class Offer:
-    """The questions that may be asked, and their prices, all in the engine's positions."""
-
-    pool: Pool  #: its candidates are the fresh rows
-    prices: np.ndarray
-    comparison_prices: np.ndarray | None
-    money: float
-    annotator: int
-    #: The answers that can serve as references.
-    graded: Answers
-    #: Rows that this annotator's comparisons have left in a range.
-    open_rows: np.ndarray
-    #: Rows that only other annotators have answered.
-    others_rows: np.ndarray
-
-
-def affordable(offer: Offer, comparisons: bool) -> Pool:
-    """The pool, with only the fresh rows that the money left can buy an answer about."""
-    if np.isinf(offer.money):
-        return offer.pool
-    rows = offer.pool.candidates
-    prices = offer.prices[rows]
-    if comparisons and offer.comparison_prices is not None:
-        prices = np.minimum(prices, offer.comparison_prices[rows])
-    return replace(offer.pool, candidates=rows[prices <= offer.money + SLACK])
 
 
 def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:

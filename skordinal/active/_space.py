@@ -35,7 +35,7 @@ class Space:
         X = _numbers(X)
         self._n_features = X.shape[1]
         if self._scaler is not None:
-            X = self._scaler.fit(X).transform(X)
+            X = self._scaler.fit(X).transform(X, overwrite=X.flags.owndata and X.flags.writeable)
         X.flags.writeable = False
         return X
 

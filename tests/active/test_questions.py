@@ -34,6 +34,7 @@ def test_comparisons_narrow_a_range_and_contradictions_only_warn(pool):
     assert range_of(learner.teach_comparison(9, 0, "higher"), 9) == (1, 3)
     assert range_of(learner.teach_comparison(9, 3, "lower"), 9) == (1, 2)
     assert range_of(learner.teach_comparison(9, 2, "same"), 9) == (2, 2)
+    assert range_of(learner.teach_comparison(8, 9, "lower", reference_grade="fair"), 8) == (0, 0)
     with pytest.warns(UserWarning, match="contradicts"):
         assert range_of(learner.teach_comparison(9, 2, "lower"), 9) == (1, 2)
     with pytest.warns(UserWarning, match="ends the scale"):

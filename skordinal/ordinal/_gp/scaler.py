@@ -41,8 +41,8 @@ class SoftScaler:
         self._deviation = np.where(deviation > 0, deviation, 1)
         return self
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        scaled = np.empty(X.shape)
+    def transform(self, X: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
+        scaled = X if overwrite else np.empty(X.shape)
 
         def scale(block: slice) -> None:
             standard = (self._soften(X[block]) - self._mean) / self._deviation
