@@ -1,7 +1,8 @@
 """Ranges, comparisons, prices and several annotators, by simulation on seven sets.
 
 Each function's docstring states what its simulated annotators do. Runs start from one true grade
-of each kind, except that comparisons start from nothing. Takes about ten minutes; name functions to run only those.
+of each kind, except that comparisons start from nothing. Takes about ten minutes; name functions
+to run only those.
 """
 
 import sys

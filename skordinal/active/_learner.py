@@ -97,7 +97,7 @@ class OrdinalLearner:
 
         n_rows = len(engine.pool.X)
         self._prices = as_prices(1 if prices is None else prices, n_rows, "prices")
-        if np.ndim(prices):
+        if prices is not None and np.ndim(prices):
             self._prices = self._prices[engine.to_caller]
             engine.pool = replace(engine.pool, prices=self._prices)
         self._comparison_prices = None

@@ -130,7 +130,7 @@ class Strategy(BaseEstimator, ABC):
 
 def check_batch_size(batch_size: Any, n_candidates: int) -> None:
     """Refuse a number of rows that cannot be picked."""
-    if not isinstance(batch_size, Integral) or isinstance(batch_size, bool) or batch_size < 1:
+    if not isinstance(batch_size, Integral) or isinstance(batch_size, bool) or int(batch_size) < 1:
         raise ValueError(f"Ask for a whole number of rows, 1 or more; got {batch_size!r}.")
     if not n_candidates:
         raise ValueError("The pool is exhausted: nothing is unlabelled. Stop, or add rows.")

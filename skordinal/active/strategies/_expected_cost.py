@@ -14,6 +14,9 @@ from ._base import ScoresInTurn, Strategy
 
 REFERENCE_ROWS = 250
 _COSTLIEST = 5
+#: Meeting a grade for the first time counts as this share of a mistake saved on every row. The
+#: look-ahead alone undervalues it, since it holds the cuts fixed.
+DISCOVERY = 0.02
 #: Extra candidates, and extra reference rows, for each further row of a batch.
 _PER_PICK = 8
 _MOST_EXTRA = 1000
@@ -89,7 +92,11 @@ class ExpectedCostReduction(Strategy):
             rows = pool.candidates[self._sample(len(pool.candidates), rng, at_least=size)]
             costs = self._costs(pool, model, rows) / self._prices(pool, rows)
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
-        return rows[np.union1d(costliest, _draw(costs, size, rng)[0])]
+        chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
+        if (unmet := _unmet_ranks(pool)).any():
+            chances = model.predict_proba(pool.X[rows]) @ unmet
+            chosen = np.union1d(chosen, np.argsort(-chances, kind="stable")[: len(costliest)])
+        return rows[chosen]
 
     def score(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
@@ -106,9 +113,13 @@ class ExpectedCostReduction(Strategy):
     ) -> ScoresInTurn:
         look_ahead, weights = self._look_ahead(pool, model, rows, rng, n_references)
         costs = cost_matrix(self.cost, len(pool.scale))
+        rewards = _unmet_ranks(pool) * DISCOVERY * np.diagonal(costs, 1).sum() / len(costs)
         while True:
             outcomes = look_ahead.outcomes()
-            pick = yield look_ahead.gains(outcomes, weights, costs) / self._prices(pool, rows)
+            gains = look_ahead.gains(outcomes, weights, costs) + outcomes.chance @ rewards
+            pick = yield gains / self._prices(pool, rows)
+            # One row of a batch is enough to look for a grade.
+            rewards = rewards * (outcomes.chance[pick] < outcomes.chance.max(axis=0) / 2)
             look_ahead.assume_answered(pick, outcomes)
 
     def _look_ahead(
@@ -150,6 +161,12 @@ class ExpectedCostReduction(Strategy):
     @staticmethod
     def _prices(pool: Pool, rows: np.ndarray) -> np.ndarray | float:
         return 1.0 if pool.prices is None else pool.prices[rows]
+
+
+def _unmet_ranks(pool: Pool) -> np.ndarray:
+    """Which ranks no answer has named."""
+    answers = pool.answers
+    return np.bincount(answers.low[answers.exact], minlength=len(pool.scale)) == 0
 
 
 def _branch(rng: np.random.Generator, number: int) -> np.random.Generator:

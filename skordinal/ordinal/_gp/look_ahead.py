@@ -24,7 +24,8 @@ class Outcomes(NamedTuple):
 
 def row_costs(fit: Fit, X: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """The expected cost of the best prediction for each row."""
-    return expected_costs(*_single(*fit.latent(X), fit.prior.cuts), _special(costs)).astype(float)
+    mean, variance, cuts = _single(*fit.latent(X), fit.prior.cuts)
+    return expected_costs(mean, variance, cuts, _special(costs)).astype(float)
 
 
 class LookAhead:
@@ -100,14 +101,14 @@ class LookAhead:
 
     def gains(self, outcomes: Outcomes, weights: np.ndarray, costs: np.ndarray) -> np.ndarray:
         """The expected fall in the reference rows' weighted cost, for each candidate."""
-        covariance, *references = _single(
+        covariance, mean, variance, weights, cuts = _single(
             self._covariance * self._is_other,
             self._reference_mean,
             self._reference_variance,
             weights,
             self._fit.prior.cuts,
         )
-        return expected_gains(covariance, *outcomes, *references, _special(costs))
+        return expected_gains(covariance, *outcomes, mean, variance, weights, cuts, _special(costs))
 
     def assume_answered(self, index: int, outcomes: Outcomes) -> None:
         """Shrink the covariances as an average answer about candidate ``index`` would."""
