@@ -3,11 +3,10 @@
 import csv
 import json
 import multiprocessing
-import os
 import signal
 import sqlite3
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -87,9 +86,9 @@ def serving(*options):
 
 
 def _serve(output, *options):
-    os.dup2(output.fileno(), sys.stdout.fileno())
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    sys.exit(main(["label", "--web", *options]))
+    with open(output.fileno(), "w", closefd=False) as pipe, redirect_stdout(pipe):
+        sys.exit(main(["label", "--web", *options]))
 
 
 def fetch(address, path, body=None, **headers):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..active import OrdinalLearner
 from ..tables import Featuriser, Table, read_ranks, read_table, with_results
-from ..tables._results import result_columns
+from ..tables._results import check_target
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,7 @@ def grade_table(
 ) -> Grading:
     """Predict the rows whose ``target`` is blank, and choose ``n_next`` of them to label."""
     target = table.column(target)
-    if result_columns([target]):
-        raise ValueError(
-            f"The column {target!r} is replaced by results on every run. "
-            "Keep your own grades in a column with another name, and give that as --target."
-        )
+    check_target(target)
     ranks = read_ranks(table, target, grades)
     graded, ungraded = np.flatnonzero(ranks >= 0), np.flatnonzero(ranks < 0)
     given = np.bincount(ranks[graded], minlength=len(grades))

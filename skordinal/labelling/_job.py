@@ -15,7 +15,7 @@ import pandas as pd
 
 from .. import __version__
 from ..tables import Featuriser, Table, read_ranks
-from ..tables._results import result_columns
+from ..tables._results import check_target, result_columns
 from ..tables._spelling import folded, quoted
 from ._history import Event, History
 from ._keys import grade_keys
@@ -154,11 +154,7 @@ def _imported(table: Table, settings: Settings) -> list[Event]:
     if settings.target is None:
         _warn_of_grade_columns(table, settings)
         return []
-    if result_columns([settings.target]):
-        raise ValueError(
-            f"The column {quoted(settings.target)} is named as the model's results are. "
-            "Give --target a column of people's grades."
-        )
+    check_target(settings.target)
     ranks = read_ranks(table, settings.target, settings.grades).tolist()
     return [Event("import", row, rank, rank) for row, rank in enumerate(ranks) if rank >= 0]
 

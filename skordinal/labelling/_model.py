@@ -145,6 +145,9 @@ class JobModel:
             for row, reference, outcome, name in comparisons:
                 # A grade given outright settles what comparisons only narrowed.
                 if (row, name) not in grades or grades[row, name].rank is None:
-                    self.learner.teach_comparison(row, reference, outcome, annotator=name or None)
+                    shown = self.job.history.graded()[reference]
+                    self.learner.teach_comparison(
+                        row, reference, outcome, annotator=name or None, reference_grade=shown
+                    )
         if audit:
             self.learner.teach_audit(list(audit), list(audit.values()))

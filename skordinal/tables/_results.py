@@ -24,6 +24,15 @@ def result_columns(names: Iterable[str]) -> list[str]:
     return [name for name in names if folded(name) in RESULT_COLUMNS]
 
 
+def check_target(name: str) -> None:
+    """Refuse to take a column of results for people's grades."""
+    if result_columns([name]):
+        raise ValueError(
+            f"The column {name!r} is replaced by results on every run. "
+            "Keep your own grades in a column with another name, and give that as --target."
+        )
+
+
 def with_results(table: Table, results: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """Return the table's rows with these result columns in place of any earlier ones.
 

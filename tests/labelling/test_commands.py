@@ -53,7 +53,7 @@ def test_a_mistake_is_explained_and_leaves_no_job(run, tmp_path, command, messag
 
 def test_a_forgotten_target_is_pointed_out_and_guesses_are_not_imported(run, items):
     write_items(items, predicted_grade=["low"] * N_ITEMS)
-    assert "people's grades" in run(f"{START} --target predicted_grade")[1]
+    assert "replaced by results" in run(f"{START} --target predicted_grade")[1]
     assert re.search("warning: The column .known. holds only grades", run(START)[1])
 
 

@@ -211,6 +211,16 @@ def test_a_comparison_follows_its_reference(open_session, job_path):
     assert session.turn().reference != turn.reference
 
 
+def test_a_comparison_is_read_against_the_grade_that_was_shown(open_session):
+    session = open_session(comparison_price=0.1)
+    grade_row(session, 10, 0, 2, annotator="First")
+    grade_row(session, 10, 1, annotator="Second")
+    session.compare(Turn("First", session.turn("First").after, 11, 10), "higher")
+    session.catch_up()
+    rows, lows, highs, _ = session.model.learner.get_state()["answers"]
+    assert (lows[rows.index(11)], highs[rows.index(11)]) == (2, 2)
+
+
 def test_a_contradiction_is_reported_and_kept(open_session):
     session = open_session(target="known", comparison_price=0.1)
     grade_row(session, 10, 0)
