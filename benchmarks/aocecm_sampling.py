@@ -51,6 +51,7 @@ def main():
     for n_rare in [1000, 100, 10]:
         counts = [[queries_to_find(n_rare, s, seed) for seed in range(7)] for s in STRATEGIES]
         cells = [f"{np.isfinite(found).sum()} ({np.median(found):.0f})" for found in counts]
+        cells = [cell.replace("inf", f"over {N_QUERIES}") for cell in cells]
         print(
             f"| {n_rare:,} rare rows: runs of 7 that find one (median queries) "
             f"| {' | '.join(cells)} |"

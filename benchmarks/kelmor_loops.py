@@ -22,7 +22,7 @@ N_ROWS, N_POINTS = 4096, 64
 EXP32, EXP64 = 12, 20  # Operations in the two exponentials.
 
 
-def seconds(function, *arguments, times=30):
+def seconds(function, *arguments, times=200):
     return min(repeat(lambda: function(*arguments), number=1, repeat=times))
 
 
@@ -54,14 +54,19 @@ def loops():
     yield "Probabilities", "float64", N_ROWS, K * (3 * K + EXP64 + 4), code_proba, outputs, codes
 
 
+def blas_rate(dtype):
+    square = np.ones((384, 384), dtype)
+    return 2 * 384**3 / seconds(np.matmul, square, square, times=300) / 1e9
+
+
 def print_limits():
+    limits = {dtype: blas_rate(dtype) for dtype in ["float32", "float64"]}
     print(
         "| Loop | Precision | ns a value | Operations a ns | Limit | Share |\n|---|---|"
         + "--:|" * 4
     )
     for name, dtype, values, operations, function, *arguments in loops():
-        square = np.ones((600, 600), dtype)
-        limit = 2 * 600**3 / seconds(np.matmul, square, square) / 1e9
+        limit = limits[dtype]
         each = 1e9 * seconds(function, *arguments) / values
         rate = operations / each
         print(f"| {name} | {dtype} | {each:.2f} | {rate:.1f} | {limit:.1f} | {rate / limit:.0%} |")
