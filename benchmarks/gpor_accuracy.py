@@ -31,7 +31,7 @@ STRATEGIES = {
     "random": RandomSampling(),
 }
 N_SPLITS = 30
-#: The cells that decide a claim get more splits than the five of those that fill in the table.
+#: The cells that decide a claim get more splits than the three of those that fill in the table.
 SPLITS = {
     ("gpor", "ecr"): N_SPLITS,
     ("gpor", "random"): N_SPLITS,
@@ -64,7 +64,7 @@ def curves(name, *cell, n_splits=N_SPLITS):
 
 
 def n_splits_of(cell):
-    return SPLITS.get(cell, 5)
+    return SPLITS.get(cell, 3)
 
 
 def share(names, cell):

@@ -19,6 +19,7 @@ _MOST_ROUNDS = 30
 _WITHDRAWAL_WEIGHT = 5
 _MOST_INDUCED_SWEEPS = 8
 _INDUCING_PER_GRADE = 10
+_MOST_DRIFT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Fit:
 
         if same_form and _ALWAYS_TUNED < n < self.n_tuned + max(3, n // 30):
             appended = answers.extends(self.sites.answers)
-            if appended and n > EXACT_ANSWERS:
+            if appended and n > EXACT_ANSWERS and self._scaled_like(X):
                 return self._filtered(sites)
             if appended:
                 return _settled(prior, sites, self.n_tuned, SWEEPS_PER_ROUND)
@@ -107,6 +108,11 @@ class Fit:
         new = precision == 0
         precision[new], target[new] = matched(prior, answers[new], *self.latent(X[new]))
         return Sites(X, answers, weights, precision, target), int(new.sum())
+
+    def _scaled_like(self, X: np.ndarray) -> bool:
+        """Whether the inducing points still lie where ``X``, perhaps scaled anew, puts them."""
+        basis = self.prior.points(X[_inducing(self.sites.answers[: self.n_tuned])])
+        return np.allclose(basis.features, self.posterior.basis.features, rtol=0, atol=_MOST_DRIFT)
 
     def _filtered(self, sites: Sites) -> "Fit":
         """Take in appended sites one by one: among so many, they barely move the others."""

@@ -1,6 +1,6 @@
 """GPOR as a rank model, on rows that are already scaled."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from ..._threads import map_blocks
 from .._answers import Answers
 from .._model import RankModel, decide
 from .._scale import cost_matrix
+from .calibration import NO_EVIDENCE, forecast_evidence, variance_factor
 from .fit import Fit
 from .habits import USUAL_HABITS
 from .inference import Sites
@@ -24,6 +25,8 @@ class GPORModel(RankModel):
 
     n_grades: int
     fitted: Fit | None = None
+    #: What the forecasts of the answers in a pool say about the model's confidence.
+    evidence: np.ndarray = field(default_factory=NO_EVIDENCE.copy)
 
     takes_any_answers = True
 
@@ -46,15 +49,23 @@ class GPORModel(RankModel):
 
     def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
         if not len(answers):
-            return replace(self, fitted=None)
+            return replace(self, fitted=None, evidence=NO_EVIDENCE)
         fitted = self.fit_for(X).given(X[answers.rows], answers, np.ones(len(answers)))
-        return replace(self, fitted=fitted)
+        # A withdrawn answer must leave no trace, so a revision starts the evidence afresh.
+        evidence = self.evidence if n_known else NO_EVIDENCE
+        # With several annotators, a surprise says more about them than about the model.
+        if self.fitted and n_known and not fitted.prior.has_annotators:
+            evidence = evidence + forecast_evidence(self.fitted, X, answers[n_known:])
+            # A forecast counts as far as the model that made it resembles this one.
+            evidence *= n_known / len(answers)
+        return replace(self, fitted=fitted, evidence=evidence)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        fit = self.fit_for(X)
+        fit, factor = self.fit_for(X), variance_factor(self.evidence)
 
         def block_proba(block: slice) -> np.ndarray:
-            return grade_probabilities(*fit.latent(X[block]), fit.prior.cuts)
+            mean, variance = fit.latent(X[block])
+            return grade_probabilities(mean, factor * variance, fit.prior.cuts)
 
         return np.concatenate(map_blocks(block_proba, len(X), _BLOCK_ROWS))
 
@@ -83,6 +94,7 @@ class GPORModel(RankModel):
             "habits": self.fitted.prior.habits.tolist(),
             "precision": self.fitted.sites.precision.tolist(),
             "target": self.fitted.sites.target.tolist(),
+            "evidence": self.evidence.tolist(),
             "n_tuned": self.fitted.n_tuned,
         }
 
@@ -95,4 +107,5 @@ class GPORModel(RankModel):
         )
         prior = Prior(self.n_grades, offsets, log_widths, habits.reshape(-1, len(USUAL_HABITS)))
         sites = Sites(X[answers.rows], answers, np.ones(len(answers)), precision, target)
-        return replace(self, fitted=Fit.of(prior, sites, numbers["n_tuned"]))
+        fitted = Fit.of(prior, sites, numbers["n_tuned"])
+        return replace(self, fitted=fitted, evidence=np.array(numbers["evidence"], dtype=float))
