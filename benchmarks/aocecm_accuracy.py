@@ -5,21 +5,16 @@ about ten minutes; ``table`` or ``clustering`` as an argument runs one half.
 """
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 from scipy.stats import gmean
+from study import NINE, capped, splits
 
 from skordinal import KELMORClassifier
 from skordinal.active import AOCECM, MarginSampling, RandomSampling
 from skordinal.active.strategies._kmeans import free_representatives, kmeans
-from skordinal.experiments._data import resolve_datasets
-from skordinal.experiments._protocol import learning_curve, make_splits
+from skordinal.experiments._protocol import learning_curve
 
-NINE = [
-    *("Newthyroid", "Balance-scale", "Thyroid", "Knowledge", "Machine"),
-    *("Housing", "Computer", "Obesity", "Stock"),
-]
 NOISY = ["SWD", "Winequality-red"]
 
 
@@ -31,17 +26,8 @@ class FullClustering(AOCECM):
         return free_representatives(*kmeans(X, n_clusters, rng, trials, 300), n_labelled)
 
 
-def capped(split, size):
-    """The split with at most ``size`` rows of pool, its starting rows among them, and of test."""
-    rng = np.random.default_rng(split.seed)
-    others = rng.permutation(np.delete(split.pool, split.start))
-    pool = np.r_[split.pool[split.start], others][:size]
-    test = rng.permutation(split.test)[:size]
-    return replace(split, pool=pool, test=test, start=np.arange(len(split.start)))
-
-
 def error(name, strategy, cap=None):
-    (dataset,) = resolve_datasets(name, None, None)
+    dataset, every = splits(name)
     curves = [
         learning_curve(
             dataset,
@@ -51,7 +37,7 @@ def error(name, strategy, cap=None):
             budget=20 * len(dataset.scale),
             batch_size=1,
         )["mae"][1:]
-        for split in make_splits(dataset, repeats=6, folds=5, random_state=0)
+        for split in every
     ]
     return np.mean(curves)
 

@@ -10,10 +10,10 @@ from time import process_time
 from timeit import timeit
 
 import numpy as np
-from aocecm_accuracy import NINE
 from aocecm_speed import first_pool
 from scipy.spatial.distance import cdist
 from scipy.stats import gmean
+from study import NINE
 from threadpoolctl import threadpool_limits
 
 from skordinal.active import AOCECM

@@ -8,12 +8,12 @@ import argparse
 from time import process_time
 
 import numpy as np
-from aocecm_accuracy import NINE
 from joblib import Memory
 from scipy.stats import gmean
 from skactiveml.classifier import ParzenWindowClassifier
 from skactiveml.pool import CostEmbeddingAL, ProbabilisticAL
 from sklearn.preprocessing import scale
+from study import NINE
 from threadpoolctl import threadpool_limits
 
 from skordinal import KELMORClassifier, OrdinalLearner
