@@ -133,7 +133,7 @@ def _trade_off(sweep: Comparison) -> Iterator[Claim]:
 
 
 def _speed(timings: pd.DataFrame) -> Claim:
-    seconds = query_seconds(timings[timings["split"] == 0])
+    seconds = query_seconds(timings)
     ratios = seconds[NO_SUBSET] / seconds["AOCECM"]
     return (
         "The subset makes AOCECM much faster (5 times, by geometric mean)",
