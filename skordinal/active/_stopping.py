@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from ..ordinal._kernels import check_number
+from .._parameters import check_count, check_number
 
 if TYPE_CHECKING:
     from ._learner import OrdinalLearner
@@ -79,7 +79,7 @@ class TargetError:
 
     def __post_init__(self) -> None:
         check_number("mae", self.mae, above=0)
-        _check_count("min_labels", self.min_labels)
+        check_count("min_labels", self.min_labels, optional=True)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
         n_labels, mae, _ = learner.estimate_error()
@@ -120,8 +120,8 @@ class Plateau:
 
     def __post_init__(self) -> None:
         check_number("min_gain", self.min_gain)
-        _check_count("window", self.window)
-        _check_count("min_labels", self.min_labels)
+        check_count("window", self.window, optional=True)
+        check_count("min_labels", self.min_labels, optional=True)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
         now = learner.estimate_error().n_labels
@@ -173,7 +173,7 @@ class NotWorthPrice:
 
     def __post_init__(self) -> None:
         check_number("value", self.value, above=0)
-        _check_count("min_labels", self.min_labels)
+        check_count("min_labels", self.min_labels, optional=True)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
         learner._require_gains("NotWorthPrice")
@@ -190,8 +190,3 @@ def _default_count(learner: "OrdinalLearner") -> int:
 
 def _too_early(learner: "OrdinalLearner", min_labels: int | None) -> bool:
     return learner.n_labels_ < (min_labels or _default_count(learner))
-
-
-def _check_count(name: str, count: int | None) -> None:
-    if count is not None and (not isinstance(count, int | np.integer) or count < 1):
-        raise ValueError(f"{name} must be None or a whole number from 1; got {count!r}.")

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.utils import check_consistent_length, gen_batches
 
-from ..multilabel._base import check_count
+from .._parameters import check_count
 from ..multilabel._matrices import check_indicators
 from ..multilabel._online import OnlineRanker
 from ._rank_loop import METRICS, row_metrics

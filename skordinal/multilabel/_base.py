@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._memory import require_memory
+from .._parameters import check_count
 from .._threads import map_blocks
 from ._matrices import (
     Rows,
@@ -194,12 +194,6 @@ def top_labels(scores: np.ndarray, k: int) -> np.ndarray:
     best = np.empty((len(scores), min(k, scores.shape[1])), np.int64)
     select_highest_by_row(scores, best)
     return best
-
-
-def check_count(name: str, value: Any) -> None:
-    """Refuse anything but a whole number from 1 up."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-        raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
 
 
 def _is_one_column(y: Any) -> bool:

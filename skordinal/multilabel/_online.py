@@ -12,7 +12,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._atomic import all_or_nothing
-from ._base import LabelRanker, check_count
+from .._parameters import check_count
+from ._base import LabelRanker
 from ._matrices import Rows, rows_of
 from ._steps import PER_WEIGHT
 from ._weights import CONSTANT_FEATURE, Layout, Weights

@@ -1,14 +1,14 @@
 """The KELMOR classifier."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 from sklearn.utils import Tags, check_random_state
 
+from .._parameters import check_count, check_number
 from ._base import OrdinalEstimator
 from ._kelmor_model import KELMORModel
-from ._kernels import Kernel, check_number
+from ._kernels import Kernel
 from ._ridge import ExactRidge
 
 
@@ -113,11 +113,9 @@ class KELMORClassifier(OrdinalEstimator):
         ridge = ExactRidge.empty(kernel, float(self.C), n_grades)
         if self.n_components is None or kernel.precomputed:
             return KELMORModel(n_grades, ridge)
-        size = self.n_components
-        if not isinstance(size, Integral) or isinstance(size, bool) or size < 1:
-            raise ValueError(f"n_components must be None or a whole number from 1; got {size!r}.")
+        check_count("n_components", self.n_components, optional=True)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        return KELMORModel(n_grades, ridge, int(size), seed)
+        return KELMORModel(n_grades, ridge, int(self.n_components), seed)
 
     def _more_features(self, X: Any) -> Any:
         # A precomputed kernel gains a column with each row; the model checks their number.

@@ -2,25 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
+from .._parameters import check_number
 from ._rbf import rbf
 
 # With more features than this, scikit-learn's matrix product beats the compiled loop.
 _MAX_COMPILED_FEATURES = 128
 _DIAGONAL_BLOCK_ROWS = 64
-
-
-def check_number(name: str, value: Any, *, above: float = -np.inf) -> None:
-    """Refuse a parameter that is not a finite number greater than ``above``."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < np.inf:
-        bound = f" above {above:g}" if np.isfinite(above) else ""
-        raise ValueError(f"{name} must be a finite number{bound}; got {value!r}.")
 
 
 def stack_rows(top: Any, bottom: Any) -> Any:

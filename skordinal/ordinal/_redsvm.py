@@ -5,8 +5,9 @@ from typing import Any
 
 from sklearn.utils import Tags
 
+from .._parameters import check_number
 from ._base import OrdinalEstimator
-from ._kernels import Kernel, check_number
+from ._kernels import Kernel
 from ._redsvm_model import REDSVMModel
 
 

@@ -1,10 +1,11 @@
 """Active learning for ordinal classification by expected cost minimisation."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ..._parameters import check_count
 from ...ordinal._kelmor import KELMORClassifier
 from ...ordinal._scale import cost_matrix
 from .._pool import Pool
@@ -73,9 +74,7 @@ class AOCECM(Strategy):
             raise ValueError(f"trade_off must be a number from 0 to 1; got {self.trade_off!r}.")
         if not isinstance(self.subset, str | None) or self.subset not in ("kmeans", None):
             raise ValueError(f"subset must be 'kmeans' or None; got {self.subset!r}.")
-        size = self.sample_size
-        if size is not None and (not isinstance(size, Integral) or size < 2):
-            raise ValueError(f"sample_size must be None or a whole number from 2; got {size!r}.")
+        check_count("sample_size", self.sample_size, least=2, optional=True)
         cost_matrix(self.cost, n_grades)
 
     def own_estimator(self, estimator: Any) -> Any:

@@ -1,10 +1,10 @@
 """Expected cost reduction, the default strategy."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from ..._parameters import check_count
 from ...ordinal._answers import ANONYMOUS
 from ...ordinal._gp.look_ahead import LookAhead, row_costs
 from ...ordinal._gpor import GPORClassifier
@@ -66,10 +66,8 @@ class ExpectedCostReduction(Strategy):
 
     def check_parameters(self, n_grades: int) -> None:
         cost_matrix(self.cost, n_grades)
-        for name in ("n_candidates", "sample_size"):
-            size = getattr(self, name)
-            if size is not None and (not isinstance(size, Integral) or int(size) < 1):
-                raise ValueError(f"{name} must be None or a whole number from 1; got {size!r}.")
+        check_count("n_candidates", self.n_candidates, optional=True)
+        check_count("sample_size", self.sample_size, optional=True)
 
     def own_estimator(self, estimator: Any) -> Any:
         return None if isinstance(estimator, GPORClassifier) else GPORClassifier()

@@ -1,14 +1,13 @@
 """Rank rows once by how much they help to reconstruct the pool."""
 
 import warnings
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from ...ordinal._kernels import check_number
+from ..._parameters import check_count, check_number
 from .._pool import Pool
 from ._base import Strategy
 
@@ -47,9 +46,7 @@ class FISTA(Strategy):
 
     def check_parameters(self, n_grades: int) -> None:
         check_number("penalty", self.penalty, above=0)
-        check_number("n_iter", self.n_iter, above=0)
-        if not isinstance(self.n_iter, Integral):
-            raise ValueError(f"n_iter must be a whole number; got {self.n_iter!r}.")
+        check_count("n_iter", self.n_iter)
 
     def score(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._parameters import check_number
 from ...ordinal._expansion import expand
-from ...ordinal._kernels import Kernel, check_number
+from ...ordinal._kernels import Kernel
 from .._pool import Pool
 from ._base import Strategy
 from ._graded import graded

@@ -1,0 +1,25 @@
+"""Checks of numeric parameters."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+
+def check_number(name: str, value: Any, *, above: float = -math.inf) -> None:
+    """Refuse a parameter that is not a finite number greater than ``above``."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not above < float(value) < math.inf
+    ):
+        bound = f" above {above:g}" if math.isfinite(above) else ""
+        raise ValueError(f"{name} must be a finite number{bound}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, *, least: int = 1, optional: bool = False) -> None:
+    """Refuse a parameter that is not a whole number from ``least`` up or, if optional, None."""
+    if optional and value is None:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        expected = "None or a whole number" if optional else "a whole number"
+        raise ValueError(f"{name} must be {expected}, {least} or more; got {value!r}.")
