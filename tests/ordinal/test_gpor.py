@@ -108,3 +108,14 @@ def test_units_do_not_matter_and_a_pickle_goes_on():
     np.testing.assert_array_equal(
         copy.predict_proba(X), model.partial_fit(X[40:], y[40:]).predict_proba(X)
     )
+
+
+def test_inducing_points_follow_a_row_that_changes_the_scaling(monkeypatch):
+    monkeypatch.setattr(fit, "EXACT_ANSWERS", 100)
+    X, y = noisy_problem(200)
+    X[:, 3] = np.arange(200) % 10 == 0
+    y[::10] = 2
+    X[-1, 3], y[-1] = 2, 2  # The column stops being two-valued.
+    stepwise = GPORClassifier().fit(X[:-1], y[:-1]).partial_fit(X[-1:], y[-1:])
+    gaps = np.abs(stepwise.predict_proba(X) - GPORClassifier().fit(X, y).predict_proba(X))
+    assert gaps.mean() < 0.03
