@@ -16,7 +16,7 @@ from ..ordinal._model import RankModel, decide
 from ..ordinal._scale import GradeScale
 from ._foreign import RefittedModel
 from ._pool import Pool
-from ._space import Space, as_rows, row_keys
+from ._space import Space, as_rows, row_keys, seeded
 from .strategies._base import Selection, Strategy
 
 
@@ -156,6 +156,11 @@ class Engine:
     def expected_error(self, n_rows: int) -> tuple[float, float]:
         """The MAE and accuracy that the model expects on about ``n_rows`` unlabelled rows."""
         pool, model = self.pool, self.model()
+        if isinstance(model, RefittedModel) and not hasattr(model.estimator, "predict_proba"):
+            raise ValueError(
+                f"{type(model.estimator).__name__} gives no probabilities, so it cannot estimate "
+                "its own error. Use an estimator with predict_proba, or the audit."
+            )
         if not len(pool.candidates):
             return 0.0, 1.0
         # The same rows each time, so that successive estimates differ only through the model.
@@ -209,9 +214,7 @@ class Engine:
                 )
             blank = estimator._new_pool_model(len(self.scale))
         else:
-            if estimator.get_params().get("random_state", 0) is None:
-                estimator.set_params(random_state=self.seed % 2**32)
-            blank = RefittedModel.blank(estimator, self.scale)
+            blank = RefittedModel.blank(seeded(estimator, self.seed % 2**32), self.scale)
         return Follower(blank, blank, Answers.of())
 
 

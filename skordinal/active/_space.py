@@ -17,7 +17,8 @@ class Space:
     """Turns the caller's rows into the dense numbers that models and strategies see."""
 
     def __init__(self, transformers: Pipeline | None, scaler: Any) -> None:
-        self._transformers = None if transformers is None else clone(transformers)
+        # One seed for all: the space depends on the pool alone, so a stored state fits it again.
+        self._transformers = None if transformers is None else seeded(transformers, 0)
         self._scaler = scaler
 
     def fit_transform(self, X: Any, order: np.ndarray) -> np.ndarray:
@@ -49,6 +50,17 @@ class Space:
         if X.shape[1] != self._n_features:
             raise ValueError(f"X has {X.shape[1]} features, but the pool has {self._n_features}.")
         return X if self._scaler is None else self._scaler.transform(X)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A clone in which every ``random_state`` that was None, at any depth, is ``seed``."""
+    estimator = clone(estimator)
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unset, seed))
 
 
 def as_rows(X: Any) -> Any:
@@ -97,4 +109,24 @@ def _numbers(X: Any) -> np.ndarray:
                 f"limit of {MAX_DENSE_CELLS}. Put TruncatedSVD in the estimator's pipeline."
             )
         X = X.toarray()
-    return check_array(X, dtype=np.float64, order="C", input_name="X")
+    try:
+        return check_array(X, dtype=np.float64, order="C", input_name="X")
+    except (TypeError, ValueError) as error:
+        if X.ndim != 2 and X.dtype.kind in "biuf":
+            raise  # scikit-learn's message says how to reshape it
+        raise ValueError(
+            f"{_cause(X, error)} The model needs finite numbers: give the estimator as a pipeline "
+            "that encodes text and fills gaps, such as with OneHotEncoder and SimpleImputer."
+        ) from error
+
+
+def _cause(X: Any, error: Exception) -> str:
+    """Why ``X`` is not numbers: for a frame, the columns at fault."""
+    if isinstance(X, pd.DataFrame):
+        others = X.select_dtypes(exclude=["number", "bool"]).columns.tolist()
+        gappy = X.columns[X.isna().any()].tolist()
+        if others:
+            return f"The columns {others} are not numeric."
+        if gappy:
+            return f"The columns {gappy} contain NaN."
+    return f"{str(error).rstrip('.')}."

@@ -7,9 +7,12 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import TruncatedSVD
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LinearRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -201,3 +204,25 @@ def test_a_pool_can_be_labelled_to_its_end():
     assert learner.ask() == []
     assert learner.should_stop() == "Every row is labelled."
     assert learner.forget(range(4)).n_labels_ == 0
+
+
+def test_unseeded_transformers_and_inner_estimators_are_repeatable(pool):
+    X = np.random.default_rng(0).normal(size=(300, 80))
+    estimator = make_pipeline(TruncatedSVD(3), OneVsRestClassifier(RandomForestClassifier(3)))
+    first, second = (
+        OrdinalLearner(X, order=pool.order, estimator=estimator).teach(range(20), pool.y[:20])
+        for _ in range(2)
+    )
+    np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
+    assert estimator[0].random_state is None
+
+
+@pytest.mark.parametrize("values", [["a", "b"], pd.to_datetime(["2020", "2021"]), [1, np.nan]])
+def test_a_column_that_is_not_numbers_is_named(values):
+    with pytest.raises(ValueError, match=r"columns \['odd'\].*pipeline"):
+        OrdinalLearner(pd.DataFrame({"size": [1.0, 2.0], "odd": values}), order=[1, 2])
+
+
+def test_a_model_without_probabilities_does_not_claim_to_be_perfect(pool):
+    with pytest.raises(ValueError, match="SVC gives no probabilities"):
+        pool.learner(20, estimator=SVC()).estimate_error()
