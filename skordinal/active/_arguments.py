@@ -1,15 +1,17 @@
 """Checks of what callers hand to a learner."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..ordinal._scale import GradeScale
 
 
 def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
     """``rows`` as a vector of positions in a pool of ``n_rows``."""
-    positions = np.atleast_1d(list(rows) if isinstance(rows, set | frozenset) else rows)
+    positions = np.atleast_1d(list(rows) if isinstance(rows, Set) else rows)
     if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
         raise ValueError(
             f"{name} must be positions in X, as query returns them; got {positions.dtype} values "
@@ -23,6 +25,14 @@ def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
     return positions.astype(np.intp)
 
 
+def as_position(row: Any, n_rows: int, name: str) -> int:
+    """One position, which may come as ``query`` returns it."""
+    positions = as_positions(row, n_rows, name)
+    if len(positions) != 1:
+        raise ValueError(f"{name} must be one position in X; got {len(positions)}.")
+    return int(positions[0])
+
+
 def as_ranks(scale: GradeScale, grades: Any, n_rows: int) -> np.ndarray:
     """The ranks of one grade for each of ``n_rows``."""
     ranks = scale.ranks(grades)
@@ -33,13 +43,13 @@ def as_ranks(scale: GradeScale, grades: Any, n_rows: int) -> np.ndarray:
 
 def as_bounds(scale: GradeScale, bound: Any, open_end: int, n_rows: int) -> np.ndarray:
     """The ranks of one end of some ranges: one grade for all rows or one each, None if open."""
-    grades = [bound] * n_rows if np.ndim(bound) == 0 else bound
-    return as_ranks(scale, [scale.grades[open_end] if g is None else g for g in grades], n_rows)
+    grades = [scale.grades[open_end] if g is None else g for g in _one_each(bound, n_rows)]
+    return as_ranks(scale, grades, n_rows)
 
 
 def as_names(annotator: Any, n_rows: int) -> list[str | None]:
     """An annotator for each of ``n_rows``, from one for all or one each."""
-    names = [annotator] * n_rows if np.ndim(annotator) == 0 else list(annotator)
+    names = _one_each(annotator, n_rows)
     if len(names) != n_rows or not all(isinstance(name, str | None) for name in names):
         raise ValueError(
             f"annotator must be a name (text) or None, or one of those per row; got {annotator!r}."
@@ -60,3 +70,9 @@ def as_prices(prices: Any, n_rows: int, name: str) -> np.ndarray:
     if wrong.any():
         raise ValueError(f"{expected}; got {values[wrong][0]}.")
     return np.broadcast_to(values, n_rows)
+
+
+def _one_each(values: Any, n_rows: int) -> list:
+    """One value for all rows, or one each, as a list. pandas spells None as NaN or NA."""
+    values = [values] * n_rows if np.ndim(values) == 0 else values
+    return [None if pd.isna(value) is True else value for value in values]

@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._atomic import all_or_nothing
+from .._parameters import check_count
 from ..ordinal._answers import Answers
 from ..ordinal._gp.fit import Fit
 from ..ordinal._gpor import GPORClassifier
 from ..ordinal._scale import GradeScale
 from . import _audit, _state
 from ._annotators import annotator_table, slip_table
-from ._arguments import as_bounds, as_names, as_positions, as_prices, as_ranks
+from ._arguments import as_bounds, as_names, as_position, as_positions, as_prices, as_ranks
 from ._comparisons import narrowed, reference_range
 from ._engine import Engine, split_pipeline
 from ._ledger import Estimate, Ledger
@@ -272,7 +273,8 @@ class OrdinalLearner:
         self : OrdinalLearner
         """
         self._require_gpor("teach_comparison")
-        row, reference = self._positions([row, reference]).tolist()
+        row = as_position(row, len(self._prices), "row")
+        reference = as_position(reference, len(self._prices), "reference")
         number = self._ledger.number_of(as_names(annotator, 1)[0])
         if row == reference:
             raise ValueError(f"Row {row} cannot be compared with itself. Choose another reference.")
@@ -286,8 +288,13 @@ class OrdinalLearner:
         subject = f"The comparison of row {row} with row {reference}"
         low, high = narrowed(earlier, outcome, shown, len(scale), subject)
         prices = self._prices if self._comparison_prices is None else self._comparison_prices
+        # A direct grade that a comparison confirms is still a direct grade.
+        confirmed = (
+            low == high and earlier.exact.any() and (row, number) not in self._ledger.compared
+        )
         self._record(np.array([row]), [low], [high], annotator, prices)
-        self._ledger = replace(self._ledger, compared=self._ledger.compared | {(row, number)})
+        if not confirmed:
+            self._ledger = replace(self._ledger, compared=self._ledger.compared | {(row, number)})
         return self
 
     def forget(self, rows: ArrayLike) -> Self:
@@ -315,8 +322,9 @@ class OrdinalLearner:
     def estimate_error(self) -> Estimate:
         """The error that the model's probabilities imply on the unlabelled rows.
 
-        It is as good as those probabilities are: GPOR's are calibrated, KELMOR's are not. For a
-        figure that does not rest on the model, use the audit.
+        It is as good as those probabilities are: GPOR's are calibrated, KELMOR's are not, and an
+        estimator without ``predict_proba`` is refused. For a figure that does not rest on the
+        model, use the audit.
 
         Returns
         -------
@@ -360,6 +368,9 @@ class OrdinalLearner:
         """Record the grades of rows from ``query_audit``. The model never learns from them."""
         rows = self._positions(rows)
         ranks = as_ranks(self._engine.scale, grades, len(rows))
+        repeated = rows[pd.Index(rows).duplicated()]
+        if len(repeated):
+            raise ValueError(f"Row {repeated[0]} is given twice. Give it once.")
         trained = np.intersect1d(rows, self.labelled_)
         if len(trained):
             raise ValueError(
@@ -424,6 +435,7 @@ class OrdinalLearner:
             Columns ``row``, ``annotator``, ``low`` and ``high`` (the answer), ``expected`` (the
             likeliest other grade) and ``probability``.
         """
+        check_count("n", n)
         table = slip_table(self._fit("likely_slips")).nlargest(n, "probability")
         table["row"] = self._engine.to_caller[table["row"]]
         for column in ("low", "high", "expected"):

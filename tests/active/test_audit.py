@@ -60,3 +60,10 @@ def test_each_of_some_exchangeable_rows_is_covered_by_the_rest_often_enough(seed
         low, high = _audit.conformal_ranges(proba[[row]], proba[rest], ranks[rest], level)
         covered.append(low[0] <= ranks[row] <= high[0])
     assert np.mean(covered) >= level
+
+
+def test_a_row_given_twice_is_refused(pool):
+    learner = pool.learner()
+    with pytest.raises(ValueError, match="Row 7 is given twice"):
+        learner.teach_audit([7, 8, 7], ["poor", "fair", "best"])
+    assert learner.spent_ == 0

@@ -1,6 +1,7 @@
 """Ranges, comparisons, prices and annotators."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from skordinal import KELMORClassifier
@@ -105,3 +106,23 @@ def test_a_slip_is_found_and_a_second_opinion_is_asked_for(pool):
     (question,) = learner.ask(annotator="b", **options)
     assert question.row in learner.likely_slips(15)["row"].tolist()
     assert learner.teach(question.row, pool.y[question.row], annotator="b").n_labels_ == 61
+
+
+@pytest.mark.parametrize("dtype", [None, "string", "category"])
+def test_a_gap_in_a_pandas_column_is_an_open_end_or_no_name(pool, dtype):
+    lists = {"low": ["fair", None], "high": [None, "good"], "annotator": ["first", None]}
+    columns = pd.DataFrame(lists, index=[70, 30], dtype=dtype)
+    expected = pool.learner().teach_range([3, 7], **lists).get_state()
+    assert pool.learner().teach_range([3, 7], **columns).get_state() == expected
+
+
+def test_a_comparison_takes_a_row_as_query_returns_it(pool):
+    learner = pool.learner(5)
+    assert learner.teach_comparison(learner.query(), 0, "same").n_labels_ == 6
+    with pytest.raises(ValueError, match="row must be one position"):
+        learner.teach_comparison(learner.query(2), 0, "same")
+
+
+def test_a_grade_that_a_comparison_confirms_stays_a_reference(pool):
+    learner = pool.learner().teach([0, 1], ["poor", "good"]).teach_comparison(0, 1, "lower")
+    assert len(learner._offer((), None).graded) == 2
