@@ -14,7 +14,7 @@ def main():
     for jobs in (1, 2):
         with tempfile.TemporaryDirectory() as out:
             began = perf_counter()
-            results[jobs] = compare(DATA, STRATEGIES, repeats=8, jobs=jobs, out=out).results
+            results[jobs] = compare(DATA, STRATEGIES, repeats=6, jobs=jobs, out=out).results
             seconds[jobs] = perf_counter() - began
     print("| Jobs | Seconds | Speed | Same results |\n|---|---|---|---|")
     for jobs, taken in seconds.items():
