@@ -59,6 +59,14 @@ class Answers:
             for mine, theirs in zip(self.columns, earlier.columns, strict=True)
         )
 
+    def shared_with(self, other: "Answers") -> tuple[np.ndarray, np.ndarray]:
+        """Where the answers that both hold, unchanged, stand here and in ``other``."""
+        _, here, there = np.intersect1d(
+            self.keys(), other.keys(), assume_unique=True, return_indices=True
+        )
+        same = (self.low[here] == other.low[there]) & (self.high[here] == other.high[there])
+        return here[same], there[same]
+
     def moved(self, positions: np.ndarray) -> "Answers":
         """The same answers after row i has moved to ``positions[i]``."""
         return replace(self, rows=positions[self.rows])

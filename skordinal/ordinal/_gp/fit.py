@@ -96,14 +96,10 @@ class Fit:
     ) -> tuple[Sites, int]:
         """Sites for ``answers``, kept where an answer is unchanged, and how many are new."""
         old = self.sites
-        _, here, there = np.intersect1d(
-            answers.keys(), old.answers.keys(), assume_unique=True, return_indices=True
-        )
-        same = answers.low[here] == old.answers.low[there]
-        same &= answers.high[here] == old.answers.high[there]
+        here, there = answers.shared_with(old.answers)
         precision, target = np.zeros((2, len(answers)))
-        precision[here[same]] = old.precision[there[same]]
-        target[here[same]] = old.target[there[same]]
+        precision[here] = old.precision[there]
+        target[here] = old.target[there]
 
         new = precision == 0
         precision[new], target[new] = matched(prior, answers[new], *self.latent(X[new]))

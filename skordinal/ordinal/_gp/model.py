@@ -1,6 +1,7 @@
 """GPOR as a rank model, on rows that are already scaled."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..._threads import map_blocks
 from .._answers import Answers
 from .._model import RankModel, decide
 from .._scale import cost_matrix
-from .calibration import NO_EVIDENCE, forecast_evidence, variance_factor
+from .calibration import forecast, no_forecasts, variance_factor
 from .fit import Fit
 from .habits import USUAL_HABITS
 from .inference import Sites
@@ -25,8 +26,8 @@ class GPORModel(RankModel):
 
     n_grades: int
     fitted: Fit | None = None
-    #: What the forecasts of the answers in a pool say about the model's confidence.
-    evidence: np.ndarray = field(default_factory=NO_EVIDENCE.copy)
+    #: In a pool, what was foretold of each answer, by which the confidence is corrected.
+    forecasts: np.ndarray = field(default_factory=no_forecasts)
 
     takes_any_answers = True
 
@@ -49,19 +50,23 @@ class GPORModel(RankModel):
 
     def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
         if not len(answers):
-            return replace(self, fitted=None, evidence=NO_EVIDENCE)
+            return replace(self, fitted=None, forecasts=no_forecasts())
         fitted = self.fit_for(X).given(X[answers.rows], answers, np.ones(len(answers)))
-        # A withdrawn answer must leave no trace, so a revision starts the evidence afresh.
-        evidence = self.evidence if n_known else NO_EVIDENCE
-        # With several annotators, a surprise says more about them than about the model.
-        if self.fitted and n_known and not fitted.prior.has_annotators:
-            evidence = evidence + forecast_evidence(self.fitted, X, answers[n_known:])
-            # A forecast counts as far as the model that made it resembles this one.
-            evidence *= n_known / len(answers)
-        return replace(self, fitted=fitted, evidence=evidence)
+        forecasts = no_forecasts(len(answers))
+        if self.fitted:
+            here, there = answers.shared_with(self.fitted.sites.answers)
+            forecasts[here] = self.forecasts[there]
+            # With several annotators, a surprise says more about them than about the model.
+            if n_known and not fitted.prior.has_annotators:
+                forecasts[n_known:] = forecast(self.fitted, X, answers[n_known:])
+        return replace(self, fitted=fitted, forecasts=forecasts)
+
+    @cached_property
+    def _variance_factor(self) -> float:
+        return variance_factor(self.forecasts)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        fit, factor = self.fit_for(X), variance_factor(self.evidence)
+        fit, factor = self.fit_for(X), self._variance_factor
 
         def block_proba(block: slice) -> np.ndarray:
             mean, variance = fit.latent(X[block])
@@ -94,7 +99,7 @@ class GPORModel(RankModel):
             "habits": self.fitted.prior.habits.tolist(),
             "precision": self.fitted.sites.precision.tolist(),
             "target": self.fitted.sites.target.tolist(),
-            "evidence": self.evidence.tolist(),
+            "forecasts": self.forecasts.tolist(),
             "n_tuned": self.fitted.n_tuned,
         }
 
@@ -108,4 +113,4 @@ class GPORModel(RankModel):
         prior = Prior(self.n_grades, offsets, log_widths, habits.reshape(-1, len(USUAL_HABITS)))
         sites = Sites(X[answers.rows], answers, np.ones(len(answers)), precision, target)
         fitted = Fit.of(prior, sites, numbers["n_tuned"])
-        return replace(self, fitted=fitted, evidence=np.array(numbers["evidence"], dtype=float))
+        return replace(self, fitted=fitted, forecasts=np.array(numbers["forecasts"], dtype=float))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skordinal.ordinal._answers import Answers
-from skordinal.ordinal._gp.calibration import NO_EVIDENCE, forecast_evidence, variance_factor
+from skordinal.ordinal._gp.calibration import forecast, no_forecasts, variance_factor
 from skordinal.ordinal._gp.model import GPORModel
 
 
@@ -13,9 +13,23 @@ def test_the_factor_that_made_the_answers_is_recovered(factor):
     fit = GPORModel(4).taught(X, Answers.of(range(8), np.digitize(X[:8, 0], [-1, 0, 1])), 0).fitted
     mean, variance = fit.latent(X)
     ranks = np.digitize(rng.normal(mean, np.sqrt(factor * variance)), fit.prior.cuts)
-    evidence = forecast_evidence(fit, X, Answers.of(range(4000), ranks))
-    assert variance_factor(evidence) == pytest.approx(factor, rel=0.15)
+    forecasts = forecast(fit, X, Answers.of(range(4000), ranks))
+    forecasts[:, 2] = len(forecasts)  # so that each counts in full
+    assert variance_factor(forecasts) == pytest.approx(factor, rel=0.15)
 
 
 def test_no_evidence_changes_nothing():
-    assert variance_factor(NO_EVIDENCE) == pytest.approx(1)
+    assert variance_factor(no_forecasts()) == variance_factor(no_forecasts(5)) == pytest.approx(1)
+
+
+def test_a_withdrawn_answer_takes_only_its_own_forecast_away():
+    rng = np.random.default_rng(0)
+    X, answers = rng.normal(size=(12, 2)), Answers.of(range(12), rng.integers(3, size=12))
+    model = GPORModel(3)
+    for n_known in range(12):
+        model = model.taught(X, answers[: n_known + 1], n_known)
+    kept = np.arange(12) != 5
+    assert model.forecasts[:, 2].tolist() == list(range(12))
+    np.testing.assert_array_equal(
+        model.taught(X, answers[kept], 0).forecasts, model.forecasts[kept]
+    )
