@@ -66,7 +66,6 @@ def scaled_dot(a, b, scale):
         {"kernel": "additive_chi2"},
         {"kernel": scaled_dot, "kernel_params": {"scale": 2.0}},
     ],
-    ids=str,
 )
 def test_fit_and_partial_fit_equal_kernel_ridge_on_the_codes(parameters):
     X, y = graded(40, n_grades=4)
