@@ -134,7 +134,7 @@ def check_batch_size(batch_size: Any, n_candidates: int) -> None:
         raise ValueError(f"Ask for a whole number of rows, 1 or more; got {batch_size!r}.")
     if not n_candidates:
         raise ValueError("The pool is exhausted: nothing is unlabelled. Stop, or add rows.")
-    if batch_size > n_candidates:
+    if int(batch_size) > n_candidates:
         raise ValueError(
             f"Asked for {batch_size} rows, but only {n_candidates} are unlabelled. Ask for fewer."
         )
