@@ -53,7 +53,7 @@ class Strategy(BaseEstimator, ABC):
     needs_labels = True
     needs_model = True
 
-    def check_parameters(self, n_grades: int) -> None:  # noqa: B027
+    def check_parameters(self, n_grades: int) -> None:
         """Raise ``ValueError`` if a parameter is wrong. Called before the first query."""
 
     def own_estimator(self, estimator: Any) -> Any:
