@@ -17,7 +17,6 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .._extras import require
 from ._task import Columns, Failure, Task
 
 Outcomes = Generator[tuple[int, Columns | Failure], None, None]
@@ -43,7 +42,8 @@ def on_this_machine(tasks: dict[int, Task], jobs: int) -> Outcomes:
 
 def on_cluster(tasks: dict[int, Task], address: str) -> Outcomes:
     """Yield each task's number and outcome as the Dask scheduler at ``address`` ends it."""
-    distributed = require("distributed", "dask")
+    import distributed
+
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -9,6 +9,7 @@ from numbers import Integral
 import pandas as pd
 from tqdm import tqdm
 
+from .._extras import require
 from ._backends import on_cluster, on_this_machine
 from ._store import Store
 from ._task import Columns, Failure, Key, Task, summarise_failures
@@ -29,6 +30,8 @@ def run_tasks(
     """
     if not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for all cores; got {jobs!r}.")
+    if scheduler:
+        require("distributed", "dask")  # before the folder is made
     store = None if out is None else Store(out)
     results = store.begin(tasks) if store else [None] * len(tasks)
     pending = {number: task for number, task in enumerate(tasks) if results[number] is None}
