@@ -133,7 +133,10 @@ def check_batch_size(batch_size: Any, n_candidates: int) -> None:
     if not isinstance(batch_size, Integral) or isinstance(batch_size, bool) or int(batch_size) < 1:
         raise ValueError(f"Ask for a whole number of rows, 1 or more; got {batch_size!r}.")
     if not n_candidates:
-        raise ValueError("The pool is exhausted: nothing is unlabelled. Stop, or add rows.")
+        raise ValueError(
+            "The pool is exhausted: nothing is unlabelled, or all that is has been excluded. "
+            "Stop, or add rows."
+        )
     if int(batch_size) > n_candidates:
         raise ValueError(
             f"Asked for {batch_size} rows, but only {n_candidates} are unlabelled. Ask for fewer."
