@@ -75,7 +75,7 @@ def test_a_dask_worker_is_killed_midway(tmp_path, monkeypatch):
     monkeypatch.chdir(workers)
     with (
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as cluster,
         ThreadPoolExecutor(1) as thread,
         pytest.warns(UserWarning, match="Raises failed in 20 runs"),
@@ -101,7 +101,7 @@ def test_a_lost_scheduler_gives_a_message_and_keeps_the_finished_runs(tmp_path):
     distributed = pytest.importorskip("distributed")
     dask = pytest.importorskip("dask")
     out = tmp_path / "out"
-    local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
         ThreadPoolExecutor(1) as thread,
