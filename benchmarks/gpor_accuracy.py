@@ -1,7 +1,7 @@
 """Every model with every strategy on the fifteen sets, and batches of ten.
 
 The error is the test MAE averaged over 20 queries for each grade, with pool and test set capped at
-1,500 rows. Takes about an hour, half of it the forest; arguments such as ``gpor:ecr`` compute only
+1,500 rows. Takes about half an hour; arguments such as ``gpor:ecr`` compute only
 those cells, without printing.
 """
 
@@ -31,13 +31,13 @@ STRATEGIES = {
     "random": RandomSampling(),
 }
 N_SPLITS = 30
-#: The cells that decide a claim get more splits than the three of those that fill in the table.
+#: The cells that decide a claim get more splits than the two of those that fill in the table.
 SPLITS = {
     ("gpor", "ecr"): N_SPLITS,
     ("gpor", "random"): N_SPLITS,
     ("kelmor", "aocecm"): N_SPLITS,
     ("logistic", "margin"): N_SPLITS,
-    ("forest", "margin"): 10,
+    ("forest", "margin"): 5,
 }
 
 
@@ -64,7 +64,7 @@ def curves(name, *cell, n_splits=N_SPLITS):
 
 
 def n_splits_of(cell):
-    return SPLITS.get(cell, 3)
+    return SPLITS.get(cell, 2)
 
 
 def share(names, cell):
@@ -117,7 +117,7 @@ def print_cells():
     print_table(
         ["Set", *map(", ".join, peers)],
         [
-            [name, *(curves(name, *cell, n_splits=10).mean() for cell in peers)]
+            [name, *(curves(name, *cell, n_splits=5).mean() for cell in peers)]
             for name in NINE + SIX
         ],
     )
