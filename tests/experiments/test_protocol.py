@@ -25,7 +25,8 @@ def test_splits_are_stratified_partitions_that_start_with_every_grade(counts, se
         assert np.abs(np.bincount(y[split.test]) - np.divide(counts, 5)).max() < 1
         assert y[split.pool[split.start]].tolist() == list(range(len(counts)))
     for shorter, longer in zip(make_splits(dataset, 1, 5, seed), splits, strict=False):
-        np.testing.assert_equal(vars(shorter), vars(longer))
+        for part in ("pool", "test", "start", "seed"):
+            np.testing.assert_equal(getattr(shorter, part), getattr(longer, part))
 
 
 @pytest.mark.parametrize("sizes", [[1] * 7, [3, 3, 1]])
