@@ -1,8 +1,9 @@
 """Run a loop that releases the GIL over blocks of rows, on the threads we are allowed."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 from typing import TypeVar
@@ -13,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 Result = TypeVar("Result")
 
 #: BLAS's limit belongs to the process, so only one call at a time may change and restore it.
-_SPREADING = Lock()
+_LIMITING = Lock()
 
 
 def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
@@ -26,14 +27,24 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int
         slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows)
     ]
     threads = min(len(blocks), _allowed_threads()) if len(blocks) > 1 else 1
-    if threads == 1 or not _SPREADING.acquire(blocking=False):
-        return [function(block) for block in blocks]
-    try:
+    if threads > 1:
         # Each worker's matrix products would otherwise start threads of their own.
-        with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as executor:
+        with one_blas_thread(), ThreadPoolExecutor(threads) as executor:
             return list(executor.map(function, blocks))
+    return [function(block) for block in blocks]
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, unless another call is already doing so."""
+    if not _LIMITING.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
     finally:
-        _SPREADING.release()
+        _LIMITING.release()
 
 
 def _allowed_threads() -> int:

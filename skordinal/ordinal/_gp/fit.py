@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._threads import one_blas_thread
 from .._answers import Answers
 from .inference import SWEEPS_PER_ROUND, Regression, Sites, cavities, matched, settle, tune
 from .posterior import ExactRegression, InducedRegression, Posterior
@@ -66,6 +67,9 @@ class Fit:
         prior = self.prior.for_annotators(np.append(self.sites.answers.annotator, annotator))
         return Fit.of(prior, self.sites, self.n_tuned)
 
+    # NumPy and SciPy each bring a BLAS. Taking turns on matrices this small, their threads
+    # mostly wait for one another.
+    @one_blas_thread()
     def given(self, X: np.ndarray, answers: Answers, weights: np.ndarray) -> "Fit":
         """The fit to ``answers``, about the rows ``X`` in turn, warm-started from this one."""
         prior, n = self.prior.for_annotators(answers.annotator), len(answers)
