@@ -97,10 +97,9 @@ class LogitA(Strategy):
             if higher.any() and not higher.all():
                 key = X[pair].tobytes(), higher.tobytes()
                 if key not in before:
-                    logit = LogisticRegression(
-                        C=self.C, fit_intercept=False, solver="liblinear", tol=1e-8, random_state=0
-                    )
-                    now[key] = logit.fit(X[pair], higher).coef_[0]
+                    logit = LogisticRegression(fit_intercept=False, tol=1e-8, max_iter=1000)
+                    # A weight of C on each row is the penalty C, whose name scikit-learn retires.
+                    now[key] = logit.fit(X[pair], higher, np.full(len(higher), self.C)).coef_[0]
                 coefficients[step] = now.setdefault(key, before.get(key))
         state["logits"] = now
         return coefficients
