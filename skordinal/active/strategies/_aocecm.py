@@ -11,6 +11,7 @@ from ...ordinal._scale import cost_matrix
 from .._pool import Pool
 from ._base import Strategy
 from ._kmeans import free_representatives, kmeans
+from ._sampling import sample_positions
 from ._uncertainty import margins
 
 # However many clusters there are, a sample has this many rows for each.
@@ -87,7 +88,9 @@ class AOCECM(Strategy):
             return pool.candidates
         labelled = np.unique(pool.answers.rows)
         n_clusters = len(labelled) + batch_size
-        sample = self._sample(len(pool.candidates), rng, at_least=_ROWS_PER_CLUSTER * n_clusters)
+        sample = sample_positions(
+            len(pool.candidates), self.sample_size, rng, at_least=_ROWS_PER_CLUSTER * n_clusters
+        )
         candidates = pool.candidates[sample]
         rows = np.concatenate([labelled, candidates])
         seed = int(rng.integers(2**63))
@@ -103,7 +106,7 @@ class AOCECM(Strategy):
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         labelled = pool.answers.rows
-        sample = self._sample(len(pool.X), rng, extra=len(labelled))
+        sample = sample_positions(len(pool.X), self.sample_size, rng, extra=len(labelled))
         is_unlabelled = np.ones(len(pool.X), bool)
         is_unlabelled[labelled] = False
         costs = cost_matrix(self.cost, len(pool.scale))
@@ -115,12 +118,3 @@ class AOCECM(Strategy):
     ) -> np.ndarray:
         """Return the rows that stand for clusters without any of the first ``n_labelled``."""
         return free_representatives(*kmeans(X, n_clusters, np.random.default_rng(seed)), n_labelled)
-
-    def _sample(
-        self, n_rows: int, rng: np.random.Generator, *, at_least: int = 0, extra: int = 0
-    ) -> np.ndarray:
-        """Return ascending positions below ``n_rows``: all of them, unless they are too many."""
-        size = n_rows if self.sample_size is None else max(self.sample_size + extra, at_least)
-        if n_rows <= size:
-            return np.arange(n_rows)
-        return np.sort(rng.choice(n_rows, size, replace=False, shuffle=False))

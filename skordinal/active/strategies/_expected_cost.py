@@ -11,6 +11,7 @@ from ...ordinal._gpor import GPORClassifier
 from ...ordinal._scale import cost_matrix
 from .._pool import Pool
 from ._base import ScoresInTurn, Strategy
+from ._sampling import sample_positions
 
 REFERENCE_ROWS = 250
 _COSTLIEST = 5
@@ -87,7 +88,9 @@ class ExpectedCostReduction(Strategy):
         if pool.prices is None and open_rows.sum() >= max(size, len(rows) // 2):
             rows, costs = rows[open_rows], costs[open_rows]
         else:
-            rows = pool.candidates[self._sample(len(pool.candidates), rng, at_least=size)]
+            rows = pool.candidates[
+                sample_positions(len(pool.candidates), self.sample_size, rng, at_least=size)
+            ]
             costs = self._costs(pool, model, rows) / self._prices(pool, rows)
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
         chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
@@ -141,16 +144,10 @@ class ExpectedCostReduction(Strategy):
         """A sample of the pool with its rows' expected costs, made once for each model."""
         surveyed, survey = pool.state.get("survey", (None, None))
         if surveyed is not model:
-            rows = self._sample(len(pool.X), _branch(rng, 0))
+            rows = sample_positions(len(pool.X), self.sample_size, _branch(rng, 0))
             survey = rows, self._costs(pool, model, rows)
             pool.state["survey"] = model, survey
         return survey
-
-    def _sample(self, n_rows: int, rng: np.random.Generator, at_least: int = 0) -> np.ndarray:
-        size = n_rows if self.sample_size is None else max(self.sample_size, at_least)
-        if n_rows <= size:
-            return np.arange(n_rows)
-        return np.sort(rng.choice(n_rows, size, replace=False, shuffle=False))
 
     def _costs(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
         costs = cost_matrix(self.cost, len(pool.scale))
