@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
+from .._parameters import check_count
 from ._comparison import Comparison, write_csv
 from ._data import resolve_datasets
 from ._describe import describe
@@ -131,8 +132,7 @@ def plan(
         ("The batch size", batch_size, 1),
         ("The seed", random_state, 0),
     ]:
-        if not isinstance(value, Integral) or value < least:
-            raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+        check_count(name, value, least=least)
     settings = {
         "folds": str(folds),
         "budget": "20 per grade" if budget is None else str(budget),
