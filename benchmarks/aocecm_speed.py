@@ -63,11 +63,10 @@ def alce_loop(X, ranks, rows, n_queries):
     skactiveml_loop(strategy, X, ranks, rows, n_queries)
 
 
-def milliseconds_per_query(name, peer_queries):
+def milliseconds_per_query(name):
     X, ranks, rows = first_pool(name)
-    times = []
+    n_queries, times = 20 * len(rows), []
     for loop in [learner_loop, adapter_loop, mcpal_loop, alce_loop]:
-        n_queries = (loop in (mcpal_loop, alce_loop) and peer_queries) or 20 * len(rows)
         start = process_time()
         loop(X, ranks, rows, n_queries)
         times.append(1000 * (process_time() - start) / n_queries)
@@ -77,7 +76,6 @@ def milliseconds_per_query(name, peer_queries):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", help="a folder that keeps finished sets, so that a run can resume")
-    parser.add_argument("--peer-queries", type=int, help="stop McPAL and ALCE early, for a preview")
     arguments = parser.parse_args()
     measure = Memory(arguments.out, verbose=0).cache(milliseconds_per_query)
 
@@ -90,7 +88,7 @@ def main():
     print("|---|" + "--:|" * 6)
     table = []
     for name in NINE:
-        ours, adapted, mcpal, alce = measure(name, arguments.peer_queries)
+        ours, adapted, mcpal, alce = measure(name)
         table.append([ours, adapted, mcpal, alce, mcpal / ours, alce / ours])
         print(f"| {name} | {' | '.join(f'{value:.1f}' for value in table[-1])} |", flush=True)
     print(f"| Geometric mean | {' | '.join(f'{value:.1f}' for value in gmean(table))} |")
