@@ -1,33 +1,12 @@
-"""Every Python block of the README and the docs runs. A page's blocks share their names."""
+"""Every Python block of the README and the docs runs."""
 
-import re
-import textwrap
 from pathlib import Path
 
 import matplotlib
 import pytest
+from doc_examples import blocks, run
 
 ROOT = Path(__file__).parents[1]
-NEEDS_DATA = 'title="needs benchmark data"'
-BLOCK = re.compile(r"^( *)```python\b(?P<info>.*)\n(?P<code>(?s:.*?))^\1```$", re.MULTILINE)
-
-
-def blocks(page):
-    """Yield each block's code, padded so that a traceback gives the page's line, and its info."""
-    text = page.read_text("utf-8")
-    for block in BLOCK.finditer(text):
-        padding = "\n" * text.count("\n", 0, block.start("code"))
-        yield padding + textwrap.dedent(block["code"]), block["info"]
-
-
-def run(page, request):
-    namespace = {"__name__": "__main__"}
-    for code, info in blocks(page):
-        if NEEDS_DATA in info:
-            request.getfixturevalue("data_dir")
-        exec(compile(code, str(page), "exec"), namespace)
-
-
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 

@@ -1,0 +1,21 @@
+"""The folder e6822ec was written by that commit. Never write it again: add another beside it.
+
+Its tables are made up, and its answers simulated.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(scope="session")
+def release():
+    return Path(__file__).parent / "e6822ec"
+
+
+@pytest.fixture(scope="session")
+def rows(release):
+    stored = json.loads((release / "rows.json").read_text())
+    return {name: np.array(values) for name, values in stored.items()}
