@@ -16,10 +16,8 @@ from scipy.stats import gmean
 from study import NINE
 from threadpoolctl import threadpool_limits
 
-from skordinal.active import AOCECM
-from skordinal.active._engine import Engine
-from skordinal.ordinal._answers import Answers
-from skordinal.ordinal._scale import GradeScale
+from skordinal._core import Answers, GradeScale
+from skordinal.active import AOCECM, Engine
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from brute_force import aocecm_scores

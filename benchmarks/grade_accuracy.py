@@ -14,7 +14,7 @@ from skrub import StringEncoder, tabular_pipeline
 
 from skordinal import OrdinalLearner
 from skordinal.datasets import fetch_ordinal
-from skordinal.tables import Featuriser
+from skordinal.features import Featuriser
 
 N_LABELS = 60
 SEEDS = range(10)

@@ -12,8 +12,8 @@ from sklearn.preprocessing import normalize
 
 from skordinal.datasets import fetch_multilabel
 from skordinal.metrics import average_precision
+from skordinal.multilabel import count_violations
 from skordinal.multilabel._exact import exact_step
-from skordinal.multilabel._order import count_violations
 
 
 @njit(fastmath=True)

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from skordinal import MLRPAClassifier
 from skordinal.datasets import fetch_multilabel
-from skordinal.multilabel._mlrpa import RECOMMENDED
+from skordinal.multilabel import RECOMMENDED
 
 SETTINGS = {
     "defaults": {},

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from skrub import TableVectorizer
 
-from skordinal.tables import Featuriser, read_table, write_table
+from skordinal.features import Featuriser
+from skordinal.tables import read_table, write_table
 
 N_ROWS = 100_000
 

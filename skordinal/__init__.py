@@ -2,7 +2,10 @@
 
 import lazy_loader
 
-__version__ = "0.1.0"
+from ._released import keep_moved_modules
+
+__version__ = "0.2.0"
 
 # Names load on first use, as listed in __init__.pyi, so that the command line starts quickly.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+keep_moved_modules()

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 from support import unavailable
 
+pytest_plugins = ["job_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from skordinal.cli import main
-from skordinal.labelling._progress import measure
+from skordinal.jobs import measure
 
 GRADES = ["low", "medium", "high"]
 COMMAND = [sys.executable, "-m", "skordinal"]
@@ -72,7 +72,7 @@ def serving(*options):
     """Run ``skordinal label --web`` in a process of its own; yield the process and its address."""
     # Forked from a server that has done the imports once, which saves seconds a start.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["skordinal.labelling._web", "skrub"])
+    context.set_forkserver_preload(["skordinal.ui.web._server", "skrub"])
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=_serve, args=[writer, *map(str, options)])
     process.start()

@@ -2,4 +2,29 @@
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
+#: For users. The other names in __init__.pyi are for the neighbouring packages.
+__all__ = [
+    "ALCE",
+    "ALOR",
+    "AOCECM",
+    "FISTA",
+    "IGS",
+    "MCSVMA",
+    "Budget",
+    "EntropySampling",
+    "ExpectedCostReduction",
+    "LeastConfidenceSampling",
+    "LogitA",
+    "MarginSampling",
+    "McPAL",
+    "NotWorthPrice",
+    "OrdinalLearner",
+    "Plateau",
+    "Pool",
+    "Question",
+    "RandomSampling",
+    "Strategy",
+    "TargetError",
+    "check_strategy",
+]

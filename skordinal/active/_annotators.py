@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..ordinal._gp.fit import Fit
-from ..ordinal._gp.habits import HIGH, LOW, RANDOM, explanations, named_ranks
-from ..ordinal._gp.intervals import grade_probabilities
+from ..ordinal import HIGH, LOW, RANDOM, Fit, explanations, grade_probabilities, named_ranks
 
 
 def annotator_table(fit: Fit) -> pd.DataFrame:

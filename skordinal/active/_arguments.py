@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..ordinal._scale import GradeScale
+from .._core import GradeScale
 
 
 def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..ordinal._answers import Answers
-from ..ordinal._kelmor import KELMORClassifier
-from ..ordinal._scale import GradeScale
+from .._core import Answers, GradeScale
+from ..ordinal import KELMORClassifier
 from ._engine import Engine
 from .strategies._base import Strategy
 

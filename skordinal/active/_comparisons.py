@@ -2,7 +2,7 @@
 
 import warnings
 
-from ..ordinal._answers import Answers
+from .._core import Answers
 
 OUTCOMES = ("lower", "same", "higher")
 

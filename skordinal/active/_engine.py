@@ -10,10 +10,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
-from ..ordinal._answers import Answers
-from ..ordinal._base import OrdinalEstimator
-from ..ordinal._model import RankModel, decide
-from ..ordinal._scale import GradeScale
+from .._core import Answers, GradeScale
+from ..ordinal import OrdinalEstimator, RankModel, decide
 from ._foreign import RefittedModel
 from ._pool import Pool
 from ._space import Space, as_rows, row_keys, seeded

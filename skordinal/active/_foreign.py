@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from ..ordinal._model import RankModel
-from ..ordinal._scale import GradeScale
+from .._core import GradeScale
+from ..ordinal import RankModel
 
 
 @dataclass(frozen=True, eq=False)

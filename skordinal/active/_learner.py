@@ -8,12 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._atomic import all_or_nothing
-from .._parameters import check_count
-from ..ordinal._answers import Answers
-from ..ordinal._gp.fit import Fit
-from ..ordinal._gpor import GPORClassifier
-from ..ordinal._scale import GradeScale
+from .._core import Answers, GradeScale, all_or_nothing, check_count
+from ..ordinal import Fit, GPORClassifier
 from . import _audit, _state
 from ._annotators import annotator_table, slip_table
 from ._arguments import as_bounds, as_names, as_position, as_positions, as_prices, as_ranks
@@ -188,7 +184,7 @@ class OrdinalLearner:
         questions : list of Question
             Those that buy the most for their price, best first; empty if none is left.
         """
-        check_batch_size(n, np.iinfo(np.intp).max)
+        check_count("The number of questions", n)
         if second_opinions:
             self._require_gpor("second_opinions")
             self._require_gains("second_opinions")

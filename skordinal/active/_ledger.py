@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ordinal._answers import ANONYMOUS
+from .._core import ANONYMOUS
 
 
 class Estimate(NamedTuple):

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._parameters import check_number
-from ..ordinal._answers import Answers
+from .._core import Answers, check_number
 from ._engine import Engine, without
 from ._ledger import Ledger
 from ._pool import Pool

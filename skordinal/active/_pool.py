@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..ordinal._answers import Answers
-from ..ordinal._scale import GradeScale
+from .._core import Answers, GradeScale
 
 
 @dataclass(frozen=True, eq=False)

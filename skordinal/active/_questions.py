@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ordinal._gp.fit import Fit
-from ..ordinal._gp.look_ahead import LookAhead, Outcomes, row_costs
-from ..ordinal._scale import cost_matrix
+from .._core import cost_matrix
+from ..ordinal import Fit, LookAhead, Outcomes, row_costs
 from ._annotators import slip_table
 from ._engine import Engine
 from ._offer import SLACK, Offer, affordable

@@ -9,6 +9,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, gen_batches
 
+from .._core import take
+
 MAX_DENSE_CELLS = 2**28
 _BLOCK_CELLS = 2**20
 
@@ -24,7 +26,7 @@ class Space:
     def fit_transform(self, X: Any, order: np.ndarray) -> np.ndarray:
         """Fit on the rows of ``X`` taken in ``order``, and return them so."""
         self._names = list(X.columns) if isinstance(X, pd.DataFrame) else None
-        X = X.iloc[order] if hasattr(X, "iloc") else X[order]
+        X = take(X, order)
         if self._transformers is not None:
             try:
                 X = self._transformers.fit_transform(X)
@@ -77,10 +79,11 @@ def as_rows(X: Any) -> Any:
 
 def row_blocks(X: Any) -> list[Any]:
     """``X``, from ``as_rows``, in blocks of a size that is cheap to copy."""
-    rows = X.iloc if hasattr(X, "iloc") else X
     width = X.nnz // X.shape[0] + 1 if sparse.issparse(X) else int(np.prod(X.shape[1:]))
     size = min(max(1, _BLOCK_CELLS // width), 2**14)
-    return [X] if X.shape[0] <= size else [rows[block] for block in gen_batches(X.shape[0], size)]
+    return (
+        [X] if X.shape[0] <= size else [take(X, block) for block in gen_batches(X.shape[0], size)]
+    )
 
 
 def row_keys(X: Any) -> np.ndarray:

@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from ..ordinal._answers import Answers
+from .._core import Answers
 from ._arguments import as_positions
 from ._engine import Engine
 from ._ledger import Estimate, Ledger

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from .._parameters import check_count, check_number
+from .._core import check_count, check_number
 
 if TYPE_CHECKING:
     from ._learner import OrdinalLearner

@@ -7,14 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from .._atomic import all_or_nothing
-from ..active._engine import Engine
-from ..active._space import row_keys
-from ..active.strategies._base import Selection, Strategy
-from ..ordinal._answers import Answers
-from ..ordinal._scale import GradeScale
+from .._core import Answers, GradeScale, all_or_nothing, take
+from ..active import Engine, Selection, Strategy, row_keys
 from ._labels import UNLABELLED, declared_order, to_ranks
-from ._rows import take
 
 
 class _Memory(NamedTuple):

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..active._engine import split_pipeline
-from ..ordinal._scale import GradeScale
-from ._rows import take
+from .._core import GradeScale, take
+from ..active import split_pipeline
 
 UNLABELLED = -1
 

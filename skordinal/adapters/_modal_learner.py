@@ -8,12 +8,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_X_y
 
-from .._atomic import all_or_nothing
-from .._extras import require
-from ..ordinal._scale import GradeScale
+from .._core import GradeScale, all_or_nothing, n_rows, require, take
 from ._driver import Driver
 from ._labels import declared_order
-from ._rows import n_rows, stack, take
+from ._rows import stack
 
 modAL = require("modAL", "modal")
 

@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import gen_batches
 
-from ..active.strategies._base import check_batch_size
-from ._rows import n_rows, take
+from .._core import n_rows, take
+from ..active import check_batch_size
 
 _BLOCK_ROWS = 4096
 

@@ -9,12 +9,11 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
-from ..active._engine import split_pipeline
-from ..active._space import as_rows
-from ..active.strategies._base import Strategy, check_batch_size
+from .._core import n_rows, take
+from ..active import Strategy, as_rows, check_batch_size, split_pipeline
 from ._driver import Driver
 from ._labels import declared_order, find_gaps
-from ._rows import identities, n_rows, stack, take
+from ._rows import identities, stack
 from ._signatures import with_parameters_of
 
 Picks = tuple[np.ndarray, np.ndarray]

@@ -6,20 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..active._space import row_keys
-
-
-def n_rows(X: Any) -> int:
-    return X.shape[0] if hasattr(X, "shape") else len(X)
-
-
-def take(X: Any, positions: Any) -> Any:
-    """The rows at ``positions``, in the same kind of container."""
-    if isinstance(X, list | tuple):
-        return np.asarray(X, dtype=object)[positions].tolist()
-    if sparse.issparse(X):
-        return X.tocsr()[positions].asformat(X.format)
-    return X.iloc[positions] if hasattr(X, "iloc") else X[positions]
+from ..active import row_keys
 
 
 def stack(top: Any, bottom: Any) -> Any:

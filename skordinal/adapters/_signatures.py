@@ -3,7 +3,7 @@
 from inspect import Parameter, Signature, signature
 from typing import Any
 
-from ..active.strategies._base import Strategy
+from ..active import Strategy
 
 
 def with_parameters_of(strategy: type[Strategy], template: Any) -> Signature:

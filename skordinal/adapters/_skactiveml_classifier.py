@@ -10,12 +10,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from ..active._engine import Engine, split_pipeline
-from ..active._space import as_rows, row_blocks
-from ..active.strategies._random import RandomSampling
-from ..ordinal._base import OrdinalEstimator, _weights
-from ..ordinal._gpor import GPORClassifier
-from ..ordinal._scale import GradeScale, as_grades, cost_matrix
+from .._core import GradeScale, as_grades, check_weights, cost_matrix
+from ..active import Engine, RandomSampling, as_rows, row_blocks, split_pipeline
+from ..ordinal import GPORClassifier, OrdinalEstimator
 from ._labels import declared_order, find_gaps, to_ranks
 
 
@@ -92,7 +89,7 @@ class OrdinalClassifier(SkactivemlClassifier):
         rows = np.flatnonzero(~gaps & (weights != 0))
         model, labelled = engine.model(), engine.pool.X[engine.from_caller[rows]]
         if len(rows):
-            model = model.extended(labelled, ranks[rows], _weights(weights[rows], len(rows)))
+            model = model.extended(labelled, ranks[rows], check_weights(weights[rows], len(rows)))
 
         self._space, self._model, self._scale, self._rank_costs = engine.space, model, scale, costs
         self._labelled, self._weights = labelled, weights[rows]

@@ -12,11 +12,11 @@ from skactiveml.base import SingleAnnotatorPoolQueryStrategy, SkactivemlClassifi
 from skactiveml.classifier import SklearnClassifier
 from sklearn.base import clone
 
-from ..active._space import as_rows
-from ..active.strategies._base import Selection, Strategy
+from .._core import take
+from ..active import Selection, Strategy, as_rows
 from ._driver import Driver
 from ._labels import declared_order, find_gaps
-from ._rows import identities, stack, take
+from ._rows import identities, stack
 from ._signatures import with_parameters_of
 from ._skactiveml_classifier import OrdinalClassifier, order_of
 

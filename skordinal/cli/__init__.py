@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import os
 import pkgutil
 import sys
 import warnings
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from . import commands
+from ._flags import with_flags
 from ._text import printable
 
 
@@ -19,12 +21,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = _parser().parse_args(argv)
+
+    def complain(kind: str, message: object) -> None:
+        text = with_flags(str(message), arguments.command_parser, arguments.parameters)
+        print(f"skordinal: {kind}:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
+
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+        warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
-            return arguments.run(arguments) or 0
+            status = arguments.run(arguments) or 0
+            sys.stdout.flush()
+            return status
+        except BrokenPipeError:
+            # The reader has seen enough. Python flushes once more on exit, and must not complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
-            _complain("error", error)
+            complain("error", error)
             return 2
         except KeyboardInterrupt:
             print("\nskordinal: interrupted", file=sys.stderr)
@@ -43,10 +56,7 @@ def _parser() -> argparse.ArgumentParser:
             found.name, help=command.__doc__, description=command.__doc__
         )
         command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+        subparser.set_defaults(
+            run=command.run, command_parser=subparser, parameters=getattr(command, "PARAMETERS", {})
+        )
     return parser
-
-
-def _complain(kind: str, message: object) -> None:
-    lines = [printable(line) for line in str(message).split("\n")]
-    print(f"skordinal: {kind}:", "\n".join(lines), file=sys.stderr)

@@ -11,8 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from ..tables import Table, iter_table
-from ..tables._spelling import GAPS, folded, listed, quoted
+from ..tables import GAPS, Table, folded, iter_table, listed, quoted
 
 MAX_TAGS = 20_000
 _CHUNK_ROWS = 5_000

@@ -4,7 +4,6 @@ Either way results come back to the caller, which alone touches the disk.
 """
 
 import functools
-import sys
 import traceback
 import warnings
 from collections.abc import Generator, Sequence
@@ -15,8 +14,8 @@ from typing import Any
 
 import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from .._core import thread_pools
 from ._task import Columns, Failure, Task
 
 Outcomes = Generator[tuple[int, Columns | Failure], None, None]
@@ -95,17 +94,11 @@ def _attempt_with(number: int, task: Task, data: Any) -> tuple[int, Columns | Fa
 def _attempt(number: int, task: Task) -> tuple[int, Columns | Failure]:
     try:
         # One thread, even for one job: sums must round alike whatever the number of workers.
-        with _thread_pools(len(sys.modules)).limit(limits=1):
+        with thread_pools().limit(limits=1):
             columns = task.function(task.data, **task.options)
         return number, {name: np.asarray(values).tolist() for name, values in columns.items()}
     except (Exception, SystemExit) as error:
         return number, _failure(task, error)
-
-
-@functools.lru_cache(maxsize=1)
-def _thread_pools(n_modules: int) -> ThreadpoolController:
-    # Finding the pools takes as long as a short run, and only an import can bring a new one.
-    return ThreadpoolController()
 
 
 def _failure(task: Task, error: BaseException) -> Failure:

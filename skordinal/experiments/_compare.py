@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-from .._parameters import check_count
+from .._core import check_count
 from ._comparison import Comparison, write_csv
 from ._data import resolve_datasets
 from ._describe import describe
@@ -104,7 +104,7 @@ def compare(
         *run_tasks(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress)
     )
     if out is not None:
-        from ._report import write_comparison_report  # workers need no matplotlib
+        from .report._comparison import write_comparison_report  # workers need no matplotlib
 
         write_csv(comparison, out)
         write_comparison_report(comparison, tasks, out, target_error)

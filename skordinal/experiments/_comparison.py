@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..tables._spelling import guarded
+from ..tables import guarded
 from . import _statistics
 from ._protocol import TIMES
 from ._runner import tidy

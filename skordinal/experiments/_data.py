@@ -12,11 +12,11 @@ from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Bunch, check_consistent_length
 
-from ..active._space import as_rows
+from .._core import GradeScale
+from ..active import as_rows
 from ..datasets import fetch_ordinal, list_ordinal, load_balance_scale, load_diabetes_grades
-from ..ordinal._scale import GradeScale
-from ..tables import Featuriser, Table, numeric_grades, read_ranks, read_table
-from ..tables._spelling import listed
+from ..features import Featuriser
+from ..tables import Table, listed, numeric_grades, read_ranks, read_table
 from ._protocol import Dataset
 
 _EMBEDDED = {"Balance-scale": load_balance_scale, "Diabetes": load_diabetes_grades}

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..tables import atomic_path
+from .._core import atomic_path
 from ._compare import compare
 from ._data import is_table, resolve_datasets
-from ._plots import plot_learning_curves
+from .report._plots import plot_learning_curves
 
 _METHODS = {
     "GPOR, expected cost reduction": "ecr@gpor",

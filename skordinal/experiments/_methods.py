@@ -9,8 +9,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from .. import active, ordinal
-from ..active._engine import split_pipeline
-from ..ordinal._model import RankModel
+from ..active import split_pipeline
+from ..ordinal import RankModel
 from ._names import MODELS, STRATEGIES, known_name
 
 

@@ -12,11 +12,9 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from ..active import RandomSampling, Strategy
-from ..active._engine import Engine
-from ..metrics._ordinal import count_metrics, rank_counts
-from ..ordinal._answers import Answers
-from ..ordinal._scale import GradeScale
+from .._core import Answers, GradeScale, take
+from ..active import Engine, RandomSampling, Strategy
+from ..metrics import count_metrics, rank_counts
 from ._statistics import METRICS
 
 #: CPU seconds spent choosing rows, updating the evaluated models, and predicting the test rows.
@@ -56,8 +54,7 @@ def features(dataset: Dataset, split: Split) -> tuple[Any, Any]:
     """The pool and the test rows, which have no say in the features."""
     if dataset.featuriser is not None:
         return _featurised(dataset, split)
-    rows = getattr(dataset.X, "iloc", dataset.X)
-    return rows[split.pool], rows[split.test]
+    return take(dataset.X, split.pool), take(dataset.X, split.test)
 
 
 @lru_cache(maxsize=1)  # reading cells can take longer than a run, and a split's runs come together

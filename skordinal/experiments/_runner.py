@@ -9,7 +9,7 @@ from numbers import Integral
 import pandas as pd
 from tqdm import tqdm
 
-from .._extras import require
+from .._core import require
 from ._backends import on_cluster, on_this_machine
 from ._store import Store
 from ._task import Columns, Failure, Key, Task, summarise_failures

@@ -15,8 +15,7 @@ from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
-from ..active import Pool, Strategy
-from ..active.strategies._base import Selection
+from ..active import Pool, Selection, Strategy
 
 
 def wrap(strategy: Any, estimator: Any) -> Strategy:

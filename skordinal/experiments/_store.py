@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..tables import atomic_path
+from .._core import atomic_path
 from ._task import Columns, Key, Task
 
 FORMAT = 1

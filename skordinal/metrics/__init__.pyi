@@ -1,11 +1,15 @@
 from ._ordinal import area_under_learning_curve as area_under_learning_curve
 from ._ordinal import balanced_absolute_rank_error as balanced_absolute_rank_error
+from ._ordinal import count_metrics as count_metrics
 from ._ordinal import mean_absolute_rank_error as mean_absolute_rank_error
 from ._ordinal import mean_zero_one_error as mean_zero_one_error
 from ._ordinal import mutual_information as mutual_information
+from ._ordinal import rank_counts as rank_counts
 from ._ordinal_scorer import make_ordinal_scorer as make_ordinal_scorer
+from ._rank_loop import METRICS as METRICS
 from ._ranking import average_precision as average_precision
 from ._ranking import coverage as coverage
+from ._ranking import metrics_by_row as metrics_by_row
 from ._ranking import one_error as one_error
 from ._ranking import ranking_loss as ranking_loss
 from ._ranking import ranking_metrics as ranking_metrics

@@ -6,7 +6,7 @@ from scipy.special import rel_entr
 from sklearn.metrics import mean_absolute_error, mutual_info_score, zero_one_loss
 from sklearn.utils import check_array, check_consistent_length
 
-from ..ordinal._scale import GradeScale, as_grades, cost_matrix
+from .._core import GradeScale, as_grades, cost_matrix
 
 
 def mean_zero_one_error(

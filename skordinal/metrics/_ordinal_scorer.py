@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
-from ..ordinal._scale import GradeScale, as_grades
+from .._core import GradeScale, as_grades
 from . import _ordinal
 
 # Each metric with the sign that makes higher better.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..multilabel._compile import compiled
-from ..multilabel._order import TIE, count_violations, select_highest, sort_labels
+from .._core import compiled
+from ..multilabel import TIE, count_violations, select_highest, sort_labels
 
 METRICS = ("one_error", "ranking_loss", "average_precision", "coverage")
 

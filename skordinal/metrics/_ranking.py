@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from .._threads import map_blocks
-from ..multilabel._matrices import block_rows, check_indicators, rows_of
+from .._core import map_blocks
+from ..multilabel import block_rows, check_indicators, rows_of
 from ._rank_loop import METRICS, row_metrics
 
 

@@ -11,9 +11,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.utils import check_consistent_length, gen_batches
 
-from .._parameters import check_count
-from ..multilabel._matrices import check_indicators
-from ..multilabel._online import OnlineRanker
+from .._core import check_count
+from ..multilabel import OnlineRanker, check_indicators
 from ._rank_loop import METRICS, row_metrics
 from ._ranking import label_scores, metrics_by_row
 

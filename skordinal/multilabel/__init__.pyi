@@ -1,6 +1,16 @@
+from ._base import top_labels as top_labels
 from ._baselines import BRLogisticClassifier as BRLogisticClassifier
 from ._baselines import BRPAClassifier as BRPAClassifier
 from ._baselines import BRPerceptronClassifier as BRPerceptronClassifier
 from ._baselines import MMPClassifier as MMPClassifier
+from ._matrices import block_rows as block_rows
+from ._matrices import check_indicators as check_indicators
+from ._matrices import rows_of as rows_of
 from ._mlknn import MLkNNClassifier as MLkNNClassifier
+from ._mlrpa import RECOMMENDED as RECOMMENDED
 from ._mlrpa import MLRPAClassifier as MLRPAClassifier
+from ._online import OnlineRanker as OnlineRanker
+from ._order import TIE as TIE
+from ._order import count_violations as count_violations
+from ._order import select_highest as select_highest
+from ._order import sort_labels as sort_labels

@@ -11,9 +11,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._memory import require_memory
-from .._parameters import check_count
-from .._threads import map_blocks
+from .._core import check_count, map_blocks, require_memory
 from ._matrices import (
     Rows,
     block_rows,

@@ -14,7 +14,7 @@ group is a range of each, and its two starts count the labels that pull on it fr
 
 import numpy as np
 
-from ._compile import compiled, compiled_sums
+from .._core import compiled, compiled_sums
 from ._order import sort_labels
 
 

@@ -8,7 +8,7 @@ made at step u. So averaging, too, touches only the row's own features.
 
 import numpy as np
 
-from ._compile import compiled
+from .._core import compiled
 from ._steps import find_steps
 from ._threshold import record, standardise
 

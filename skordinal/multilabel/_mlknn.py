@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from .._atomic import all_or_nothing
-from .._parameters import check_count
-from .._threads import map_blocks
+from .._core import all_or_nothing, check_count, map_blocks
 from ._base import LabelRanker
 from ._matrices import Rows, rows_of
 from ._neighbours import count_neighbour_labels

@@ -6,7 +6,7 @@ tie all the time. Here the earlier training row always wins.
 
 import numpy as np
 
-from ._compile import compiled
+from .._core import compiled
 from ._order import select_highest
 
 

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._atomic import all_or_nothing
-from .._parameters import check_count
+from .._core import all_or_nothing, check_count
 from ._base import LabelRanker
 from ._matrices import Rows, rows_of
 from ._steps import PER_WEIGHT

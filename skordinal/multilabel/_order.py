@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._compile import compiled
+from .._core import compiled
 
 # "s_r − s_k < TIE" holds when s_r ≤ s_k.
 TIE = float(np.finfo(np.float64).smallest_subnormal)

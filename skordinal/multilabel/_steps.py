@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._compile import compiled, compiled_sums
+from .._core import compiled, compiled_sums
 from ._exact import exact_step
 from ._order import TIE, count_violations
 

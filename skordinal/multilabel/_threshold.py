@@ -7,7 +7,7 @@ errors cannot divide them.
 
 import numpy as np
 
-from ._compile import compiled, compiled_sums
+from .._core import compiled, compiled_sums
 
 _DROPPED_BITS = 52 - 6
 _SMALLEST = (1023 - 30) << 6  # magnitudes up to 2⁻³⁰ count as zero

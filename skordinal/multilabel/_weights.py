@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._memory import require_memory
+from .._core import require_memory
 from ._loops import learn_rows, score_rows
 from ._matrices import Rows
 from ._threshold import CENTRES, best_threshold, new_histograms

@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._atomic import all_or_nothing
+from .._core import GradeScale, all_or_nothing, as_grades, check_weights, cost_matrix
 from ._model import RankModel, decide
-from ._scale import GradeScale, as_grades, cost_matrix
 
 
 class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
@@ -113,7 +112,7 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
             grades = as_grades(y)
             column_or_1d(y, warn=True)
             check_consistent_length(X, grades)
-            weights = _weights(sample_weight, len(grades))
+            weights = check_weights(sample_weight, len(grades))
 
             known = [] if afresh else self.classes_.tolist()
             known += [] if classes is None else as_grades(classes).tolist()
@@ -135,20 +134,3 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
             self._class_ranks = seen[np.argsort(scale.grades[seen])]
             self.classes_: np.ndarray = scale.grades[self._class_ranks]
         return self
-
-
-def _weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
-    if sample_weight is None:
-        return None
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(n_rows, sample_weight)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
-    )
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}; give one weight per row.")
-    if (weights < 0).any():
-        raise ValueError("Negative values in sample_weight: a weight must be zero or more.")
-    if not weights.any():
-        raise ValueError("Sample weights must contain at least one non-zero number.")
-    return weights

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ._simd import compiled, exp64
+from .._core import compiled_fused
+from ._simd import exp64
 
 # L1 distances tie over whole regions, where rounding must not choose the grade.
 _TIE = 1e-10
 
 
-@compiled
+@compiled_fused
 def code_proba(outputs: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return softmax(−‖output − code‖₁) over the codes, for each row of ``outputs``."""
     proba = np.empty((len(outputs), len(codes)))

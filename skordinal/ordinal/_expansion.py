@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._threads import map_blocks
+from .._core import map_blocks
 from ._kernels import Kernel
 
 _BLOCK_VALUES = 2**17

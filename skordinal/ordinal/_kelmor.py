@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.utils import Tags, check_random_state
 
-from .._parameters import check_count, check_number
+from .._core import check_count, check_number
 from ._base import OrdinalEstimator
 from ._kelmor_model import KELMORModel
 from ._kernels import Kernel

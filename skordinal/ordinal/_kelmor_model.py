@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._threads import map_blocks
+from .._core import map_blocks
 from ._code_proba import code_proba
 from ._kernels import stack_rows
 from ._look_ahead import total_expected_costs

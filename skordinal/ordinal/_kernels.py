@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
-from .._parameters import check_number
+from .._core import check_number
 from ._rbf import rbf
 
 # With more features than this, scikit-learn's matrix product beats the compiled loop.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ._simd import TILE, compiled, exp32, tile_sum
+from .._core import compiled_fused
+from ._simd import TILE, exp32, tile_sum
 
 # Most grades of a long scale are all but impossible for a given row; they are not tried.
 _NEGLIGIBLE = 1e-7
@@ -10,7 +11,7 @@ _NEGLIGIBLE = 1e-7
 _CLEARLY_LESS = np.float32(1 - 5e-7)
 
 
-@compiled
+@compiled_fused
 def total_expected_costs(
     outputs: np.ndarray,
     gains: np.ndarray,
@@ -69,7 +70,7 @@ def total_expected_costs(
     return totals
 
 
-@compiled
+@compiled_fused
 def _is_absolute(costs: np.ndarray) -> bool:
     for true in range(len(costs)):
         for predicted in range(len(costs)):
@@ -78,7 +79,7 @@ def _is_absolute(costs: np.ndarray) -> bool:
     return True
 
 
-@compiled
+@compiled_fused
 def _code_distances(outputs: np.ndarray, codes: np.ndarray, out: np.ndarray) -> None:
     """Write the L1 distance from each row's outputs to each rank's code."""
     n_grades = len(codes)
@@ -95,7 +96,7 @@ def _code_distances(outputs: np.ndarray, codes: np.ndarray, out: np.ndarray) -> 
                 out[r, u] += abs(outputs[n_grades - 1, u] - last)
 
 
-@compiled
+@compiled_fused
 def _prediction_costs(
     distances: np.ndarray, costs: np.ndarray, absolute: bool, scratch: np.ndarray, out: np.ndarray
 ) -> None:

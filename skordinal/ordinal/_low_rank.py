@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from sklearn.utils import gen_batches
 
-from .._memory import require_memory
+from .._core import require_memory
 from ._kernels import Kernel, stack_rows
 from ._landmarks import choose_landmarks
 from ._ridge import check_rounding, rounding_error

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._answers import Answers
+from .._core import Answers
 
 
 class RankModel(ABC):

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from .._core import compiled_fused
 from ._distances import squared_distances
-from ._simd import TILE, compiled, exp64, load_tile
+from ._simd import TILE, exp64, load_tile
 
 
-@compiled
+@compiled_fused
 def rbf(A: np.ndarray, B: np.ndarray, gamma: float) -> np.ndarray:
     """Return exp(−γ‖a − b‖²) for each row a of ``A`` and b of ``B``. Fastest if ``B`` is longer."""
     out = np.empty((len(A), len(B)))

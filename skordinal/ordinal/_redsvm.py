@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.utils import Tags
 
-from .._parameters import check_number
+from .._core import check_number
 from ._base import OrdinalEstimator
 from ._kernels import Kernel
 from ._redsvm_model import REDSVMModel

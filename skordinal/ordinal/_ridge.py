@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from .._memory import require_memory
+from .._core import require_memory
 from ._kernels import Kernel, stack_rows
 
 # The largest rounding error allowed in an output, for targets of 0 and 1.

@@ -7,19 +7,17 @@ it has a fixed length, reads neighbouring memory and stays in the processor's ne
 import math
 
 import numpy as np
-from numba import njit
+
+from .._core import compiled_fused, compiled_with
 
 TILE = 128
-
-# Fused multiply-add only: reordering sums would undo the rounding trick of the exponentials.
-compiled = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 
 _LOG2_E = 1 / math.log(2)
 _LN_2 = math.log(2)
 _TAYLOR = np.array([1 / math.factorial(power) for power in range(13)])
 
 
-@compiled
+@compiled_fused
 def load_tile(X: np.ndarray, start: int, tile: np.ndarray) -> int:
     """Copy rows of ``X`` from ``start`` on into ``tile``, and return how many there were."""
     size = min(TILE, len(X) - start)
@@ -29,7 +27,7 @@ def load_tile(X: np.ndarray, start: int, tile: np.ndarray) -> int:
     return size
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled_with("reassoc")
 def tile_sum(values: np.ndarray, tile: int) -> np.float32:
     """Add up ``values[tile]``, which holds a float32 for each row of a tile."""
     total = np.float32(0)
@@ -43,7 +41,7 @@ def tile_sum(values: np.ndarray, tile: int) -> np.float32:
 # where a shift makes it an exponent. Both return 0 well before results turn subnormal, and slow.
 
 
-@compiled
+@compiled_fused
 def exp64(x: float) -> float:
     """Return exp(x) for x ≤ 0, with an absolute error below 1e-15."""
     magic = 1.5 * 2.0**52 + 1023
@@ -62,7 +60,7 @@ def exp64(x: float) -> float:
     return series * scale if x > -300.0 else 0.0
 
 
-@compiled
+@compiled_fused
 def exp32(x: np.float32) -> np.float32:
     """Return exp(x) for x ≤ 0, with an absolute error below 1e-6."""
     magic = np.float32(1.5 * 2.0**23 + 127)

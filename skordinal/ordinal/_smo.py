@@ -11,10 +11,9 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
-from .._memory import require_memory
+from .._core import compiled, compiled_with, require_memory
 from ._kernels import Kernel
 
 _MIN_CURVATURE = 1e-12  # Copies of one row have none.
@@ -74,7 +73,7 @@ def solve(
     return Solution(coefficients, offsets + intercept, beta)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _run(
     gram: np.ndarray,
     targets: np.ndarray,
@@ -130,7 +129,7 @@ def _run(
     return coefficients, offsets, intercept, top - bottom < tol
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _improve(
     gram: np.ndarray,
     rows: np.ndarray,
@@ -184,7 +183,7 @@ def _improve(
             residual[t] -= step * (column[t] - kernel[rows[t]] - (thresholds[t] == down[1]))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled_with(inline=True)
 def _argmax(values: np.ndarray) -> int:
     best, position = values[0], 0
     for t in range(1, len(values)):

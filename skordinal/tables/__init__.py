@@ -2,4 +2,23 @@
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from .._released import keep_moved_names
+
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
+#: For users. The other names in __init__.pyi are for the neighbouring packages.
+__all__ = [
+    "RESULT_COLUMNS",
+    "Featuriser",
+    "Table",
+    "atomic_path",
+    "check_output",
+    "iter_table",
+    "load_embeddings",
+    "numeric_grades",
+    "parse_grades",
+    "read_ranks",
+    "read_table",
+    "with_results",
+    "write_table",
+]
+__getattr__ = keep_moved_names(__name__, __getattr__)

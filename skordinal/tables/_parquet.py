@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._extras import require
+from .._core import require
 from ._layout import Row
 from ._limits import check_size
 

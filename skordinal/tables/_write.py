@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._extras import require
-from ._atomic import atomic_path
+from .._core import atomic_path, require
 from ._numbers import decimal_mark
 from ._spelling import folded, guarded
 from ._table import Table

@@ -17,8 +17,7 @@ from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
 from skordinal.active import AOCECM
-from skordinal.experiments import compare, load_comparison
-from skordinal.experiments._names import MODELS, STRATEGIES
+from skordinal.experiments import MODELS, STRATEGIES, compare, load_comparison
 
 X, y = graded_rows()
 small = partial(compare, repeats=1, folds=2, budget=3)

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from skordinal.cli import main
-from skordinal.experiments import Comparison, _report_aocecm, _reproduce_aocecm
+from skordinal.experiments import Comparison
 from skordinal.experiments._compare import plan
 from skordinal.experiments._protocol import TIMES
-from skordinal.experiments._reproduce_aocecm import SETS, aocecm_tasks
+from skordinal.experiments.papers import _aocecm as _reproduce_aocecm
+from skordinal.experiments.papers import _aocecm_report as _report_aocecm
+from skordinal.experiments.papers._aocecm import SETS, aocecm_tasks
 
 
 def test_the_full_design_is_the_papers(data_dir):

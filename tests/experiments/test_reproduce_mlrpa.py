@@ -5,7 +5,7 @@ import pytest
 from skordinal import MLRPAClassifier
 from skordinal.cli import main
 from skordinal.datasets import fetch_multilabel
-from skordinal.experiments import _reproduce_mlrpa
+from skordinal.experiments.papers import _mlrpa as _reproduce_mlrpa
 from skordinal.metrics import ranking_metrics
 
 

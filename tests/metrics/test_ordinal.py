@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from skordinal.metrics import (
     area_under_learning_curve,
     balanced_absolute_rank_error,
+    count_metrics,
     mean_absolute_rank_error,
     mean_zero_one_error,
     mutual_information,
+    rank_counts,
 )
-from skordinal.metrics._ordinal import count_metrics, rank_counts
 
 METRICS = {
     "mze": mean_zero_one_error,

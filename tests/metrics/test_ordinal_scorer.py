@@ -9,8 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skordinal import KELMORClassifier
 from skordinal.datasets import load_diabetes_grades
-from skordinal.metrics import make_ordinal_scorer
-from skordinal.metrics._ordinal import count_metrics, rank_counts
+from skordinal.metrics import count_metrics, make_ordinal_scorer, rank_counts
 
 SIGNS = {"mae": -1, "balanced_mae": -1, "mze": -1, "mutual_information": 1}
 

@@ -21,8 +21,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skordinal import multilabel
 from skordinal.datasets import fetch_multilabel
 from skordinal.metrics import make_ranking_scorer
-from skordinal.multilabel import MLkNNClassifier, MLRPAClassifier, _matrices
-from skordinal.multilabel._mlrpa import RECOMMENDED
+from skordinal.multilabel import RECOMMENDED, MLkNNClassifier, MLRPAClassifier, _matrices
 from skordinal.multilabel._threshold import CENTRES
 
 ESTIMATORS = [getattr(multilabel, name)() for name in multilabel.__all__]
@@ -73,7 +72,7 @@ def test_containers_blocks_and_threads_do_not_matter(estimator, stream, monkeypa
     X, Y = stream
     expected = clone(estimator).fit(X, Y).decision_function(X)
     monkeypatch.setattr(_matrices, "_BLOCK_CELLS", 150)
-    monkeypatch.setattr("skordinal._threads._allowed_threads", lambda: 2)
+    monkeypatch.setattr("skordinal._core._threads._allowed_threads", lambda: 2)
     forms = sparse.csr_matrix, sparse.csc_array, sparse.coo_array, pd.DataFrame, np.asfortranarray
     for form in (*forms, untidy, sparse_frame, np.ndarray.tolist, np.float32):
         given_X, given_Y = form(X), form(Y)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
-from skordinal.ordinal._kernels import Kernel
+from skordinal.ordinal import Kernel
 from skordinal.ordinal._simd import exp32, exp64
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skordinal.ordinal._kernels import Kernel
+from skordinal.ordinal import Kernel
 from skordinal.ordinal._landmarks import choose_landmarks
 
 

@@ -23,7 +23,10 @@ def breaks(old, new):
             yield f"{name} is gone"
         elif kind in POSITIONAL and new[place][:2] != [name, kind]:
             yield f"{name} has moved"
-        elif default is not None and now[name][1] != default:
+        elif (
+            default is not None
+            and str(now[name][1]).split(" at 0x")[0] != default.split(" at 0x")[0]
+        ):
             yield f"{name} has another default"
     for name in now.keys() - {name for name, *_ in old}:
         if now[name][1] is None and not now[name][0].startswith("VAR"):

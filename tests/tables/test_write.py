@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skordinal.tables import check_output, read_table, write_table
-from skordinal.tables._spelling import folded, guarded
+from skordinal.tables import check_output, folded, guarded, read_table, write_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=A1", " =A1", "-1e3+cmd|x", "＝A1"]
 PLAIN = ["-2.5", "-1,5", "+3", "-1e-3", "-5%", "007", "1.50", "-", "a=b", "'quoted", "NA", "1" * 19]

@@ -8,9 +8,8 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.svm import SVR
 
-from ...ordinal._expansion import expand
-from ...ordinal._kernels import Kernel
-from ...ordinal._scale import cost_matrix
+from ..._core import cost_matrix
+from ...ordinal import Kernel, expand
 from .._pool import Pool
 from ._base import Strategy
 from ._graded import graded

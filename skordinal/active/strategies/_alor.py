@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ordinal._redsvm import REDSVMClassifier
+from ...ordinal import REDSVMClassifier
 from .._pool import Pool
 from ._base import Strategy
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._parameters import check_count
-from ...ordinal._kelmor import KELMORClassifier
-from ...ordinal._scale import cost_matrix
+from ..._core import check_count, cost_matrix
+from ...ordinal import KELMORClassifier
 from .._pool import Pool
 from ._base import Strategy
 from ._kmeans import free_representatives, kmeans

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ..._core import check_count
 from .._pool import Pool
 
 #: Yields the rows' scores, and is sent the index of each pick before it yields again.
@@ -130,8 +130,7 @@ class Strategy(BaseEstimator, ABC):
 
 def check_batch_size(batch_size: Any, n_candidates: int) -> None:
     """Refuse a number of rows that cannot be picked."""
-    if not isinstance(batch_size, Integral) or isinstance(batch_size, bool) or int(batch_size) < 1:
-        raise ValueError(f"Ask for a whole number of rows, 1 or more; got {batch_size!r}.")
+    check_count("The number of rows to ask for", batch_size)
     if not n_candidates:
         raise ValueError(
             "The pool is exhausted: nothing is unlabelled, or all that is has been excluded. "

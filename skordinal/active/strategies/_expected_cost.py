@@ -4,11 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._parameters import check_count
-from ...ordinal._answers import ANONYMOUS
-from ...ordinal._gp.look_ahead import LookAhead, row_costs
-from ...ordinal._gpor import GPORClassifier
-from ...ordinal._scale import cost_matrix
+from ..._core import ANONYMOUS, check_count, cost_matrix
+from ...ordinal import GPORClassifier, LookAhead, row_costs
 from .._pool import Pool
 from ._base import ScoresInTurn, Strategy
 from ._sampling import sample_positions

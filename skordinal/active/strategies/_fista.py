@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._parameters import check_count, check_number
+from ..._core import check_count, check_number
 from .._pool import Pool
 from ._base import Strategy
 

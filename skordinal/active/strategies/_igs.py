@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..._threads import map_blocks
-from ...ordinal._expansion import block_rows
+from ..._core import map_blocks
+from ...ordinal import block_rows
 from .._pool import Pool
 from ._base import ScoresInTurn, Strategy
 from ._graded import graded

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...ordinal._distances import squared_distances
-from ...ordinal._simd import TILE, compiled, load_tile, tile_sum
+from ..._core import compiled_fused
+from ...ordinal import TILE, load_tile, squared_distances, tile_sum
 
 
-@compiled
+@compiled_fused
 def to_tiles(X: np.ndarray) -> np.ndarray:
     """Return the rows as (tiles, features, TILE), the last tile padded with zeros."""
     tiles = np.zeros((-(-len(X) // TILE), X.shape[1], TILE), np.float32)
@@ -15,7 +15,7 @@ def to_tiles(X: np.ndarray) -> np.ndarray:
     return tiles
 
 
-@compiled
+@compiled_fused
 def seed_centres(X: np.ndarray, tiles: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Return the rows that greedy k-means++ starts from: fewer if the distinct rows run out.
 
@@ -53,7 +53,7 @@ def seed_centres(X: np.ndarray, tiles: np.ndarray, draws: np.ndarray) -> np.ndar
     return seeds
 
 
-@compiled
+@compiled_fused
 def _row_at(weights: np.ndarray, sums: np.ndarray, target: float) -> int:
     """Return the row of positive weight at which the running total passes ``target``."""
     t = _position_at(sums, target)
@@ -62,7 +62,7 @@ def _row_at(weights: np.ndarray, sums: np.ndarray, target: float) -> int:
     return t * TILE + _position_at(weights[t], target)
 
 
-@compiled
+@compiled_fused
 def _position_at(weights: np.ndarray, target: float) -> int:
     position = 0
     for i in range(len(weights)):
@@ -74,7 +74,7 @@ def _position_at(weights: np.ndarray, target: float) -> int:
     return position
 
 
-@compiled
+@compiled_fused
 def assign(tiles: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's nearest centre and its squared distance from it, padding included."""
     clusters = np.zeros((len(tiles), TILE), np.int32)
@@ -92,7 +92,7 @@ def assign(tiles: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return clusters.ravel(), least.ravel()
 
 
-@compiled
+@compiled_fused
 def move_centres(X: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bool:
     """Move each centre to the mean of its rows, if it has any. Return whether one moved."""
     sums = np.zeros(centres.shape)
@@ -112,7 +112,7 @@ def move_centres(X: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bo
     return moved
 
 
-@compiled
+@compiled_fused
 def central_rows(clusters: np.ndarray, distances: np.ndarray, n_clusters: int) -> np.ndarray:
     """Return the row of least distance in each cluster, or -1 for a cluster without rows."""
     central = np.full(n_clusters, -1)

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from ..._parameters import check_number
-from ..._threads import map_blocks
-from ...ordinal._expansion import block_rows
+from ..._core import check_number, map_blocks
+from ...ordinal import block_rows
 from .._pool import Pool
 from ._base import Strategy
 from ._graded import graded

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._parameters import check_number
-from ...ordinal._expansion import expand
-from ...ordinal._kernels import Kernel
+from ..._core import check_number
+from ...ordinal import Kernel, expand
 from .._pool import Pool
 from ._base import Strategy
 from ._graded import graded

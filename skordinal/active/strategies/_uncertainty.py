@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from ...ordinal._kelmor import KELMORClassifier
+from ...ordinal import KELMORClassifier
 from .._pool import Pool
 from ._base import Strategy
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ...experiments._names import MODELS, STRATEGIES
+from ...experiments import MODELS, STRATEGIES
 from .._experiment_options import add_running_options, finish
 from .._table_options import add_grade_options, add_reading_options, column_names
 from .._text import printable
@@ -48,8 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...experiments import compare
-    from ...experiments._data import is_table, table_dataset
+    from ...experiments import compare, is_table, table_dataset
     from ...tables import parse_grades
 
     grades = None if arguments.grades is None else parse_grades(arguments.grades)

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...experiments._demo import run_demo
+    from ...experiments import run_demo
 
     caption, errors = run_demo(arguments.dataset, arguments.out)
     print(caption, errors.to_string(float_format="{:.3f}".format), sep="\n\n", end="\n\n")

@@ -20,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...labelling._export import graded_new_rows, graded_rows, result_name
-    from ...labelling._job import Job
-    from ...labelling._model import JobModel
+    from ...jobs import Job, JobModel, graded_new_rows, graded_rows, result_name
     from ...tables import check_output, load_embeddings, read_table, write_table
 
     if not 0 < arguments.level < 1:

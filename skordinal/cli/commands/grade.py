@@ -8,7 +8,7 @@ from .. import _table_options
 from .._text import printable
 
 if TYPE_CHECKING:
-    from ...labelling._grade import Grading
+    from ...models import Grading
 
 _MAX_NEXT = 1000
 _FEW_PER_GRADE = 5
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.features:
         embeddings = tables.load_embeddings(arguments.features, len(table))
 
-    from ...labelling._grade import check_no_grade_is_lost, grade_table
+    from ...models import check_no_grade_is_lost, grade_table
 
     if not arguments.overwrite:
         check_no_grade_is_lost(table, target, out)

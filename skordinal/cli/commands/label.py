@@ -8,13 +8,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..._extras import require
+from ..._core import require
 from .. import _table_options
 from .._text import printable
 
 if TYPE_CHECKING:
-    from ...labelling._job import Job
-    from ...labelling._session import Session
+    from ...jobs import Job, Session
     from ...tables import Table
 
 _PLAIN_SETTINGS = (
@@ -64,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...labelling._session import Session, annotator_name
+    from ...jobs import Session, annotator_name
 
     if arguments.web:
         require("flask", "web")
@@ -79,8 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _in_terminal(session: "Session", annotator: str, arguments: argparse.Namespace) -> None:
-    from ...labelling._terminal import Terminal
-    from ...labelling._terminal_input import typed
+    from ...ui import Terminal, typed
 
     with typed() as replies:
         Terminal(session, annotator, replies, _say).run()
@@ -90,7 +88,7 @@ def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespac
     import threading
     import webbrowser
 
-    from ...labelling._web import serve
+    from ...ui import serve
 
     def announce(address: str) -> None:
         _say(f"Grade at {address} (Ctrl+C to stop)")
@@ -107,8 +105,7 @@ def _say(text: str) -> None:
 
 
 def _open_job(arguments: argparse.Namespace) -> "Job":
-    from ...labelling._job import Job
-    from ...labelling._settings import Settings
+    from ...jobs import Job, Settings
     from ...tables import load_embeddings, numeric_grades, read_table
 
     source = arguments.table

@@ -9,8 +9,7 @@ from .. import _table_options
 from .._text import printable
 
 if TYPE_CHECKING:
-    from ...labelling._rank import Tally
-    from ...labelling._rank_sources import Source
+    from ...models import Source, Tally
 
 _MAX_TOP = 1000
 _TITLES = {
@@ -52,8 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.n_features is not None and not 1 <= arguments.n_features < 2**31:
         raise ValueError(f"--n-features must be between 1 and 2³¹, not {arguments.n_features}.")
 
-    from ...labelling._rank import learn, rank
-    from ...labelling._rank_sources import is_benchmark
+    from ...models import is_benchmark, learn, rank
     from ...tables import check_output
 
     name = re.sub(r"\.arff\.\w+$|\.\w+$", "", Path(arguments.test or arguments.train).name)
@@ -75,9 +73,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _source(arguments: argparse.Namespace) -> "Source":
-    from ...datasets import list_multilabel
-    from ...datasets._arff import is_arff
-    from ...labelling import _rank_sources as sources
+    from ... import models as sources
+    from ...datasets import is_arff, list_multilabel
 
     train, test, scale = Path(arguments.train), arguments.test, arguments.model != "paper"
     if sources.is_benchmark(arguments.train):

@@ -14,8 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...experiments._reproduce_aocecm import reproduce_aocecm
-    from ...experiments._reproduce_mlrpa import reproduce_mlrpa
+    from ...experiments import reproduce_aocecm, reproduce_mlrpa
 
     reproduce = reproduce_aocecm if arguments.paper == "aocecm" else reproduce_mlrpa
     failures = reproduce(

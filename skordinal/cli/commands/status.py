@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from .._text import printable
 
 if TYPE_CHECKING:
-    from ...labelling._model import JobModel
+    from ...jobs import JobModel
 
 _REVIEW = 10
 _UNNAMED = "(no name)"
@@ -23,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...labelling._job import Job
-    from ...labelling._model import JobModel
-    from ...labelling._wording import logged
+    from ...jobs import Job, JobModel, logged
 
     with closing(Job(arguments.job)) as job:
         if arguments.history:
@@ -39,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _summary(model: "JobModel") -> Iterator[str]:
-    from ...labelling._progress import measure
+    from ...jobs import measure
 
     job, progress = model.job, measure(model)
     counts = Counter(job.history.graded().values())
@@ -68,8 +66,7 @@ def _annotators(model: "JobModel") -> Iterator[str]:
 
 
 def _review(model: "JobModel") -> Iterator[str]:
-    from ...labelling._progress import doubtful_answers
-    from ...labelling._wording import attributed
+    from ...jobs import attributed, doubtful_answers
 
     doubts = doubtful_answers(model, _REVIEW)
     if doubts:

@@ -10,7 +10,7 @@ answers the model knew then, which is 0 where no forecast was made.
 
 import numpy as np
 
-from .._answers import Answers
+from ..._core import Answers
 from .fit import Fit
 from .intervals import interval_moments
 

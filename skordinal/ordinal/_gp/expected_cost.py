@@ -1,14 +1,14 @@
 """The expected cost of the best prediction for normal latent values, in vectorised float32."""
 
 import numpy as np
-from numba import njit
 
-from .._simd import compiled, exp32
+from ..._core import compiled_fused, compiled_with
+from .._simd import exp32
 
 f32 = np.float32
 
 
-@compiled
+@compiled_fused
 def expected_costs(
     mean: np.ndarray, variance: np.ndarray, cuts: np.ndarray, costs: np.ndarray | None
 ) -> np.ndarray:
@@ -41,7 +41,7 @@ def expected_costs(
     return total
 
 
-@compiled
+@compiled_fused
 def expected_gains(
     covariance: np.ndarray,
     chance: np.ndarray,
@@ -75,7 +75,7 @@ def expected_gains(
     return gains
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled_with("reassoc", "contract")
 def _weighted_fall(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> np.float32:
     total = f32(0)
     for j in range(len(weights)):
@@ -83,7 +83,7 @@ def _weighted_fall(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -
     return total
 
 
-@compiled
+@compiled_fused
 def _tail(z: np.float32) -> np.float32:
     """Φ(−z) for z ≥ 0, within 1e-6 (Abramowitz and Stegun, 26.2.17)."""
     t = f32(1) / (f32(1) + f32(0.2316419) * z)

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._threads import one_blas_thread
-from .._answers import Answers
+from ..._core import Answers, one_blas_thread
 from .inference import SWEEPS_PER_ROUND, Regression, Sites, cavities, matched, settle, tune
 from .posterior import ExactRegression, InducedRegression, Posterior
 from .prior import Prior

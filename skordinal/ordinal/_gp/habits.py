@@ -6,7 +6,7 @@ where a shift of one grade would differ from one grade to the next.
 
 import numpy as np
 
-from .._answers import Answers
+from ..._core import Answers
 
 #: Imagined answers of each kind that everyone starts with: most people are mostly right.
 BENEFIT_OF_DOUBT = np.array([4.0, 0.1, 0.1, 0.15])

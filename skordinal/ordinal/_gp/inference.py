@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import fmin_l_bfgs_b
 
-from .._answers import Answers
+from ..._core import Answers
 from . import prior as priors
 from .habits import RANDOM, explanations, learnt_habits
 from .intervals import edge_derivatives, grade_moments, grade_probabilities, interval_moments, mixed

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from .._simd import compiled
+from ..._core import compiled_fused
 
 #: Stands in for infinity at the open ends of the scale, so that 0 × edge stays 0.
 FAR = 1e9
@@ -44,7 +44,7 @@ def mixed(
     return total, mean_slope, (shares * (curvature - slope**2)).sum(axis=-1) + mean_slope**2
 
 
-@compiled
+@compiled_fused
 def interval_moments(
     mean: np.ndarray, variance: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -66,7 +66,7 @@ def interval_moments(
     return log_mass, slope, curvature
 
 
-@compiled
+@compiled_fused
 def edge_derivatives(
     edges: np.ndarray,
     mean: np.ndarray,
@@ -92,7 +92,7 @@ def edge_derivatives(
     return gradient, hessian
 
 
-@compiled
+@compiled_fused
 def _truncate(a: float, b: float) -> tuple[float, float, float]:
     """log Z, φ(a)/Z and φ(b)/Z for Z = Φ(b) − Φ(a), without underflow in either tail."""
     mirrored = a + b < 0
@@ -111,7 +111,7 @@ def _truncate(a: float, b: float) -> tuple[float, float, float]:
     return (log_mass, at_b, at_a) if mirrored else (log_mass, at_a, at_b)
 
 
-@compiled
+@compiled_fused
 def _mills_ratio(z: float) -> float:
     """Φ(−z)/φ(z) for z ≥ 0; by its asymptotic series where both would underflow."""
     if z < 30:

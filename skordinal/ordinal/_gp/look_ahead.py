@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._scale import cost_matrix
+from ..._core import cost_matrix
 from .expected_cost import expected_costs, expected_gains
 from .fit import Fit
 from .habits import confusions

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from .._simd import compiled, exp64
+from ..._core import compiled_fused
+from .._simd import exp64
 
 
-@compiled
+@compiled_fused
 def to_covariance(
     products: np.ndarray,
     row_norms: np.ndarray,
@@ -25,7 +26,7 @@ def to_covariance(
             row[j] = linear * row[j] + smooth * (1 + r + r * r * (1 / 3)) * exp64(-r) + constant
 
 
-@compiled
+@compiled_fused
 def matern_with_slope(
     products: np.ndarray, norms: np.ndarray, sharpness: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._threads import map_blocks
-from .._answers import Answers
+from ..._core import Answers, cost_matrix, map_blocks
 from .._model import RankModel, decide
-from .._scale import cost_matrix
 from .calibration import forecast, no_forecasts, variance_factor
 from .fit import Fit
 from .habits import USUAL_HABITS

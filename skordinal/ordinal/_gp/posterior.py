@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._memory import require_memory
+from ..._core import require_memory
 from .prior import Points, Prior
 
 _LEAST_VARIANCE = 1e-9

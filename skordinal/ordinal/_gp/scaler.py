@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._threads import map_blocks
+from ..._core import map_blocks
 
 #: The scaling is fitted on about this many rows, evenly spaced, when there are more.
 _SAMPLE_ROWS = 50_000

@@ -11,11 +11,9 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from skordinal import KELMORClassifier, OrdinalLearner
-from skordinal.active import AOCECM
-from skordinal.active._engine import Engine
+from skordinal._core import Answers, GradeScale
+from skordinal.active import AOCECM, Engine
 from skordinal.datasets import fetch_ordinal
-from skordinal.ordinal._answers import Answers
-from skordinal.ordinal._scale import GradeScale
 
 
 def graded(n_rows, n_grades, seed=0):

@@ -14,10 +14,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from skordinal import OrdinalLearner, REDSVMClassifier
+from skordinal._core import Answers, GradeScale
 from skordinal.active import ALCE, ALOR, FISTA, IGS, MCSVMA, LogitA, McPAL, Pool
 from skordinal.active.strategies._fista import importance
-from skordinal.ordinal._answers import Answers
-from skordinal.ordinal._scale import GradeScale
 
 BASELINES = [ALCE, ALOR, FISTA, IGS, LogitA, McPAL, MCSVMA]
 K, N_LABELS = 4, 16

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skordinal.ordinal._answers import Answers
+from skordinal._core import Answers
 from skordinal.ordinal._gp.calibration import forecast, no_forecasts, variance_factor
 from skordinal.ordinal._gp.model import GPORModel
 

@@ -4,10 +4,9 @@ from scipy import stats
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process.kernels import Matern
 
-from skordinal.ordinal._answers import Answers
-from skordinal.ordinal._gp.fit import Fit
+from skordinal._core import Answers
+from skordinal.ordinal import Fit, grade_probabilities
 from skordinal.ordinal._gp.inference import Sites, objective, settle
-from skordinal.ordinal._gp.intervals import grade_probabilities
 from skordinal.ordinal._gp.posterior import ExactRegression, InducedRegression
 from skordinal.ordinal._gp.prior import Prior
 

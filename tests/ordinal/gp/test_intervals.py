@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
+from skordinal.ordinal import grade_probabilities
 from skordinal.ordinal._gp.intervals import (
     FAR,
     edge_derivatives,
     grade_moments,
-    grade_probabilities,
     interval_moments,
     mixed,
 )

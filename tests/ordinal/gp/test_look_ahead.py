@@ -3,13 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from skordinal.ordinal._answers import Answers
-from skordinal.ordinal._gp.fit import Fit
+from skordinal._core import Answers, cost_matrix
+from skordinal.ordinal import Fit, LookAhead, grade_probabilities, row_costs
 from skordinal.ordinal._gp.inference import Sites, matched
-from skordinal.ordinal._gp.intervals import grade_probabilities
-from skordinal.ordinal._gp.look_ahead import LookAhead, row_costs
 from skordinal.ordinal._gp.model import GPORModel
-from skordinal.ordinal._scale import cost_matrix
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 RANKS = np.digitize(X[:, 0] + 0.5 * X[:, 1] ** 2, [-0.3, 0.5, 1.2])

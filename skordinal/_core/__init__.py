@@ -1,0 +1,5 @@
+"""What every layer shares: the grade scale, answers, checks, threads and compilation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""A comparison as a page, with plots and LaTeX tables."""

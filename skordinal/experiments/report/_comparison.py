@@ -1,0 +1,160 @@
+"""The sections of a comparison's report."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from .._comparison import Comparison
+from .._statistics import METRICS, complete, labels_needed, loss_sign, query_seconds
+from .._task import Failure, Task, summarise_failures
+from ._document import Plot, Section, Table, write_report
+from ._plots import panels, plot_learning_curves
+
+_PANELS_PER_PLOT = 15
+
+
+def write_comparison_report(
+    comparison: Comparison,
+    tasks: Sequence[Task],
+    out: str | os.PathLike[str],
+    target_error: float | None,
+) -> None:
+    """Write the report of ``compare``."""
+    sections = failure_sections(comparison.failures)
+    if not comparison.results.empty:
+        sections += [*result_sections(comparison, target_error), time_section(comparison.timings)]
+    write_report(out, "Comparison of query strategies", [*sections, setup_section(tasks)])
+
+
+def failure_sections(failures: Sequence[Failure]) -> list[Section]:
+    """A section on the failures, if there are any."""
+    text = (
+        "A strategy is left out of the tables and plots of a dataset on which it failed, and has "
+        "no average rank. The same command tries the failed runs again."
+    )
+    parts = [f"{summary}\n\n{trace}" for summary, trace in summarise_failures(failures)]
+    return [Section("Failures", text, parts)] if failures else []
+
+
+def result_sections(comparison: Comparison, target_error: float | None = None) -> list[Section]:
+    """Curves, areas and ranks, tests, and labels needed."""
+    results = complete(comparison.results)
+    sections = [
+        Section(
+            "Learning curves",
+            "MAE is the mean absolute error in ranks and MZE the error rate. Mutual information, "
+            "between true and predicted grades, is in nats; for it alone, higher is better.",
+            [plot for metric in METRICS for plot in _curves(results, metric)],
+        ),
+        Section(
+            "Areas and ranks",
+            "The area under a learning curve (AULC) is the metric's sum over the queried rows.",
+            [area_table(comparison, metric) for metric in METRICS],
+        ),
+    ]
+    if results["strategy"].nunique() > 1:
+        sections.append(_test_section(comparison, results))
+    return [*sections, _labels_section(results, target_error)]
+
+
+def _curves(results: pd.DataFrame, metric: str) -> list[Plot]:
+    names = results["dataset"].unique()
+    pages = [names[at : at + _PANELS_PER_PLOT] for at in range(0, len(names), _PANELS_PER_PLOT)]
+    draw = partial(plot_learning_curves, results, metric=metric)
+    return [
+        Plot(
+            f"curves_{metric}" + (f"_{number}" if number > 1 else ""),
+            f"Test {METRICS[metric]}: the mean over the splits, with its 95% interval.",
+            panels(page, lambda name, ax: draw(name, ax=ax)),
+        )
+        for number, page in enumerate(pages, start=1)
+    ]
+
+
+def area_table(comparison: Comparison, metric: str, name: str = "aulc") -> Table:
+    """Mean and standard deviation of the AULC, a row per strategy, with average ranks."""
+    splits = comparison.aulc(metric).groupby("dataset", sort=False)
+    means, ranks = splits.mean(), comparison.average_ranks(metric)
+    cells = (formatted(means, ".2f") + " ± " + formatted(splits.std(), ".2f")).where(
+        means.notna(), "–"
+    )
+    cells = pd.concat([cells, formatted(ranks.to_frame("Average rank").T, ".2f")])
+    best = _lowest(pd.concat([means * loss_sign(metric), ranks.to_frame("Average rank").T]))
+    caption = (
+        f"AULC of {METRICS[metric]}: mean ± standard deviation over the splits. "
+        f"{'Lower' if loss_sign(metric) > 0 else 'Higher'} is better; the best is bold."
+    )
+    return Table(f"{name}_{metric}", caption, cells.T, best.T)
+
+
+def _test_section(comparison: Comparison, results: pd.DataFrame) -> Section:
+    reference, n_splits = results["strategy"].iloc[0], results["split"].nunique()
+    counts = {}
+    for metric, title in METRICS.items():
+        tests = comparison.wilcoxon(metric)
+        counts[title] = win_tie_loss(tests, "outcome")
+        counts[f"{title}, Holm"] = win_tie_loss(tests, "outcome_holm")
+    text = (
+        "Two-sided Wilcoxon signed-rank tests of the AULC at the 0.05 level, paired by split. "
+        "Holm's correction covers all the tests of a metric. Splits share rows, so a result "
+        "speaks of that dataset, and overstates the evidence about new data."
+    )
+    if n_splits < 6:
+        text += f" With only {n_splits} splits no test can reach that level: use more repeats."
+    caption = f"Datasets on which {reference} wins / ties / loses against each rival."
+    return Section("Significance", text, [Table("wilcoxon", caption, pd.DataFrame(counts))])
+
+
+def win_tie_loss(tests: pd.DataFrame, column: str) -> pd.Series:
+    """The outcomes of ``paired_tests`` counted for each rival."""
+    return tests.groupby("rival", sort=False)[column].agg(
+        lambda outcomes: " / ".join(str(sum(outcomes == kind)) for kind in ("win", "tie", "loss"))
+    )
+
+
+def _labels_section(results: pd.DataFrame, target_error: float | None) -> Section:
+    targets, needed = labels_needed(results, target_error)
+    cells = pd.concat(
+        [formatted(targets.to_frame("Target MAE"), ".3f"), formatted(needed, ".0f")], axis=1
+    )
+    text = "The labels, starting rows included, at which the mean curve first reaches the target."
+    if target_error is None:
+        text += " Each dataset's target is the highest final MAE of any strategy."
+    caption = "Labels needed to reach the target MAE. A dash: not within the budget."
+    table = Table("labels_needed", caption, cells.T, _lowest(needed).T)
+    return Section("Labels needed", text, [table])
+
+
+def time_section(timings: pd.DataFrame) -> Section:
+    """CPU time per query."""
+    text = (
+        "A query's time includes fitting any model that the strategy keeps for itself, but not "
+        "the evaluated model, which timings.csv lists apart."
+    )
+    caption = "CPU milliseconds per query: the median over the splits of each run's mean."
+    table = Table("time_per_query", caption, formatted(1000 * query_seconds(timings), ".2f").T)
+    return Section("Time per query", text, [table])
+
+
+def setup_section(tasks: Sequence[Task]) -> Section:
+    """What was run."""
+    inputs = {name: text for task in tasks for name, text in task.inputs.items()}
+    n_splits = len({task.key["split"] for task in tasks})
+    text = (
+        f"{n_splits} splits into pool and test rows by repeated stratified cross-validation. All "
+        "strategies share them, and start from the same random row of each grade. Parameters "
+        "not shown have their defaults, and # marks a hash of data or code."
+    )
+    return Section("Set-up", text, ["\n".join(sorted(map(": ".join, inputs.items())))])
+
+
+def formatted(numbers: pd.DataFrame, style: str) -> pd.DataFrame:
+    """Numbers as text, with a dash for a gap."""
+    return numbers.map(lambda number: "–" if np.isnan(number) else format(number, style))
+
+
+def _lowest(numbers: pd.DataFrame) -> pd.DataFrame:
+    return numbers.eq(numbers.min(axis="columns"), axis="index")

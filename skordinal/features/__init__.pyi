@@ -1,0 +1,1 @@
+from ._featuriser import Featuriser as Featuriser

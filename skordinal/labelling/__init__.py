@@ -1,1 +1,0 @@
-"""Grading a person's table: the job file, the terminal, the page and the export."""

@@ -1,0 +1,11 @@
+from ._grade import Grading as Grading
+from ._grade import check_no_grade_is_lost as check_no_grade_is_lost
+from ._grade import grade_table as grade_table
+from ._rank import Tally as Tally
+from ._rank import learn as learn
+from ._rank import rank as rank
+from ._rank_sources import Source as Source
+from ._rank_sources import from_arff as from_arff
+from ._rank_sources import from_benchmark as from_benchmark
+from ._rank_sources import from_table as from_table
+from ._rank_sources import is_benchmark as is_benchmark

@@ -1,0 +1,138 @@
+import resource
+import signal
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pytest
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, read_rows, write_items
+
+from skordinal.cli import main
+from skordinal.jobs import Event, allowed_ranks
+
+
+@pytest.fixture
+def export(job_path, tmp_path):
+    def run(*options, out=tmp_path / "graded.csv"):
+        assert main(["export", str(job_path), "--out", str(out), *map(str, options)]) == 0
+        return read_rows(out) if out.suffix == ".csv" else out
+
+    return run
+
+
+def test_every_row_says_who_graded_it(open_session, export, items, job_path):
+    session = open_session(target="known")
+    by_person = {*range(6), *(turn.row for turn in answer(session, 12))}
+    before = job_path.read_bytes()
+    rows = export()
+    assert job_path.read_bytes() == before
+    guesses = session.model.learner.predict(session.job.features[1])
+    for number, (row, typed) in enumerate(zip(rows, read_rows(items), strict=True)):
+        truth = GRADES[RANKS[number]]
+        if number in by_person:
+            typed["known"] = typed["known"] or truth
+            result = {"predicted_grade": truth, "graded_by": "person", "confidence": "1.0"}
+        else:
+            assert 0.2 < float(row.pop("confidence")) <= 1
+            result = {"predicted_grade": GRADES[guesses[number]], "graded_by": "model"}
+        assert row == typed | result
+
+
+def test_an_audit_adds_ranges(open_session, export):
+    session = open_session()
+    answer(session, 6)
+    session.start_audit(session.turn(), 25)
+    answer(session, 25)
+
+    def ranks(rows):
+        names = ("lowest_grade", "predicted_grade", "highest_grade")
+        return np.array([[GRADES.index(row[name]) for name in names] for row in rows]).T
+
+    low, middle, high = ranks(rows := export())
+    assert sum(row["graded_by"] == "person" for row in rows) == 31
+    assert ((low <= middle) & (middle <= high)).all()
+    assert np.mean((low <= RANKS) & (high >= RANKS)) > 0.8
+    # 25 rows cannot vouch for 99%, so only the whole scale will do.
+    low, _, high = ranks(export("--level", "0.99"))
+    assert (high - low).tolist() == [2 * (row["graded_by"] == "model") for row in rows]
+
+
+def test_the_model_keeps_within_a_person_s_range(open_session, export):
+    session = open_session()
+    answer(session, 15)
+    row = next(r for r in np.argsort(SIZES).tolist() if r not in session.job.history.graded())
+    session.grade(replace(session.turn(), row=row), 1, 2)
+    rows = export()
+    result = rows.pop(row)
+    assert (result["lowest_grade"], result["highest_grade"]) == ("medium", "high")
+    assert {other["lowest_grade"] for other in rows if other["graded_by"] == "model"} == {""}
+    assert (result["predicted_grade"], result["graded_by"]) == ("medium", "model")
+    assert result["given_grade"] == ""
+
+
+def test_grades_outvote_ranges_and_majorities_decide():
+    given = [(0, 0, 0), (0, 2, 2), (1, 0, 0), (1, 2, 2), (1, 2, 2), (2, 1, 2), (2, 0, 0)]
+    given += [(3, 0, 1), (3, 1, 2)]
+    answers = [Event("grade", *each) for each in given]
+    answers.append(Event("comparison", 4, reference=2, outcome="higher"))
+    allowed, by_person = allowed_ranks(answers, {2: 0}, 6, 3)
+    assert [np.flatnonzero(row).tolist() for row in allowed] == (
+        [[0, 2], [2], [0], [1], [1, 2], [0, 1, 2]]
+    )
+    assert by_person.tolist() == [True] * 3 + [False] * 3
+
+
+def test_with_no_answers_nothing_is_guessed(open_session, export, items, job_path, capsys):
+    open_session()
+    assert {(row["predicted_grade"], row["graded_by"], row["confidence"]) for row in export()} == {
+        ("", "", "")
+    }
+    assert main(["export", str(job_path), "--apply", str(items)]) == 2
+    assert "no grade to learn from" in capsys.readouterr().err
+
+
+def test_new_rows_are_graded_whatever_the_order_of_their_columns(open_session, export, tmp_path):
+    answer(open_session(), 20)
+    new = tmp_path / "new.csv"
+    new.write_text("Minutes;size;colour;id\n4;-2,5;red;007\n1;0,1;;008\n7;2,75;green;009\n")
+    out = export("--apply", new, out=tmp_path / "new.tsv")
+    lines = [line.split("\t") for line in out.read_text().splitlines()[1:]]
+    assert [line[3:6] for line in lines] == [
+        [name, grade, "model"] for name, grade in zip(["007", "008", "009"], GRADES, strict=True)
+    ]
+
+
+def test_formulas_stay_text_and_negative_numbers_stay_numbers(open_session, export, items):
+    write_items(items, note=["=1+1"] * N_ITEMS, change=["-2.5"] * N_ITEMS)
+    open_session(target="known")
+    row = export()[7]
+    assert (row["id"], row["note"], row["change"]) == ("007", "'=1+1", "-2.5")
+    sheet = openpyxl.load_workbook(export(out=items.with_name("graded.xlsx"))).active
+    cells = {head.value: cell for head, cell in zip(sheet[1], sheet[9], strict=True)}
+    assert (cells["id"].value, cells["note"].data_type, cells["change"].value) == ("007", "s", -2.5)
+
+
+def test_the_source_is_overwritten_only_when_asked(open_session, export, items, job_path, capsys):
+    open_session(target="known")
+    before = items.read_bytes()
+    assert main(["export", str(job_path), "--out", str(items)]) == 2
+    assert "would be overwritten" in capsys.readouterr().err
+    assert items.read_bytes() == before
+    assert "graded_by" in export("--overwrite", out=items)[0]
+
+
+def test_a_failed_export_leaves_the_old_file_whole(open_session, export, job_path, capsys):
+    open_session(target="known")
+    out = export(out=job_path.with_name("graded.tsv"))
+    before, names = out.read_bytes(), set(out.parent.iterdir())
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        status = main(["export", str(job_path), "--out", str(out)])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert status == 2
+    assert "unchanged" in capsys.readouterr().err
+    assert (out.read_bytes(), set(out.parent.iterdir())) == (before, names)
