@@ -31,20 +31,19 @@ class _MovedModules:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__getattr__"] = importlib.import_module(
-            _MODULES[module.__name__]
-        ).__getattribute__
+        new = importlib.import_module(_MODULES[module.__name__])
+        vars(module)["__getattr__"] = new.__getattribute__
 
 
 def keep_moved_modules() -> None:
     sys.meta_path.append(_MovedModules())
 
 
-def keep_moved_names(package: str, own: Callable[[str], Any], names: list[str]) -> tuple:
-    """A package's ``__getattr__`` and ``__all__``, with the names that have left it."""
+def keep_moved_names(package: str, own: Callable[[str], Any]) -> Callable[[str], Any]:
+    """A package's ``__getattr__``, with the names that have left it."""
     moved = _NAMES[package]
 
     def find(name: str) -> Any:
         return getattr(importlib.import_module(moved[name]), name) if name in moved else own(name)
 
-    return find, [*names, *moved]
+    return find
