@@ -3,9 +3,11 @@ from ._checks import check_strategy as check_strategy
 from ._comparisons import OUTCOMES as OUTCOMES
 from ._engine import Engine as Engine
 from ._engine import split_pipeline as split_pipeline
-from ._learner import OrdinalLearner as OrdinalLearner
+from ._frames import is_mixed as is_mixed
 from ._pool import Pool as Pool
+from ._predictor import Predictor as Predictor
 from ._questions import Question as Question
+from ._space import Space as Space
 from ._space import as_rows as as_rows
 from ._space import row_blocks as row_blocks
 from ._space import row_keys as row_keys
@@ -14,6 +16,7 @@ from ._stopping import NotWorthPrice as NotWorthPrice
 from ._stopping import Plateau as Plateau
 from ._stopping import StoppingRule as StoppingRule
 from ._stopping import TargetError as TargetError
+from .learner._learner import OrdinalLearner as OrdinalLearner
 from .strategies._alce import ALCE as ALCE
 from .strategies._alor import ALOR as ALOR
 from .strategies._aocecm import AOCECM as AOCECM

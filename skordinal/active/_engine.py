@@ -1,7 +1,9 @@
 """The one driver of strategies, behind the learner and both adapters."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -10,10 +12,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
-from .._core import Answers, GradeScale
-from ..ordinal import OrdinalEstimator, RankModel, decide
+from .._core import Answers, Block, GradeScale
+from ..ordinal import Ability, OrdinalEstimator, RankModel, decide
 from ._foreign import RefittedModel
 from ._pool import Pool
+from ._queue import Queue
 from ._space import Space, as_rows, row_keys, seeded
 from .strategies._base import Selection, Strategy
 
@@ -32,7 +35,7 @@ class Follower:
         if answers.extends(self.answers):
             model = self.model.taught(X, answers, len(self.answers))
         else:
-            model = self.model if self.model.takes_any_answers else self.blank
+            model = self.model if Ability.RANGES in self.model.can else self.blank
             model = model.taught(X, answers, 0)
         return replace(self, model=model, answers=answers)
 
@@ -46,11 +49,20 @@ class Engine:
     Attributes are only ever rebound, so ``all_or_nothing(engine)`` undoes a failed step.
 
     ``estimator`` is a classifier, a pipeline that ends in one, or None if only the strategy's
-    own model is wanted.
+    own model is wanted. ``blocks`` say which of the user's columns the features come from, and
+    ``trusted`` holds annotators' numbers.
     """
 
     def __init__(
-        self, X: Any, scale: GradeScale, estimator: Any, strategy: Strategy, random_state: Any
+        self,
+        X: Any,
+        scale: GradeScale,
+        estimator: Any,
+        strategy: Strategy,
+        random_state: Any,
+        *,
+        blocks: Sequence[Block] | None = None,
+        trusted: tuple[int, ...] = (),
     ) -> None:
         if not isinstance(strategy, Strategy):
             raise TypeError(
@@ -63,11 +75,8 @@ class Engine:
         own = strategy.own_estimator(estimator)
         if estimator is None and own is None and strategy.needs_model:
             raise ValueError(f"{type(strategy).__name__} needs a classifier. Pass one.")
-        self._followers = {
-            role: self._follower(member)
-            for role, member in [("main", estimator), ("guide", own)]
-            if member is not None
-        }
+        members = {"main": estimator, "guide": own}
+        members = {role: _checked(one, scale) for role, one in members.items() if one is not None}
         is_ours = isinstance(estimator, OrdinalEstimator)
         self.costs = estimator._costs(len(scale)) if is_ours else None
 
@@ -75,14 +84,20 @@ class Engine:
         keys = row_keys(X)
         self._place(np.argsort(keys, kind="stable"))
         self._keys = keys[self.to_caller]
-        scaler, own_scaler = _pool_scaler(estimator), _pool_scaler(own)
-        self.space = Space(transformers, own_scaler if estimator is None else scaler)
+        self.space, self.trusted = Space(transformers), trusted
+        scaler_for = partial(_pool_scaler, own if estimator is None else estimator)
         #: The pool as the estimator sees it; the strategy's own model may scale it further.
-        self.X = X = self.space.fit_transform(X, self.to_caller)
+        self.X = X = self.space.fit_transform(X, self.to_caller, blocks, scaler_for)
+        own_scaler = _pool_scaler(own, self.space.blocks)
         if estimator is not None and own_scaler is not None:
             X = own_scaler.fit(X).transform(X)
             X.flags.writeable = False
-        self.pool = Pool(X, Answers.of(), scale, np.arange(len(X)))
+        queue = Queue(self._keys, self.seed)
+        self.pool = Pool(X, Answers.of(), scale, np.arange(len(X)), queue=queue)
+        self._followers = {role: self._follower(member) for role, member in members.items()}
+
+    def reseed(self, seed: int) -> None:
+        self.seed, self.pool = seed, replace(self.pool, queue=Queue(self._keys, seed))
 
     def rebind(self, X: Any, labelled: np.ndarray | None = None) -> bool:
         """Take the caller's positions from ``X`` if it holds this pool's rows in any order.
@@ -154,9 +169,9 @@ class Engine:
     def expected_error(self, n_rows: int) -> tuple[float, float]:
         """The MAE and accuracy that the model expects on about ``n_rows`` unlabelled rows."""
         pool, model = self.pool, self.model()
-        if isinstance(model, RefittedModel) and not hasattr(model.estimator, "predict_proba"):
+        if Ability.PROBABILITIES not in model.can:
             raise ValueError(
-                f"{type(model.estimator).__name__} gives no probabilities, so it cannot estimate "
+                "The estimator gives no probabilities, so it cannot estimate "
                 "its own error. Use an estimator with predict_proba, or the audit."
             )
         if not len(pool.candidates):
@@ -193,27 +208,33 @@ class Engine:
         self.from_caller[order] = np.arange(len(order))
 
     def _follower(self, estimator: Any) -> Follower:
-        if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
-            raise TypeError(f"estimator must be a classifier instance; got {estimator!r}.")
-        if not is_classifier(estimator):
-            raise TypeError(f"estimator must be a classifier; got {estimator!r}.")
-        if estimator.__sklearn_tags__().input_tags.pairwise:
-            raise ValueError(
-                "Choosing rows needs their features, so a precomputed kernel cannot be used. "
-                "Pass the kernel as a callable."
-            )
-        estimator = clone(estimator)
         if isinstance(estimator, OrdinalEstimator):
-            order = estimator.order
-            if not isinstance(order, str | None) and GradeScale(order) != self.scale:
-                raise ValueError(
-                    f"The estimator has order={list(order)}, but the grades here are "
-                    f"{self.scale.grades.tolist()}. Give both the same order."
-                )
-            blank = estimator._new_pool_model(len(self.scale))
+            blank = estimator._new_pool_model(len(self.scale), self.space.blocks, self.trusted)
         else:
             blank = RefittedModel.blank(seeded(estimator, self.seed % 2**32), self.scale)
         return Follower(blank, blank, Answers.of())
+
+
+def _checked(estimator: Any, scale: GradeScale) -> Any:
+    """A clone of ``estimator``, if it can learn these grades."""
+    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+        raise TypeError(f"estimator must be a classifier instance; got {estimator!r}.")
+    if not is_classifier(estimator):
+        raise TypeError(f"estimator must be a classifier; got {estimator!r}.")
+    if estimator.__sklearn_tags__().input_tags.pairwise:
+        raise ValueError(
+            "Choosing rows needs their features, so a precomputed kernel cannot be used. "
+            "Pass the kernel as a callable."
+        )
+    estimator = clone(estimator)
+    if isinstance(estimator, OrdinalEstimator):
+        order = estimator.order
+        if not isinstance(order, str | None) and GradeScale(order) != scale:
+            raise ValueError(
+                f"The estimator has order={list(order)}, but the grades here are "
+                f"{scale.grades.tolist()}. Give both the same order."
+            )
+    return estimator
 
 
 def without(ascending: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
@@ -233,8 +254,8 @@ def split_pipeline(estimator: Any) -> tuple[Pipeline | None, Any]:
     return Pipeline(named) if named else None, estimator
 
 
-def _pool_scaler(estimator: Any) -> Any:
-    return estimator._pool_scaler() if isinstance(estimator, OrdinalEstimator) else None
+def _pool_scaler(estimator: Any, blocks: Sequence[Block]) -> Any:
+    return estimator._pool_scaler(blocks) if isinstance(estimator, OrdinalEstimator) else None
 
 
 def _seed(random_state: Any) -> int:

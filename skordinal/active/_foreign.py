@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from .._core import GradeScale
-from ..ordinal import RankModel
+from ..ordinal import Ability, RankModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,10 @@ class RefittedModel(RankModel):
         # Classifiers take fractional grades for a regression target, so they get ranks instead.
         fractional = scale.grades.dtype.kind == "f" and (scale.grades % 1).any()
         return cls(estimator, len(scale), GradeScale(range(len(scale))) if fractional else scale)
+
+    @property
+    def can(self) -> Ability:  # type: ignore[override]
+        return Ability.PROBABILITIES if hasattr(self.estimator, "predict_proba") else Ability(0)
 
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
         if self.X is not None and self.ranks is not None:

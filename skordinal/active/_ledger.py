@@ -29,6 +29,8 @@ class Ledger:
     #: The rank of each row of the audit; None while it is drawn but not graded.
     audit: dict[int, int | None] = field(default_factory=dict)
     history: tuple[Estimate, ...] = ()
+    #: The chance with which each row was drawn, where it is known; 0 for a row that was chosen.
+    draws: dict[int, float] = field(default_factory=dict)
 
     @property
     def spent(self) -> float:
@@ -42,6 +44,15 @@ class Ledger:
 
     def name_of(self, number: int) -> str | None:
         return None if number == ANONYMOUS else self.names[number]
+
+    def introduced(self, names: list[str | None]) -> "Ledger":
+        known = dict.fromkeys([*self.names, *names])
+        return replace(self, names=tuple(name for name in known if name is not None))
+
+    def drawn(self, chances: dict[int, float | None]) -> "Ledger":
+        """Only a row's first answer says how it was drawn."""
+        new = {r: c for r, c in chances.items() if c is not None and r not in self.payments}
+        return replace(self, draws=self.draws | new)
 
     def paid(self, rows: np.ndarray, prices: np.ndarray) -> "Ledger":
         payments = dict(self.payments)
@@ -60,5 +71,6 @@ class Ledger:
             payments={row: paid for row, paid in self.payments.items() if row not in rows},
             compared=frozenset(pair for pair in self.compared if pair[0] not in rows),
             audit={row: rank for row, rank in self.audit.items() if row not in rows},
+            draws={row: chance for row, chance in self.draws.items() if row not in rows},
             history=tuple(entry for entry in self.history if entry.n_labels <= n_labels),
         )

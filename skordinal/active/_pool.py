@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core import Answers, GradeScale
+from ._queue import Queue
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,3 +38,9 @@ class Pool:
     candidates: np.ndarray
     prices: np.ndarray | None = None
     state: dict[str, Any] = field(default_factory=dict)
+    queue: Queue | None = field(default=None, repr=False)
+
+    def at_random(self, n: int) -> np.ndarray:
+        """The next ``n`` candidates in a random order that is fixed for the pool."""
+        queue = self.queue or Queue(np.arange(len(self.X), dtype=np.uint64), 0)
+        return queue.first(n, self.candidates)

@@ -16,7 +16,14 @@ from .strategies._expected_cost import ExpectedCostReduction
 _REVISITS = 10
 
 
-class Question(NamedTuple):
+class _Question(NamedTuple):
+    row: int
+    reference: int | None
+    gain: float
+    price: float
+
+
+class Question(_Question):
     """What to ask next.
 
     Attributes
@@ -30,12 +37,17 @@ class Question(NamedTuple):
         strategy is ``ExpectedCostReduction``.
     price : float
         What the answer costs.
+    chance : float
+        The probability with which the row was drawn at random; 0 if it was chosen. It is not
+        one of the tuple's four items.
     """
 
-    row: int
-    reference: int | None
-    gain: float
-    price: float
+    chance = 0.0
+
+    def drawn_with(self, chance: float) -> "Question":
+        question = Question(*self)
+        question.chance = chance
+        return question
 
 
 def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
@@ -46,13 +58,14 @@ def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     chosen = engine.select(pool, min(n, len(pool.candidates)))
     rows = engine.from_caller[chosen.rows]
     prices, gains = offer.prices[rows], np.full(len(rows), np.nan)
-    if isinstance(engine.strategy, ExpectedCostReduction):
+    if engine.strategy.gives_gains:
         per_row = chosen.scores * (1 if pool.prices is None else prices)
         gains = per_row * len(engine.pool.candidates) + _own_costs(engine, rows)
     questions, money = [], offer.money
-    for row, gain, price in zip(chosen.rows.tolist(), gains.tolist(), prices.tolist(), strict=True):
+    columns = chosen.rows.tolist(), gains.tolist(), prices.tolist(), chosen.draw_chances()
+    for row, gain, price, chance in zip(*columns, strict=True):
         if price <= money + SLACK:
-            questions.append(Question(row, None, gain, price))
+            questions.append(Question(row, None, gain, price).drawn_with(chance))
             money -= price
     return questions
 

@@ -1,5 +1,7 @@
 """The space in which a pool is modelled: its row order and its scaling."""
 
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, gen_batches
 
-from .._core import take
+from .._core import Block, take
 
 MAX_DENSE_CELLS = 2**28
 _BLOCK_CELLS = 2**20
@@ -18,13 +20,33 @@ _BLOCK_CELLS = 2**20
 class Space:
     """Turns the caller's rows into the dense numbers that models and strategies see."""
 
-    def __init__(self, transformers: Pipeline | None, scaler: Any) -> None:
+    def __init__(self, transformers: Pipeline | None) -> None:
         # One seed for all: the space depends on the pool alone, so a stored state fits it again.
         self._transformers = None if transformers is None else seeded(transformers, 0)
-        self._scaler = scaler
+        self._scaler: Any = None
 
-    def fit_transform(self, X: Any, order: np.ndarray) -> np.ndarray:
-        """Fit on the rows of ``X`` taken in ``order``, and return them so."""
+    @classmethod
+    def scaled_by(cls, scaler: Any, n_features: int) -> "Space":
+        """The space of rows that are numbers already, given its fitted scaler."""
+        space = cls(None)
+        space._scaler, space._n_features, space._names = scaler, n_features, None
+        return space
+
+    @property
+    def scaler(self) -> Any:
+        return self._scaler
+
+    def fit_transform(
+        self,
+        X: Any,
+        order: np.ndarray,
+        blocks: Sequence[Block] | None,
+        scaler_for: Callable[[Sequence[Block]], Any],
+    ) -> np.ndarray:
+        """Fit on the rows of ``X`` taken in ``order``, and return them so.
+
+        ``blocks`` describe the columns of ``X``. Afterwards ``self.blocks`` describe the result.
+        """
         self._names = list(X.columns) if isinstance(X, pd.DataFrame) else None
         X = take(X, order)
         if self._transformers is not None:
@@ -35,8 +57,15 @@ class Space:
                     "The pipeline's transformers failed. They are fitted once, on the unlabelled "
                     f"pool, so leave out any that needs labels. The cause: {error}"
                 ) from error
+            blocks = getattr(self._transformers[-1], "blocks_", None)
+        names = _names(X, self._transformers)
         X = _numbers(X)
         self._n_features = X.shape[1]
+        if blocks is None:
+            names = names or [f"x{at}" for at in range(X.shape[1])]
+            blocks = [Block(name, "number", at, at + 1) for at, name in enumerate(names)]
+        self.blocks = tuple(blocks)
+        self._scaler = scaler_for(self.blocks)
         if self._scaler is not None:
             X = self._scaler.fit(X).transform(X, overwrite=X.flags.owndata and X.flags.writeable)
         X.flags.writeable = False
@@ -102,6 +131,15 @@ def _keys(X: Any, salts: np.ndarray) -> np.ndarray:
         numbers = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else X.astype(float)
         return pd.util.hash_array(numbers.ravel() + 0.0).reshape(len(X), -1) @ salts
     return pd.util.hash_pandas_object(pd.DataFrame(X).astype(str), index=False).to_numpy()
+
+
+def _names(X: Any, transformers: Pipeline | None) -> list[str] | None:
+    """The names of the features ``X``, which ``transformers`` made, if they have any."""
+    if hasattr(X, "columns"):
+        return list(map(str, X.columns))
+    with suppress(AttributeError, ValueError):
+        return None if transformers is None else list(transformers.get_feature_names_out())
+    return None
 
 
 def _numbers(X: Any) -> np.ndarray:

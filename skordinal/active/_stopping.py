@@ -8,7 +8,7 @@ import numpy as np
 from .._core import check_count, check_number
 
 if TYPE_CHECKING:
-    from ._learner import OrdinalLearner
+    from .learner._learner import OrdinalLearner
 
 #: By default a rule that trusts the model waits for this many labels per grade.
 _LABELS_PER_GRADE = 5

@@ -1,6 +1,6 @@
 """What is compared: a strategy, with the models on which its labels are judged."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from .. import active, ordinal
+from .._core import Block
 from ..active import split_pipeline
 from ..ordinal import RankModel
 from ._names import MODELS, STRATEGIES, known_name
@@ -20,7 +21,9 @@ class WarmREDSVM(ordinal.REDSVMClassifier):
     The result then depends on the order of the labels, within ``tol``. A run never varies it.
     """
 
-    def _new_pool_model(self, n_grades: int) -> RankModel:
+    def _new_pool_model(
+        self, n_grades: int, blocks: Sequence[Block], trusted: tuple[int, ...]
+    ) -> RankModel:
         return replace(self._new_model(n_grades), warm_start=True)
 
 

@@ -15,6 +15,7 @@ from ._gp.look_ahead import row_costs as row_costs
 from ._gpor import GPORClassifier as GPORClassifier
 from ._kelmor import KELMORClassifier as KELMORClassifier
 from ._kernels import Kernel as Kernel
+from ._model import Ability as Ability
 from ._model import RankModel as RankModel
 from ._model import decide as decide
 from ._redsvm import REDSVMClassifier as REDSVMClassifier

@@ -1,6 +1,7 @@
 """What every ordinal estimator does alike: validation, grades and decisions."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core import GradeScale, all_or_nothing, as_grades, check_weights, cost_matrix
+from .._core import Block, GradeScale, all_or_nothing, as_grades, check_weights, cost_matrix
 from ._model import RankModel, decide
 
 
@@ -24,11 +25,13 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
     def _new_model(self, n_grades: int) -> RankModel:
         """Check the parameters and return a model that has learnt nothing."""
 
-    def _pool_scaler(self) -> Any:
+    def _pool_scaler(self, blocks: Sequence[Block]) -> Any:
         """A transformer that a learner should fit on its whole pool for this model, if any."""
         return None
 
-    def _new_pool_model(self, n_grades: int) -> RankModel:
+    def _new_pool_model(
+        self, n_grades: int, blocks: Sequence[Block], trusted: tuple[int, ...]
+    ) -> RankModel:
         """Like ``_new_model``, for rows that have been through ``_pool_scaler``."""
         return self._new_model(n_grades)
 

@@ -1,11 +1,13 @@
 """GPOR, the ordinal classifier that tunes itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from .._core import Block
 from ._base import OrdinalEstimator
 from ._gp.model import GPORModel
 from ._gp.scaler import SoftScaler
@@ -65,10 +67,12 @@ class GPORClassifier(OrdinalEstimator):
     def _new_model(self, n_grades: int) -> RankModel:
         return _ScalingModel(n_grades, GPORModel(n_grades))
 
-    def _pool_scaler(self) -> SoftScaler:
+    def _pool_scaler(self, blocks: Sequence[Block]) -> SoftScaler:
         return SoftScaler()
 
-    def _new_pool_model(self, n_grades: int) -> RankModel:
+    def _new_pool_model(
+        self, n_grades: int, blocks: Sequence[Block], trusted: tuple[int, ...]
+    ) -> RankModel:
         return GPORModel(n_grades)
 
 

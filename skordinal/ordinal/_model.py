@@ -1,11 +1,24 @@
 """The inside of an ordinal estimator."""
 
 from abc import ABC, abstractmethod
+from enum import Flag, auto
 from typing import Any, Self
 
 import numpy as np
 
 from .._core import Answers
+
+
+class Ability(Flag):
+    """What a model can do, beyond learning single grades and predicting them."""
+
+    PROBABILITIES = auto()
+    #: ``taught`` copes with ranges, and with answers corrected or withdrawn.
+    RANGES = auto()
+    #: It weighs several answers about a row, and judges those who gave them.
+    ANNOTATORS = auto()
+    #: It has ``importances``.
+    IMPORTANCES = auto()
 
 
 class RankModel(ABC):
@@ -17,8 +30,7 @@ class RankModel(ABC):
     """
 
     n_grades: int
-    #: Whether ``taught`` copes with ranges, and with answers corrected or withdrawn.
-    takes_any_answers = False
+    can = Ability.PROBABILITIES
 
     @abstractmethod
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:

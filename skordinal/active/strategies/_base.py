@@ -21,6 +21,11 @@ class Selection(NamedTuple):
     scores: np.ndarray  #: their scores; higher is better
     shortlist: np.ndarray  #: the rows that were scored
     utilities: list[np.ndarray]  #: for each pick, the shortlist's scores at that turn
+    #: For each pick, the probability with which it was drawn at random, or 0. None is all 0.
+    chances: np.ndarray | None = None
+
+    def draw_chances(self) -> list[float]:
+        return [0.0] * len(self.rows) if self.chances is None else self.chances.tolist()
 
 
 class Strategy(BaseEstimator, ABC):
@@ -52,6 +57,8 @@ class Strategy(BaseEstimator, ABC):
 
     needs_labels = True
     needs_model = True
+    #: Whether a score is the expected fall in the cost of a row's mistakes, per unit of price.
+    gives_gains = False
 
     def check_parameters(self, n_grades: int) -> None:
         """Raise ``ValueError`` if a parameter is wrong. Called before the first query."""

@@ -50,6 +50,7 @@ class ExpectedCostReduction(Strategy):
     """
 
     needs_labels = False
+    gives_gains = True
 
     def __init__(
         self,

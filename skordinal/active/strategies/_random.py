@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._pool import Pool
-from ._base import Strategy
+from ._base import Selection, Strategy
 
 
 class RandomSampling(Strategy):
@@ -28,3 +28,9 @@ class RandomSampling(Strategy):
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         return rng.random(len(rows))
+
+    def select(
+        self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
+    ) -> Selection:
+        chosen = super().select(pool, model, batch_size, rng)
+        return chosen._replace(chances=1 / (len(pool.candidates) - np.arange(batch_size)))

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..._core import Answers, cost_matrix, map_blocks
-from .._model import RankModel, decide
+from .._model import Ability, RankModel, decide
 from .calibration import forecast, no_forecasts, variance_factor
 from .fit import Fit
 from .habits import USUAL_HABITS
@@ -27,7 +27,7 @@ class GPORModel(RankModel):
     #: In a pool, what was foretold of each answer, by which the confidence is corrected.
     forecasts: np.ndarray = field(default_factory=no_forecasts)
 
-    takes_any_answers = True
+    can = Ability.PROBABILITIES | Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES
 
     def fit_for(self, X: np.ndarray) -> Fit:
         """The fit so far, which before any answer is the prior for rows like ``X``."""

@@ -4,12 +4,12 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from .._core import Answers
+from ..._core import Answers
+from .._engine import Engine
+from .._ledger import Estimate, Ledger
 from ._arguments import as_positions
-from ._engine import Engine
-from ._ledger import Estimate, Ledger
 
-VERSION = 1
+VERSION = 2
 
 
 def dump(engine: Engine, ledger: Ledger) -> dict[str, Any]:
@@ -26,6 +26,8 @@ def dump(engine: Engine, ledger: Ledger) -> dict[str, Any]:
         "payments": [list(pair) for pair in ledger.payments.items()],
         "compared": [list(pair) for pair in sorted(ledger.compared)],
         "audit": [list(pair) for pair in ledger.audit.items()],
+        "draws": [list(pair) for pair in ledger.draws.items()],
+        "trusted": list(engine.trusted),
         "history": [list(estimate) for estimate in ledger.history],
     }
 
@@ -33,21 +35,24 @@ def dump(engine: Engine, ledger: Ledger) -> dict[str, Any]:
 def load(engine: Engine, state: dict[str, Any]) -> Ledger:
     """Put ``engine`` in the given state, and return the ledger that goes with it."""
     version = state.get("version") if isinstance(state, dict) else None
-    if version != VERSION:
+    if version == 1:
+        state = state | {"draws": [], "trusted": []}
+    elif version != VERSION:
         raise ValueError(
-            f"This state has version {version!r}, and this skordinal reads version {VERSION}. "
+            f"This state has version {version!r}, and this skordinal reads up to {VERSION}. "
             "Pass what get_state returned, and upgrade skordinal if that was a newer one."
         )
     here = {"shape": list(engine.pool.X.shape), "grades": engine.scale.grades.tolist()}
+    here["trusted"] = list(engine.trusted)
     try:
         for name, value in here.items():
             if state[name] != value:
                 raise ValueError(
                     f"The state is for a pool with the {name} {state[name]}, not {value}. "
-                    "Build the learner with the same X and order."
+                    "Build the learner with the same X, order and trusted."
                 )
         rows, *rest = state["answers"]
-        engine.seed = state["seed"]
+        engine.reseed(state["seed"])
         engine.restore(Answers.of(as_positions(rows, len(engine.pool.X)), *rest), state["models"])
         rotation = deepcopy(state["rotation"])
         engine.pool = replace(engine.pool, state={} if rotation is None else {"rotation": rotation})
@@ -57,6 +62,7 @@ def load(engine: Engine, state: dict[str, Any]) -> Ledger:
             frozenset(map(tuple, state["compared"])),
             dict(state["audit"]),
             tuple(Estimate(*entry) for entry in state["history"]),
+            dict(state["draws"]),
         )
     except (KeyError, TypeError, IndexError) as error:
         raise ValueError(f"The state is damaged ({error!r}). Teach the answers again.") from error

@@ -1,12 +1,13 @@
 """Checks of what callers hand to a learner."""
 
 from collections.abc import Set
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._core import GradeScale
+from ..._core import GradeScale
 
 
 def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
@@ -15,19 +16,20 @@ def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
     if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
         raise ValueError(
             f"{name} must be positions in X, as query returns them; got {positions.dtype} values "
-            f"of shape {positions.shape}. For a mask, pass np.flatnonzero(mask)."
+            f"of shape {positions.shape}. For a mask, pass np.flatnonzero(mask), and for "
+            "index labels, X.index.get_indexer(labels)."
         )
     outside = (positions < 0) | (positions >= n_rows)
     if outside.any():
         raise ValueError(
-            f"Row {positions[outside][0]} is not in the pool. Positions run from 0 to {n_rows - 1}."
+            f"Row {positions[outside][0]} is not in the pool. Rows are positions, from 0 to "
+            f"{n_rows - 1}, not index labels."
         )
     return positions.astype(np.intp)
 
 
-def as_position(row: Any, n_rows: int, name: str) -> int:
-    """One position, which may come as ``query`` returns it."""
-    positions = as_positions(row, n_rows, name)
+def as_position(positions: np.ndarray, name: str) -> int:
+    """The only one of ``positions``."""
     if len(positions) != 1:
         raise ValueError(f"{name} must be one position in X; got {len(positions)}.")
     return int(positions[0])
@@ -76,3 +78,15 @@ def _one_each(values: Any, n_rows: int) -> list:
     """One value for all rows, or one each, as a list. pandas spells None as NaN or NA."""
     values = [values] * n_rows if np.ndim(values) == 0 else values
     return [None if pd.isna(value) is True else value for value in values]
+
+
+def as_chances(chance: Any, n_rows: int) -> list[float | None]:
+    """The chance with which each row was drawn, from one for all or one each; None if unknown."""
+    chances = _one_each(chance, n_rows)
+    if len(chances) != n_rows or not all(
+        c is None or (isinstance(c, Real) and 0 <= float(c) <= 1) for c in chances
+    ):
+        raise ValueError(
+            f"chance must be None or from 0 to 1, or one of those per row; got {chance!r}."
+        )
+    return [c if c is None else float(c) for c in chances]

@@ -1,0 +1,46 @@
+"""Mixed data frames, as a pool of numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from .. import features
+from .._core import GradeScale
+from ._engine import split_pipeline
+
+
+def featurised(
+    X: Any,
+    embeddings: np.ndarray | None,
+    featuriser: Any,
+    options: dict[str, Any],
+    scale: GradeScale,
+    estimator: Any,
+) -> tuple[Any, Any]:
+    """A fitted featuriser and the features of ``X``; or None and ``X``, if it needs none."""
+    options = {
+        name: value for name, value in options.items() if value is not None and np.size(value)
+    }
+    if featuriser is not None and options:
+        raise ValueError(f"Give {', '.join(options)} to the featuriser, or leave that out.")
+    if featuriser is None:
+        needs_one = is_mixed(X) and split_pipeline(estimator)[0] is None
+        if not needs_one and not options and embeddings is None:
+            return None, X
+        featuriser = features.Featuriser(order=scale.grades.tolist(), **options)
+    if hasattr(featuriser, "blocks_"):
+        return featuriser, featuriser.transform(X, embeddings=embeddings)
+    featuriser = clone(featuriser)
+    return featuriser, featuriser.fit_transform(X, embeddings=embeddings)
+
+
+def is_mixed(X: Any) -> bool:
+    """Whether ``X`` is a pandas or Polars frame that holds anything but numbers, such as gaps."""
+    if isinstance(X, pd.DataFrame):
+        return any(dtype.kind not in "biuf" for dtype in X.dtypes) or X.isna().any(axis=None)
+    if hasattr(X, "schema") and hasattr(X, "to_numpy"):
+        values = X.to_numpy()
+        return values.dtype.kind not in "biuf" or bool(pd.isna(values).any())
+    return False

@@ -1,0 +1,1 @@
+"""``OrdinalLearner``, in a part for each of its jobs."""
