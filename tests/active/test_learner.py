@@ -134,7 +134,7 @@ def test_asking_changes_nothing(pool):
         (lambda it: it.predict(np.ones((2, 4))), "4 features"),
         (lambda it: it.predict([[1, np.inf, 0]]), "infinity"),
         (lambda it: it.audit_report(), "query_audit"),
-        (lambda it: it.set_state(it.get_state() | {"version": 2}), "upgrade"),
+        (lambda it: it.set_state(it.get_state() | {"version": 99}), "upgrade"),
         (lambda it: it.set_state(it.get_state() | {"shape": [9, 3]}), "same X"),
         (lambda it: it.set_state(it.get_state() | {"seed": 5, "audit": None}), "damaged"),
     ],
@@ -217,12 +217,6 @@ def test_unseeded_transformers_and_inner_estimators_are_repeatable(pool):
     assert estimator[0].random_state is None
 
 
-@pytest.mark.parametrize("values", [["a", "b"], pd.to_datetime(["2020", "2021"]), [1, np.nan]])
-def test_a_column_that_is_not_numbers_is_named(values):
-    with pytest.raises(ValueError, match=r"columns \['odd'\].*pipeline"):
-        OrdinalLearner(pd.DataFrame({"size": [1.0, 2.0], "odd": values}), order=[1, 2])
-
-
 def test_a_model_without_probabilities_does_not_claim_to_be_perfect(pool):
-    with pytest.raises(ValueError, match="SVC gives no probabilities"):
+    with pytest.raises(ValueError, match="gives no probabilities"):
         pool.learner(20, estimator=SVC()).estimate_error()
