@@ -1,0 +1,16 @@
+from ._cache import Cache as Cache
+from ._cache import FileCache as FileCache
+from ._cache import cache_key as cache_key
+from ._cache import opened as opened
+from ._embedder import as_strings as as_strings
+from ._parts import Part as Part
+from ._parts import fill_gaps as fill_gaps
+from ._parts import mean_row as mean_row
+from ._picture_files import find_picture_column as find_picture_column
+from ._pictures import PictureColumn as PictureColumn
+from ._pictures import PictureEmbedder as PictureEmbedder
+from ._progress import progress as progress
+from ._source import Source as Source
+from ._source import enough_memory as enough_memory
+from ._source import on_best_device as on_best_device
+from ._texts import TextEmbedder as TextEmbedder

@@ -1,0 +1,102 @@
+"""Where embeddings and judges' replies are kept, so that nothing is computed or paid for twice."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, MutableMapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+Cache = MutableMapping[str, bytes] | str | os.PathLike[str] | None
+
+_APPLICATION_ID = int.from_bytes(b"skoc")
+_VERSION = 1
+_MAX_BYTES = 4 * 2**30
+
+
+def cache_key(*parts: str) -> str:
+    """A digest of everything that a result depends on. It does not reveal the parts."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def opened(cache: Cache) -> Iterator[MutableMapping[str, bytes] | None]:
+    """The mapping that a ``cache`` parameter stands for."""
+    if not isinstance(cache, str | os.PathLike):
+        yield cache
+        return
+    try:
+        with closing(FileCache(Path(cache))) as file:
+            yield file
+    except sqlite3.Error as error:
+        raise OSError(
+            f"The cache {cache} cannot be used ({error}). Make room for it, or delete it."
+        ) from None
+
+
+class FileCache(MutableMapping[str, bytes]):
+    """A SQLite file. Each ``update`` is one transaction, so a kill loses one batch at most.
+
+    A file found larger than ``max_bytes`` when it is opened loses its older half.
+    """
+
+    def __init__(self, path: Path, max_bytes: int = _MAX_BYTES) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._database = sqlite3.connect(path, timeout=60)
+        try:
+            self._prepare(path, max_bytes)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, path: Path, max_bytes: int) -> None:
+        run = self._database.execute
+        with self._database:
+            run("BEGIN IMMEDIATE")
+            if not self._one("SELECT count(*) FROM sqlite_master"):
+                run(f"PRAGMA application_id = {_APPLICATION_ID}")
+                run(f"PRAGMA user_version = {_VERSION}")
+                run("CREATE TABLE cache (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
+            found = self._one("PRAGMA application_id"), self._one("PRAGMA user_version")
+            if found != (_APPLICATION_ID, _VERSION):
+                raise ValueError(f"{path} is no cache of this version of skordinal. Use another.")
+            pages = self._one("PRAGMA page_count") - self._one("PRAGMA freelist_count")
+            if pages * self._one("PRAGMA page_size") > max_bytes:
+                older = "SELECT rowid FROM cache ORDER BY rowid LIMIT ?"
+                run(f"DELETE FROM cache WHERE rowid IN ({older})", [len(self) // 2])
+        run("PRAGMA journal_mode = WAL")
+        run("PRAGMA synchronous = NORMAL")
+
+    def _one(self, query: str, *values: str) -> Any:
+        row = self._database.execute(query, values).fetchone()
+        return None if row is None else row[0]
+
+    def __getitem__(self, key: str) -> bytes:
+        value = self._one("SELECT value FROM cache WHERE key = ?", key)
+        if value is None:
+            raise KeyError(key)
+        return value
+
+    def __setitem__(self, key: str, value: bytes) -> None:
+        self.update({key: value})
+
+    def update(self, entries: Any = (), /, **more: bytes) -> None:
+        with self._database:
+            rows = dict(entries, **more).items()
+            self._database.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", rows)
+
+    def __delitem__(self, key: str) -> None:
+        with self._database:
+            if not self._database.execute("DELETE FROM cache WHERE key = ?", [key]).rowcount:
+                raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for (key,) in self._database.execute("SELECT key FROM cache").fetchall())
+
+    def __len__(self) -> int:
+        return self._one("SELECT count(*) FROM cache")
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,90 @@
+"""Find, identify and read the files that a column of paths names."""
+
+import hashlib
+import os
+import stat
+import warnings
+from collections.abc import Iterable, MutableMapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...tables import listed, quoted
+from ._cache import cache_key
+from ._progress import progress
+
+_SUFFIXES = (".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+# Pillow reads more, some of them by starting other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
+
+
+def find_picture_column(cells: pd.DataFrame) -> str:
+    """The one column whose cells are mostly paths of pictures."""
+    found = []
+    for name, column in cells.items():
+        sample = [text for cell in column.dropna()[:10_000] if (text := str(cell).strip())]
+        if 2 * sum(text.lower().endswith(_SUFFIXES) for text in sample) > len(sample):
+            found.append(str(name))
+    if len(found) != 1:
+        seen = f"{listed(map(quoted, found))} all hold" if found else "No column seems to hold"
+        raise ValueError(f"{seen} paths of pictures. Name the one to use with `picture_column=`.")
+    return found[0]
+
+
+def picture_path(folder: str | os.PathLike[str] | None, cell: str) -> Path:
+    return Path(folder or "", cell.strip().replace("\\", "/"))
+
+
+def picture_digests(
+    folder: str | os.PathLike[str] | None,
+    cells: Iterable[str],
+    cache: MutableMapping[str, bytes] | None,
+) -> dict[str, str]:
+    """A digest of each cell's file, or "" if there is none. An unchanged file is read once."""
+    digests, new = dict.fromkeys(cells, ""), {}
+    with progress(len(digests), "Finding pictures", "files") as bar:
+        for cell in digests:
+            bar.update()
+            with suppress(OSError, ValueError):  # A ValueError is a NUL in the name.
+                path = picture_path(folder, cell).absolute()
+                status = path.stat()
+                if not stat.S_ISREG(status.st_mode):
+                    continue
+                stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+                key = cache_key("file", str(path), stamp)
+                if cache is None or (digest := cache.get(key)) is None:
+                    with path.open("rb") as file:
+                        digest = new[key] = hashlib.file_digest(file, "sha256").digest()
+                digests[cell] = digest.hex()
+    if cache is not None and new:
+        cache.update(new)
+    return digests
+
+
+def read_picture(path: Path, size: tuple[int, int]) -> Any:
+    """The picture as a viewer shows it, in RGB at ``size``, or None if it cannot be read."""
+    from PIL import Image, ImageOps
+
+    Image.init()
+    formats = [name for name in _FORMATS if name in Image.OPEN]
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=formats) as file:
+            file.draft("RGB", (2 * max(size), 2 * max(size)))  # A large JPEG decodes far sooner.
+            picture = ImageOps.exif_transpose(file)
+            if picture.mode.startswith(("I", "F")):
+                picture = Image.fromarray(_eight_bits(np.asarray(picture, np.float32)))
+            if picture.has_transparency_data:
+                white = Image.new("RGBA", picture.size, "white")
+                picture = Image.alpha_composite(white, picture.convert("RGBA"))
+            return picture.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
+        return None
+
+
+def _eight_bits(levels: np.ndarray) -> np.ndarray:
+    """Stretch a deep grey picture, such as a scan, which Pillow would clip to white."""
+    levels = np.nan_to_num(levels)
+    return (255 * ((levels - levels.min()) / (np.ptp(levels) or 1))).round().astype(np.uint8)

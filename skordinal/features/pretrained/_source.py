@@ -1,0 +1,188 @@
+"""Find a pretrained model in a folder or on the model hub, and load exactly that revision."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ..._core import require, require_memory
+
+_DTYPES = {"float32": 4, "bfloat16": 2, "float16": 2}
+_MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
+_OF_FILES = "sha256:"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One revision of a model: a commit on the hub, or a digest of a folder's files."""
+
+    name: str
+    revision: str
+    parameter: str  #: that named the model, for messages
+
+    @classmethod
+    def find(cls, model: str | os.PathLike[str], parameter: str) -> Self:
+        """Look at a folder, then at what has been downloaded, and only then at the hub."""
+        name = os.fspath(model)
+        if name and (folder := Path(name).expanduser()).is_dir():
+            if not (folder / "config.json").is_file():
+                raise ValueError(
+                    f"The folder {name} holds no model: it has no config.json. Give "
+                    f"`{parameter}=` a folder written by save_pretrained, or a name on the hub."
+                )
+            return cls(str(folder.resolve()), _digest(folder), parameter)
+        hub = require("huggingface_hub", "models")
+        with _explained(name, parameter):
+            config = hub.try_to_load_from_cache(name, "config.json")
+            if not isinstance(config, str):
+                config = hub.hf_hub_download(name, "config.json")
+        return cls(name, Path(config).parent.name, parameter)
+
+    def at(self, model: str | os.PathLike[str]) -> Self:
+        """This revision in another place, as when a folder has moved."""
+        found = self.find(model, self.parameter)
+        if found.name == self.name and not self.revision.startswith(_OF_FILES):
+            return self
+        self._require_same(found)
+        return found
+
+    def load(self, loader: Callable[..., Any], dtype: str) -> Any:
+        """Return ``loader(name, **options)``, with options that allow no remote code."""
+        if dtype not in _DTYPES:
+            raise ValueError(f"dtype must be one of {', '.join(_DTYPES)}; got {dtype!r}.")
+        torch, transformers = require("torch", "models"), require("transformers", "models")
+        options: dict[str, Any] = {"trust_remote_code": False}
+        if not self.revision.startswith(_OF_FILES):
+            options["revision"] = self.revision
+            self._require_revision()
+        elif Path(self.name).is_dir():
+            self._require_same(self.find(self.name, self.parameter))
+        else:
+            raise FileNotFoundError(
+                f"The model's folder {self.name} is gone. Put it back, or name its new place "
+                f"with `{self.parameter}=`."
+            )
+        with _quiet_transformers(), _explained(self.name, self.parameter), enough_memory(self):
+            config = transformers.AutoConfig.from_pretrained(self.name, **options)
+            with torch.device("meta"):  # Weighs the model before it is downloaded.
+                outline = transformers.AutoModel.from_config(config, trust_remote_code=False)
+            size = outline.num_parameters() * _DTYPES[dtype]
+            require_memory(size, f"The model {self.name}", _smaller(self))
+            return loader(self.name, **options)
+
+    def _require_revision(self) -> None:
+        hub = require("huggingface_hub", "models")
+        try:
+            with _quiet_hub():
+                hub.hf_hub_download(self.name, "config.json", revision=self.revision)
+        except OSError:
+            self._require_same(self.find(self.name, self.parameter))
+
+    def _require_same(self, found: "Source") -> None:
+        if found.revision != self.revision:
+            raise ValueError(
+                f"This was learnt with revision {self.revision[:19]} of {self.name}, but "
+                f"{found.name} is at revision {found.revision[:19]}, whose numbers would mean "
+                "something else. Bring back the first, or learn again from the grades."
+            )
+
+
+@contextmanager
+def enough_memory(source: Source) -> Iterator[None]:
+    """Turn PyTorch's failures to allocate into a MemoryError of one line."""
+    try:
+        yield
+    except (RuntimeError, MemoryError, OSError) as error:
+        signs = ("out of memory", "allocate memory", "not enough memory", "bad_alloc")
+        if str(error) and not any(sign in str(error).lower() for sign in signs):
+            raise
+        raise MemoryError(
+            f"There is too little memory to run {source.name}. {_smaller(source)}"
+        ) from None
+
+
+def on_best_device(network: Any) -> Any:
+    """The network, on a graphics card if there is one."""
+    accelerator = require("torch", "models").accelerator.current_accelerator(check_available=True)
+    return network.to(accelerator or "cpu")
+
+
+def _smaller(source: Source) -> str:
+    return f"Close other programs, or choose a smaller model with `{source.parameter}=`."
+
+
+def _digest(folder: Path) -> str:
+    whole = hashlib.sha256()
+    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
+        if path.suffix in _MODEL_FILES and path.is_file():
+            with path.open("rb") as file:
+                whole.update(hashlib.file_digest(file, "sha256").digest())
+    return _OF_FILES + whole.hexdigest()
+
+
+@contextmanager
+def _explained(name: str, parameter: str) -> Iterator[None]:
+    """The libraries raise many kinds of error, in paragraphs. Say what happened in one line."""
+    try:
+        with _quiet_hub():
+            yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise _explanation(error, name, parameter) from error
+
+
+def _explanation(error: BaseException, name: str, parameter: str) -> Exception:
+    from huggingface_hub import errors
+
+    causes = [error]
+    while cause := causes[-1].__cause__:
+        causes.append(cause)
+    statuses = {getattr(getattr(cause, "response", None), "status_code", 0) for cause in causes}
+    if "trust_remote_code" in str(error):
+        return ValueError(
+            f"The model {name} needs code of its own, which is never run. Choose another with "
+            f"`{parameter}=`."
+        )
+    if statuses & {401, 403, 404} or any(isinstance(c, errors.HFValidationError) for c in causes):
+        return ValueError(
+            f"{name!r} is neither a folder nor a model that the hub offers you. Check "
+            f"`{parameter}=`; a private or gated model needs HF_TOKEN in the environment."
+        )
+    if any(isinstance(cause, errors.LocalEntryNotFoundError) for cause in causes):
+        return ConnectionError(
+            f"The model {name} has not been downloaded, and the hub cannot be reached. Connect "
+            f"and try again, or give `{parameter}=` a folder that holds the model."
+        )
+    reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
+    return ValueError(f"The model {name} cannot be loaded for `{parameter}=`: {reason}.")
+
+
+@contextmanager
+def _quiet_hub() -> Iterator[None]:
+    from huggingface_hub import logging
+
+    level = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    """Hide the reports on loading weights. The hub's bars for downloads stay."""
+    from transformers import logging
+
+    level = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(level)
