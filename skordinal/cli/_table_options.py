@@ -1,8 +1,10 @@
 """Options shared by the commands that read a person's table."""
 
 import argparse
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ._text import printable
 
@@ -11,9 +13,67 @@ if TYPE_CHECKING:
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
-    """Add --encoding and --sheet."""
-    parser.add_argument("--encoding", help="of a CSV file, such as cp1252 (default: detected)")
-    parser.add_argument("--sheet", help="of an Excel workbook (default: the first with a table)")
+    """Add the options that say how a file is laid out."""
+    group = parser.add_argument_group("reading the table")
+    add = group.add_argument
+    add("--encoding", help="of a text file, such as cp1252 (default: detected)")
+    add("--sheet", help="of a workbook (default: the first with a table)")
+    add(
+        "--separator", metavar="SIGN", help="of a text file, such as ';' or tab (default: detected)"
+    )
+    header = group.add_mutually_exclusive_group()
+    header.add_argument(
+        "--header-row",
+        metavar="N",
+        type=_lines,
+        help="the line of the headings, or their lines, as in 1-2 (default: detected)",
+    )
+    header.add_argument("--no-header", action="store_true", help="the first row is an item")
+
+
+def _lines(text: str) -> list[int]:
+    if not (
+        found := re.fullmatch(r" *([1-9][0-9]{0,5})(?: *(?:[-,]|\.\.) *([0-9]{1,6}))? *", text)
+    ):
+        raise argparse.ArgumentTypeError("give a line, counted from 1, or lines such as 1-2")
+    return list(range(int(found[1]), int(found[2] or found[1]) + 1))
+
+
+def reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the reading options as keywords of ``read_table``."""
+    names = ("encoding", "sheet", "separator", "header_row", "no_header")
+    return {name: getattr(arguments, name) for name in names}
+
+
+def read(arguments: argparse.Namespace, path: str | Path, has_column: str | None = None) -> "Table":
+    """Read a table as the options ask, and say how it was read."""
+    from ..tables import read_table
+
+    table = read_table(path, has_column=has_column, **reading(arguments))
+    print_reading(table, f"{len(table):,} row{'s' * (len(table) != 1)}, ")
+    return table
+
+
+def read_chunks(
+    arguments: argparse.Namespace,
+    path: str | Path,
+    has_column: str | None = None,
+    chunk_rows: int = 10_000,
+) -> Iterator["Table"]:
+    """As :func:`read`, in chunks."""
+    from ..tables import iter_table
+
+    chunks = iter_table(path, chunk_rows=chunk_rows, has_column=has_column, **reading(arguments))
+    for at, chunk in enumerate(chunks):
+        if not at:
+            print_reading(chunk)
+        yield chunk
+
+
+def print_reading(table: "Table", rows: str = "") -> None:
+    """Say in a line how a file was read."""
+    columns = f"{table.cells.shape[1]:,} column{'s' * (table.cells.shape[1] != 1)}"
+    print(printable(f"Read {table.name}: {rows}{columns}; {table.reading}."), flush=True)
 
 
 def add_grade_options(parser: argparse.ArgumentParser, target_required: bool = False) -> None:
@@ -27,12 +87,12 @@ def add_grade_options(parser: argparse.ArgumentParser, target_required: bool = F
     parser.add_argument(
         "--grades",
         metavar="LOW,...,HIGH",
-        help="every grade, lowest first (write --grades=-1,0,1 if the first is negative)",
+        help="every grade, lowest first, or 1..10 (write --grades=-1,0,1 if the first is negative)",
     )
 
 
 def add_feature_options(parser: argparse.ArgumentParser) -> None:
-    """Add --ignore and --features."""
+    """Add --ignore, --features and --kind."""
     parser.add_argument(
         "--ignore",
         metavar="COLUMNS",
@@ -44,6 +104,28 @@ def add_feature_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.npy",
         help="ready embeddings, one row per item, used beside the table's columns",
     )
+    add_kind_option(parser)
+
+
+def add_kind_option(parser: argparse.ArgumentParser) -> None:
+    """Add --kind."""
+    parser.add_argument(
+        "--kind",
+        metavar="COLUMN=KIND",
+        action="append",
+        help="learn a column as a number, category, choices, date or text (default: detected)",
+    )
+
+
+def column_kinds(table: "Table", options: Iterable[str] | None) -> dict[str, str]:
+    """Return the kind that the repeatable --kind gives each column."""
+    kinds = {}
+    for option in options or ():
+        columns, _, kind = option.rpartition("=")
+        if not columns.strip() or not kind.strip():
+            raise ValueError(f"Write --kind COLUMN=KIND, as in zip=category, not {option!r}.")
+        kinds |= dict.fromkeys(column_names(table, [columns]), kind.strip().lower())
+    return kinds
 
 
 def column_names(table: "Table", options: Iterable[str] | None) -> list[str]:

@@ -13,25 +13,34 @@ from ._spelling import GAPS, folded, listed, quoted
 from ._table import Table
 
 MAX_GRADES = 101
+_SPAN = re.compile(r"([+-]?[0-9]{1,9}) ?(?:\.{2,3}|…) ?([+-]?[0-9]{1,9})")
 
 
 def parse_grades(text: str) -> list[str]:
     """Split a list of grades, lowest first, at its commas.
 
-    A grade that holds a comma goes in quotation marks, as in a CSV file.
+    A grade that holds a comma goes in quotation marks, as in a CSV file. ``1..10`` stands for the
+    whole numbers from the first to the last.
 
     Examples
     --------
     >>> parse_grades("None, mild, severe")
     ['None', 'mild', 'severe']
+    >>> parse_grades("-1..2")
+    ['-1', '0', '1', '2']
     """
     separator = ";" if ";" in text else ","
     cells = next(csv.reader([" ".join(text.split())], delimiter=separator, skipinitialspace=True))
     grades = [grade.strip() for grade in cells]
+    # In a list, such as 1..5,6..10, each band is one grade.
+    if len(grades) == 1 and (span := _SPAN.fullmatch(grades[0])):
+        first, last = map(int, span.groups())
+        step = 1 if first <= last else -1
+        grades = list(map(str, range(first, last + step, step)[: MAX_GRADES + 1]))
     if not all(grades) or not 2 <= len(grades) <= MAX_GRADES:
         raise ValueError(
-            f"--grades needs 2 to {MAX_GRADES} grades, lowest first, none of them blank, "
-            f"as in --grades low,medium,high. It was given {quoted(text)}."
+            f"`order=` needs 2 to {MAX_GRADES} grades, lowest first, none of them blank, "
+            f"as in low,medium,high or 1..10. It was given {quoted(text)}."
         )
     _rank_by_key(grades)
     return grades
@@ -65,19 +74,21 @@ def read_ranks(table: Table, column: str, grades: Sequence[str]) -> np.ndarray:
     if unknown.any():
         raise ValueError(
             f"{table.name}, column {quoted(column)}: unknown grade {places(unknown)}. "
-            f"The grades are {listed(grades)}. Correct or clear the cell, or add it to --grades."
+            f"The grades are {listed(grades)}. Correct or clear the cell, or add it to `order=`."
         )
     if unread.any():
         warnings.warn(
             f"{table.name}, column {quoted(column)}: read as not graded: {places(unread)}. "
-            "If that is a grade, add it to --grades.",
+            "If that is a grade, add it to `order=`.",
             stacklevel=2,
         )
     return ranks
 
 
 def numeric_grades(table: Table, column: str) -> list[str]:
-    """Return the numbers in a grade column, lowest first. Words have no order of their own.
+    """Return the numbers in a grade column, lowest first.
+
+    Words have no order of their own, unless the column is an ordered categorical.
 
     Examples
     --------
@@ -86,6 +97,8 @@ def numeric_grades(table: Table, column: str) -> list[str]:
     ['2', '10']
     """
     column = table.column(column)
+    if 2 <= len(order := table.orders.get(column, ())) <= MAX_GRADES:
+        return list(order)
     spelling: dict[Decimal | str, str] = {}
     for cell in table.cells[column].unique():
         if (key := _key(cell)) not in GAPS:
@@ -94,12 +107,12 @@ def numeric_grades(table: Table, column: str) -> list[str]:
     if len(spelling) > MAX_GRADES:
         raise ValueError(
             f"{where} has {len(spelling):,} different values, and a scale has at most "
-            f"{MAX_GRADES} grades. Is it the right --target?"
+            f"{MAX_GRADES} grades. Is it the right `target=`?"
         )
     if len(spelling) < 2 or any(isinstance(key, str) for key in spelling):
         raise ValueError(
             f"{where} holds {listed(map(quoted, spelling.values())) or 'no grade yet'}. "
-            "List all the grades, lowest first, as in --grades low,medium,high."
+            "List all the grades, lowest first, as in `order=low,medium,high`."
         )
     return [spelling[key] for key in sorted(spelling)]
 
@@ -115,7 +128,7 @@ def _rank_by_key(grades: Sequence[str]) -> dict[Decimal | str, int]:
     for rank, grade in enumerate(grades):
         if (earlier := ranks.setdefault(_key(str(grade)), rank)) != rank:
             raise ValueError(
-                f"--grades lists one grade twice: {grades[earlier]!r} and {grade!r}. "
+                f"`order=` lists one grade twice: {grades[earlier]!r} and {grade!r}. "
                 "Letter case and spacing do not tell grades apart."
             )
     return ranks

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -68,19 +67,6 @@ def find_header(head: list[Row], name: str, has_column: str | None) -> int:
             stacklevel=2,
         )
     return start
-
-
-def column_names(headings: list[str]) -> list[str]:
-    """Give every column a name of its own."""
-    names = [text.strip() or f"column {at}" for at, text in enumerate(headings, 1)]
-    taken, copies = set(names), Counter[str]()
-    for at, name in enumerate(names):
-        copies[name] += 1
-        if copies[name] > 1:
-            while f"{name} ({copies[name]})" in taken:
-                copies[name] += 1
-            names[at] = f"{name} ({copies[name]})"
-    return names
 
 
 def is_units(row: Row, below: list[Row]) -> bool:

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from ._delimited import open_delimited
-from ._layout import HEAD_ROWS, Row, column_names, filled_rows, find_header, is_total, is_units
+from ._layout import HEAD_ROWS, Row, filled_rows, find_header, is_total, is_units
 from ._limits import MAX_BYTES, check_size
 from ._parquet import parquet_rows
-from ._spelling import quoted
+from ._spelling import column_names, quoted
 from ._table import Table
 
 _EXCEL = (".xlsx", ".xlsm")
@@ -30,6 +30,9 @@ def read_table(
     encoding: str | None = None,
     sheet: str | None = None,
     has_column: str | None = None,
+    separator: str | None = None,
+    header_row: object = None,
+    no_header: bool = False,
 ) -> Table:
     """Read a CSV, TSV, Excel or Parquet file, keeping every cell as it was typed.
 
@@ -72,6 +75,9 @@ def iter_table(
     encoding: str | None = None,
     sheet: str | None = None,
     has_column: str | None = None,
+    separator: str | None = None,
+    header_row: object = None,
+    no_header: bool = False,
 ) -> Iterator[Table]:
     """Read a table in chunks. A text file may be of any length, and takes constant memory.
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 # What programs write for "no value". "None" is not here: it is a common grade and category.
@@ -28,6 +29,19 @@ def folded(cell: str) -> str:
 def words_of(name: str) -> str:
     """Spell a heading such as orderDate or ORDER_DATE as plain words."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def column_names(headings: list[str]) -> list[str]:
+    """Give every column a name of its own."""
+    names = [text.strip() or f"column {at}" for at, text in enumerate(headings, 1)]
+    taken, copies = set(names), Counter[str]()
+    for at, name in enumerate(names):
+        copies[name] += 1
+        if copies[name] > 1:
+            while f"{name} ({copies[name]})" in taken:
+                copies[name] += 1
+            names[at] = f"{name} ({copies[name]})"
+    return names
 
 
 def quoted(cell: str) -> str:

@@ -1,12 +1,23 @@
-"""A table's cells, as they were typed."""
+"""A table's cells, as they were typed, and what is needed to show them and write them back."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ._spelling import folded, listed, quoted
+from ._spelling import column_names, folded, listed, quoted
+from ._values import text_of
+
+#: What a file of each suffix is read as, and the suffix under which a copy keeps most of it.
+KINDS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), ".xlsx"),
+    **dict.fromkeys((".parquet", ".pq"), ".parquet"),
+    **dict.fromkeys((".jsonl", ".ndjson"), ".jsonl"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +35,29 @@ class Table:
     headings : mapping of str to str
         The typed heading of each column that had to be renamed: blank, repeated or padded.
     asides : mapping of int to list of str
-        Rows under the header that are not items (units, totals), by line.
+        Rows under the first header row that are not items (questions, units, totals), by line.
     separator : str
         What separated the cells of a text file.
     for_excel : bool
         Whether a CSV copy needs the byte-order mark by which Excel knows UTF-8.
+    header_lines : sequence of int
+        The lines of the header. Empty if the file has none, and None if it names its own columns.
+    above : sequence of list of str
+        The rows above the header.
+    titles : mapping of str to str
+        The headings that further header rows add to. See :meth:`title`.
+    formatted : mapping of str to mapping of int to str
+        By column and line, the cells that a workbook shows in another way. See :meth:`shown`.
+    orders : mapping of str to list of str
+        The values of each ordered categorical column, lowest first.
+    index_columns : sequence of str
+        The columns in which pandas stored a frame's index.
+    sheet : str or None
+        The workbook's sheet.
+    source : Path or None
+        The file.
+    reading : str
+        How the file was read, in words.
 
     Examples
     --------
@@ -43,13 +72,108 @@ class Table:
     asides: Mapping[int, list[str]] = field(default_factory=dict)
     separator: str = ","
     for_excel: bool = False
+    header_lines: Sequence[int] | None = None
+    above: Sequence[list[str]] = ()
+    titles: Mapping[str, str] = field(default_factory=dict)
+    formatted: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    orders: Mapping[str, list[str]] = field(default_factory=dict)
+    index_columns: Sequence[str] = ()
+    sheet: str | None = None
+    source: Path | None = None
+    reading: str = ""
 
     def __len__(self) -> int:
         return len(self.cells)
 
+    @property
+    def suffix(self) -> str:
+        """The suffix of the kind of file that keeps most of this table."""
+        return KINDS.get(Path(self.name).suffix.lower(), ".csv")
+
     def column(self, name: str) -> str:
         """Return the name that the table gives this column, which may be in another case."""
         return find_column(self.cells.columns, name, self.name)
+
+    def title(self, column: str) -> str:
+        """Return the heading to show: the column's name, with a survey's question or a unit."""
+        return self.titles.get(column, column)
+
+    def shown(self, row: int) -> dict[str, str]:
+        """Return the cells at a position as a workbook formats them: 0.15 may be ``15%``."""
+        line, cells = int(self.lines[row]), self.cells.iloc[row]
+        return {name: self.formatted.get(name, {}).get(line, cell) for name, cell in cells.items()}
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
+        """Return the rows at these positions."""
+        cells = self.cells.iloc[rows].reset_index(drop=True)
+        return replace(self, cells=cells, lines=np.asarray(self.lines)[rows])
+
+    def appended(self, other: "Table") -> Self:
+        """Return this table with the rows of another at its end, matching columns by name."""
+        shift = int(max([np.max(self.lines, initial=0), *self.asides]))
+        added = other.cells.reindex(columns=self.cells.columns, fill_value="")
+        formatted = {name: dict(cells) for name, cells in self.formatted.items()}
+        for name, cells in other.formatted.items():
+            formatted.setdefault(name, {}).update({at + shift: cells[at] for at in cells})
+        return replace(
+            self,
+            cells=pd.concat([self.cells, added], ignore_index=True),
+            lines=np.concatenate([self.lines, np.add(other.lines, shift)]).astype(int),
+            formatted=formatted,
+        )
+
+    @classmethod
+    def from_frame(cls, frame: Any, name: str = "table") -> Self:
+        """Make a table of every row of a pandas or Polars frame. The index is left out.
+
+        Examples
+        --------
+        >>> Table.from_frame(pd.DataFrame({"price": [1.5, None]})).rows()
+        [['1.5'], ['']]
+        """
+        if not isinstance(frame, pd.DataFrame):
+            frame = frame.to_pandas() if hasattr(frame, "to_pandas") else pd.DataFrame(frame)
+        names = column_names(list(map(str, frame.columns)))
+        cells, orders = {}, {}
+        for column, values in frame.set_axis(names, axis=1).items():
+            cells[column] = list(map(text_of, values.array))
+            if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
+                orders[column] = list(map(text_of, values.cat.categories))
+        return cls(pd.DataFrame(cells, dtype=str), np.arange(len(frame)) + 2, name, orders=orders)
+
+    def rows(self) -> list[list[str]]:
+        """Return the cells, row by row."""
+        return self.cells.to_numpy().tolist()
+
+    def stored(self) -> dict[str, Any]:
+        """Return all but the cells and the file's folder, as values that JSON can hold."""
+        layout = {each.name: getattr(self, each.name) for each in fields(self)}
+        columns = list(layout.pop("cells"))
+        return layout | {
+            "columns": columns,
+            "lines": np.asarray(self.lines).tolist(),
+            "asides": [[int(line), cells] for line, cells in self.asides.items()],
+            "source": self.source is not None,
+        }
+
+    @classmethod
+    def from_stored(
+        cls, layout: Mapping[str, Any], rows: list[list[str]], folder: Path | None = None
+    ) -> Self:
+        """Undo :meth:`stored` and :meth:`rows`. ``folder`` is where the table's file now lies."""
+        rest = dict(layout)
+        has_file = rest.pop("source", False)
+        return cls(
+            pd.DataFrame(rows, columns=rest.pop("columns"), dtype=str),
+            np.array(rest.pop("lines"), dtype=int),
+            asides=dict(rest.pop("asides")),
+            formatted={
+                name: {int(line): text for line, text in cells.items()}
+                for name, cells in rest.pop("formatted", {}).items()
+            },
+            source=folder / rest["name"] if folder and has_file else None,
+            **rest,
+        )
 
 
 def find_column(columns: Iterable[str], name: str, owner: str) -> str:
@@ -57,14 +181,22 @@ def find_column(columns: Iterable[str], name: str, owner: str) -> str:
     columns = list(columns)
     if name in columns:
         return name
-    matches = [column for column in columns if folded(column) == folded(name)]
+    wanted = folded(name)
+    matches = [column for column in columns if folded(column) == wanted]
     if len(matches) == 1:
         return matches[0]
     if matches:
         raise ValueError(
             f"In {owner}, {quoted(name)} could be {listed(map(quoted, matches))}. Type it exactly."
         )
+
+    def likeness(column: str) -> float:
+        text = folded(column)[:200]
+        return difflib.SequenceMatcher(None, wanted, text).ratio() + 0.6 * text.startswith(wanted)
+
+    near = [one for one in sorted(columns, key=likeness, reverse=True)[:3] if likeness(one) >= 0.6]
+    hint = f" The nearest: {listed(map(quoted, near))}." if near else ""
     raise ValueError(
-        f"There is no column {quoted(name)} in {owner}. "
+        f"There is no column {quoted(name)} in {owner}.{hint} "
         f"Its columns are {listed(map(quoted, columns))}."
     )

@@ -19,6 +19,8 @@ def check_output(
     path: str | os.PathLike[str],
     inputs: Iterable[str | os.PathLike[str] | None] = (),
     overwrite: bool = False,
+    *,
+    like: Table | None = None,
 ) -> None:
     """Refuse, before any work is done, a path to which a table cannot or must not be written.
 

@@ -39,15 +39,15 @@ def test_na_is_a_gap_only_with_a_warning():
 
 @pytest.mark.parametrize("text", ["", "low", "low,,high", "low,LOW", "2,2.0"])
 def test_bad_lists_of_grades(text):
-    with pytest.raises(ValueError, match="--grades"):
+    with pytest.raises(ValueError, match="order="):
         parse_grades(text)
 
 
 def test_only_numbers_have_an_order_of_their_own():
     assert numeric_grades(table_of("10", "", "-1", "2", "2.0"), "grade") == ["-1", "2", "10"]
-    with pytest.raises(ValueError, match=r"'low', 'high'.*--grades"):
+    with pytest.raises(ValueError, match=r"'low', 'high'.*order="):
         numeric_grades(table_of("low", "high"), "grade")
-    with pytest.raises(ValueError, match="right --target"):
+    with pytest.raises(ValueError, match="right `target="):
         numeric_grades(table_of(*map(str, range(200))), "grade")
 
 
