@@ -16,6 +16,10 @@ from ._stopping import NotWorthPrice as NotWorthPrice
 from ._stopping import Plateau as Plateau
 from ._stopping import StoppingRule as StoppingRule
 from ._stopping import TargetError as TargetError
+from .estimates.advice import Advice as Advice
+from .estimates.reasons import Explanation as Explanation
+from .estimates.result import Estimate as Estimate
+from .estimates.shares import shares_text as shares_text
 from .learner._learner import OrdinalLearner as OrdinalLearner
 from .strategies._alce import ALCE as ALCE
 from .strategies._alor import ALOR as ALOR

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
 from .._core import Answers, Block, GradeScale
-from ..ordinal import Ability, OrdinalEstimator, RankModel, decide
+from ..ordinal import Ability, OrdinalEstimator, RankModel
 from ._foreign import RefittedModel
 from ._pool import Pool
 from ._queue import Queue
@@ -166,25 +166,10 @@ class Engine:
             rows=self.to_caller[chosen.rows], shortlist=self.to_caller[chosen.shortlist]
         )
 
-    def expected_error(self, n_rows: int) -> tuple[float, float]:
-        """The MAE and accuracy that the model expects on about ``n_rows`` unlabelled rows."""
-        pool, model = self.pool, self.model()
-        if Ability.PROBABILITIES not in model.can:
-            raise ValueError(
-                "The estimator gives no probabilities, so it cannot estimate "
-                "its own error. Use an estimator with predict_proba, or the audit."
-            )
-        if not len(pool.candidates):
-            return 0.0, 1.0
-        # The same rows each time, so that successive estimates differ only through the model.
-        rows = np.arange(0, len(pool.X), max(1, len(pool.X) // n_rows))
-        rows = without(rows, pool.answers.rows)
-        if len(rows) < min(len(pool.candidates), n_rows // 2):
-            rows = pool.candidates[:: max(1, len(pool.candidates) // n_rows)]
-        proba = model.predict_proba(self.X[rows])
-        ranks = decide(proba, self.costs)
-        distances = np.abs(ranks[:, None] - np.arange(len(self.scale)))
-        return float((proba * distances).sum(axis=1).mean()), float(proba[distances == 0].mean())
+    @property
+    def blank(self) -> RankModel:
+        """The estimator's model before it had learnt anything."""
+        return self._followers["main"].blank
 
     def numbers(self) -> dict[str, Any]:
         """As plain numbers, what the models could not work out again from the answers."""

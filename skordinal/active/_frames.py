@@ -44,3 +44,12 @@ def is_mixed(X: Any) -> bool:
         values = X.to_numpy()
         return values.dtype.kind not in "biuf" or bool(pd.isna(values).any())
     return False
+
+
+def named_cells(X: Any) -> pd.DataFrame | None:
+    """``X`` as a pandas frame with text for names, if it is a frame. No cell is copied."""
+    if isinstance(X, pd.DataFrame):
+        cells = X.copy(deep=False)
+        cells.columns = pd.Index(map(str, X.columns))
+        return cells
+    return features.as_frame(X) if hasattr(X, "schema") else None

@@ -1,19 +1,11 @@
 """What a learner keeps besides its answers and models."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from .._core import ANONYMOUS
-
-
-class Estimate(NamedTuple):
-    """The error that the model expects of itself on the unlabelled rows."""
-
-    n_labels: int
-    mae: float
-    accuracy: float
+from .estimates.result import Estimate
 
 
 @dataclass(frozen=True)
@@ -31,6 +23,8 @@ class Ledger:
     history: tuple[Estimate, ...] = ()
     #: The chance with which each row was drawn, where it is known; 0 for a row that was chosen.
     draws: dict[int, float] = field(default_factory=dict)
+    #: Why the last advice was what it was.
+    ground: str = ""
 
     @property
     def spent(self) -> float:

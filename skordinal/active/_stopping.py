@@ -81,11 +81,14 @@ class TargetError:
         check_number("mae", self.mae, above=0)
         check_count("min_labels", self.min_labels, optional=True)
 
-    def reason(self, learner: "OrdinalLearner") -> str | None:
-        n_labels, mae, _ = learner.estimate_error()
-        if _too_early(learner, self.min_labels) or mae * (1 + CAUTION / n_labels**0.5) > self.mae:
+    def reason(self, learner: "OrdinalLearner", *, held: bool = False) -> str | None:
+        """Why to stop, or None. A target that has ``held`` before needs no margin again."""
+        n_labels, mae, _ = estimate = learner.estimate_error()
+        if _too_early(learner, self.min_labels) or estimate.caveat is not None:
             return None
-        return f"The estimated MAE, {mae:.2f}, is within the target of {self.mae:g}."
+        if mae * (1 if held else 1 + CAUTION / n_labels**0.5) > self.mae:
+            return None
+        return f"The estimated average error, {mae:.2f}, is within the target of {self.mae:g}."
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,9 @@ class Plateau:
         now = learner.estimate_error().n_labels
         window = self.window or _default_count(learner)
         start = self.min_labels or _default_count(learner)
-        history = [entry for entry in learner.history_ if entry.n_labels >= start]
+        history = [
+            entry for entry in learner.history_ if entry.n_labels >= start and not entry.caveat
+        ]
         if not history or history[0].n_labels > now - 2 * window:
             return None
         # Estimates exist only where they were asked for, so fill in the label counts between.
@@ -137,8 +142,8 @@ class Plateau:
         if gain >= self.min_gain:
             return None
         return (
-            f"The gains have levelled off: the last {window} labels took less than "
-            f"{self.min_gain:g} off the estimated MAE."
+            f"The gains have levelled off: the last {window} answers took less than "
+            f"{self.min_gain:g} off the estimated average error."
         )
 
 
@@ -181,7 +186,7 @@ class NotWorthPrice:
             return None
         if any(self.value * question.gain > question.price for question in learner.ask(3)):
             return None
-        return "No label is expected to save more than its price."
+        return "No answer is expected to save more than its price."
 
 
 def _default_count(learner: "OrdinalLearner") -> int:

@@ -11,17 +11,6 @@ def labels_until(pool, learner, rule):
     return learner.n_labels_
 
 
-def test_the_estimate_is_the_expected_error_on_the_unlabelled_rows(pool):
-    learner = pool.learner(40)
-    proba = learner.predict_proba(pool.X[40:])[:, np.searchsorted(learner.classes_, pool.order)]
-    ranks = np.array([pool.order.index(grade) for grade in learner.predict(pool.X[40:])])
-    estimate = learner.estimate_error()
-    assert estimate.mae == pytest.approx((proba * abs(ranks[:, None] - range(4))).sum() / 260)
-    assert estimate.mae == pytest.approx(abs(ranks - pool.ranks[40:]).mean(), abs=0.08)
-    assert estimate.accuracy == pytest.approx(proba[range(260), ranks].mean())
-    assert learner.history_ == [estimate]
-
-
 def test_budget_counts_labels(pool):
     assert labels_until(pool, pool.learner(), Budget(7)) == 7
 

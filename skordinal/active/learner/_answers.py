@@ -195,8 +195,8 @@ class Teaching(LearnerBase):
         chance: Any,
     ) -> Self:
         engine, names = self._engine, as_names(annotator, len(rows))
-        given = zip(rows.tolist(), as_chances(chance, len(rows)), strict=True)
-        chances = {row: self._asked.get(row) if c is None else c for row, c in given}
+        stated = zip(rows.tolist(), as_chances(chance, len(rows)), strict=True)
+        chances = {row: self._asked.get(row) if c is None else c for row, c in stated}
         ledger = self._ledger.introduced(names).drawn(chances)
         numbers = {name: ledger.number_of(name) for name in set(names)}
         pairs = [(row, numbers[name]) for row, name in zip(rows.tolist(), names, strict=True)]
@@ -211,8 +211,12 @@ class Teaching(LearnerBase):
                 )
             seen.add(pair)
         if pairs:
+            given = Answers.of(rows, low, high, [number for _, number in pairs])
+            # An answer that is only confirmed leaves the model exactly as it is.
+            news = np.delete(np.arange(len(given)), given.shared_with(engine.answers)[0])
             with all_or_nothing(engine):
-                engine.add(Answers.of(rows, low, high, [number for _, number in pairs]))
+                if len(news):
+                    engine.add(given[news])
                 engine.model()
             ledger = ledger.paid(rows, prices[engine.from_caller[rows]])
             self._ledger = replace(ledger, compared=ledger.compared - seen)

@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ... import tables
 from ...ordinal import Ability
 from .._engine import Engine
 from .._ledger import Ledger
@@ -20,6 +22,8 @@ class LearnerBase:
     _engine: Engine
     _ledger: Ledger
     _index: IndexGuard
+    #: The caller's frame, if the pool came as one, for its names and cells.
+    _cells: pd.DataFrame | None
     #: In the engine's positions.
     _prices: np.ndarray
     _comparison_prices: np.ndarray | None
@@ -52,6 +56,13 @@ class LearnerBase:
             met = {*self._asked, *self._ledger.payments, *self._ledger.audit}
             self._index.check(rows, positions, grades, met)
         return positions
+
+    def _column(self, name: Any) -> pd.Series:
+        if self._cells is None:
+            raise ValueError(
+                f"The pool has no named columns. Give {name!r} as a value for each row."
+            )
+        return self._cells[tables.find_column(self._cells.columns, str(name), "the pool")]
 
     def _require(self, ability: Ability, feature: str, error: type[Exception] = ValueError) -> None:
         if ability not in self._engine.model().can:

@@ -1,43 +1,110 @@
-"""What the learner says of its own result."""
+"""What the learner says of its own result, and whether to go on."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
-from .._ledger import Estimate
-from .._stopping import StoppingRule
+import numpy as np
+import pandas as pd
+
+from .._audit import check_level
+from .._stopping import NotWorthPrice, StoppingRule, TargetError
+from ..estimates.advice import Advice, advise
+from ..estimates.error import estimate_error
+from ..estimates.evidence import Evidence
+from ..estimates.result import Estimate
+from ..estimates.shares import group_shares, table_shares
 from ._questions import Asking
 
 if TYPE_CHECKING:
     from ._learner import OrdinalLearner
 
-_ESTIMATE_ROWS = 4000
-
 
 class Estimating(Asking):
-    _last_estimate: tuple[Any, Any] = None, None
+    _last_evidence: Evidence | None = None
 
     @property
     def history_(self) -> list[Estimate]:
         """The last result of ``estimate_error`` at each number of labels where it was called."""
         return list(self._ledger.history)
 
-    def estimate_error(self) -> Estimate:
-        """The error that the model's probabilities imply on the unlabelled rows.
+    def estimate_error(self, level: float = 0.9) -> Estimate:
+        """How good the model's grades are on the unlabelled rows, with intervals.
 
-        It is as good as those probabilities are: GPOR's are calibrated, KELMOR's are not, and an
-        estimator without ``predict_proba`` is refused. For a figure that does not rest on the
-        model, use the audit.
+        The model's own probabilities are corrected by how well it foretells each answer without
+        it, random rows counting most. For figures that do not rest on the model, use the audit.
+
+        Parameters
+        ----------
+        level : float, default=0.9
+            The probability with which each interval should hold the true figure.
 
         Returns
         -------
         estimate : Estimate
-            With ``n_labels``, ``mae`` in ranks and ``accuracy``. It is added to ``history_``.
+            It is added to ``history_``. Its ``caveat`` says if there is too little evidence.
         """
-        model, estimate = self._last_estimate
-        if model is not self._engine.model():
-            estimate = Estimate(self.n_labels_, *self._engine.expected_error(_ESTIMATE_ROWS))
-            self._last_estimate = self._engine.model(), estimate
+        check_level(level)
+        estimate = estimate_error(self._evidence(), level)
         self._ledger = self._ledger.noted(estimate)
         return estimate
+
+    def estimate_shares(self, level: float = 0.9, *, by: Any = None) -> pd.DataFrame:
+        """The share of the pool's rows, graded or not, that has each grade.
+
+        Parameters
+        ----------
+        level : float, default=0.9
+            The probability with which each interval should hold the true share.
+        by : column name or array-like of shape (n_rows,), default=None
+            Gives the shares within each group of rows instead.
+
+        Returns
+        -------
+        shares : DataFrame
+            Columns ``share``, ``low`` and ``high``, indexed by grade, lowest first, or by group
+            and grade. With too little evidence, the intervals span all that is possible.
+        """
+        check_level(level)
+        if by is None:
+            return table_shares(self._evidence(), level)
+        groups = pd.Series(self._column(by) if np.ndim(by) == 0 else by)
+        if len(groups) != len(self._prices):
+            raise ValueError(
+                f"by has {len(groups):,} values, and the pool {len(self._prices):,} rows. "
+                "Give a column's name, or a value for each row."
+            )
+        return group_shares(self._evidence(), groups.iloc[self._engine.to_caller], level)
+
+    def advice(
+        self, *, target_error: float | None = None, error_cost: float | None = None
+    ) -> Advice:
+        """Whether to keep going or stop, or that the columns do not predict the grade.
+
+        A verdict is remembered, and withdrawn only on clear evidence.
+
+        Parameters
+        ----------
+        target_error : float, default=None
+            The average error, in grades, that is good enough.
+        error_cost : float, default=None
+            What it costs, in the unit of the prices, if one row is one grade off.
+
+        Returns
+        -------
+        advice : Advice
+        """
+        learner, last = cast("OrdinalLearner", self), self._ledger.ground
+        reasons = {}
+        if target_error is not None:
+            reasons["target"] = TargetError(target_error).reason(learner, held=last == "target")
+        if error_cost is not None:
+            # Once given, this stands until an answer would pay twice over.
+            rule = NotWorthPrice(error_cost / 2 if last == "price" else error_cost)
+            reasons["price"] = rule.reason(learner)
+        met = {ground: reason for ground, reason in reasons.items() if reason}
+        advice, ground = advise(self._evidence(), self._estimate(), met, target_error, last)
+        self._ledger = replace(self._ledger, ground=ground)
+        return advice
 
     def should_stop(self, *rules: StoppingRule) -> str | None:
         """The reason of the first of ``rules`` that says stop, or None to go on.
@@ -49,6 +116,14 @@ class Estimating(Asking):
                 raise TypeError(f"Expected a stopping rule such as Budget(50); got {rule!r}.")
         if not len(self._offer((), None).pool.candidates):
             return "Every row is labelled."
-        return next(
-            filter(None, (rule.reason(cast("OrdinalLearner", self)) for rule in rules)), None
-        )
+        learner = cast("OrdinalLearner", self)
+        return next(filter(None, (rule.reason(learner) for rule in rules)), None)
+
+    def _estimate(self) -> Estimate:
+        """The estimate at the usual level, which the history does not hear of."""
+        return estimate_error(self._evidence(), 0.9)
+
+    def _evidence(self) -> Evidence:
+        if self._last_evidence is None or not self._last_evidence.is_current(self._ledger):
+            self._last_evidence = Evidence(self._engine, self._ledger)
+        return self._last_evidence

@@ -11,7 +11,7 @@ from ..._core import GradeScale, all_or_nothing
 from ...ordinal import Ability
 from .._defaults import default_estimator, default_strategy
 from .._engine import Engine, split_pipeline
-from .._frames import featurised
+from .._frames import featurised, named_cells
 from .._ledger import Ledger
 from .._space import row_blocks
 from ..strategies._base import Strategy
@@ -19,11 +19,11 @@ from . import _state
 from ._answers import Teaching
 from ._arguments import as_names, as_prices
 from ._audit import Auditing
-from ._estimates import Estimating
 from ._index import IndexGuard
+from ._reasons import Explaining
 
 
-class OrdinalLearner(Teaching, Estimating, Auditing):
+class OrdinalLearner(Teaching, Explaining, Auditing):
     """Chooses which rows of a pool to label, and learns from the answers.
 
     Rows are always named by their position in ``X``. A call that fails changes nothing.
@@ -116,6 +116,7 @@ class OrdinalLearner(Teaching, Estimating, Auditing):
             "picture_model": picture_model,
             "picture_column": picture_column,
         }
+        self._cells = named_cells(X)
         self.featuriser_, X = featurised(X, embeddings, featuriser, options, scale, estimator)
         self._engine = engine = Engine(
             X,

@@ -2,11 +2,13 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from ..._core import Answers
 from .._engine import Engine
-from .._ledger import Estimate, Ledger
+from .._ledger import Ledger
+from ..estimates.result import Estimate
 from ._arguments import as_positions
 
 VERSION = 2
@@ -29,6 +31,8 @@ def dump(engine: Engine, ledger: Ledger) -> dict[str, Any]:
         "draws": [list(pair) for pair in ledger.draws.items()],
         "trusted": list(engine.trusted),
         "history": [list(estimate) for estimate in ledger.history],
+        "details": [vars(estimate).copy() for estimate in ledger.history],
+        "ground": ledger.ground,
     }
 
 
@@ -36,7 +40,7 @@ def load(engine: Engine, state: dict[str, Any]) -> Ledger:
     """Put ``engine`` in the given state, and return the ledger that goes with it."""
     version = state.get("version") if isinstance(state, dict) else None
     if version == 1:
-        state = state | {"draws": [], "trusted": []}
+        state = {"draws": [], "trusted": [], "details": [], "ground": ""} | state
     elif version != VERSION:
         raise ValueError(
             f"This state has version {version!r}, and this skordinal reads up to {VERSION}. "
@@ -56,13 +60,15 @@ def load(engine: Engine, state: dict[str, Any]) -> Ledger:
         engine.restore(Answers.of(as_positions(rows, len(engine.pool.X)), *rest), state["models"])
         rotation = deepcopy(state["rotation"])
         engine.pool = replace(engine.pool, state={} if rotation is None else {"rotation": rotation})
+        history = zip_longest(state["history"], state["details"], fillvalue={})
         return Ledger(
             tuple(state["names"]),
             dict(state["payments"]),
             frozenset(map(tuple, state["compared"])),
             dict(state["audit"]),
-            tuple(Estimate(*entry) for entry in state["history"]),
+            tuple(Estimate(*figures).detailed(**details) for figures, details in history),
             dict(state["draws"]),
+            state["ground"],
         )
     except (KeyError, TypeError, IndexError) as error:
         raise ValueError(f"The state is damaged ({error!r}). Teach the answers again.") from error

@@ -1,0 +1,1 @@
+"""What a learner can say of its own result; docs/estimates.md gives the methods."""

@@ -1,0 +1,79 @@
+"""The error on the unlabelled rows: what the model expects, corrected by its record."""
+
+import numpy as np
+from scipy.special import betaincinv
+
+from ..._core import cost_matrix
+from .evidence import Evidence
+from .result import Estimate, Interval
+
+#: The model's own view of its error counts for this many checks.
+TRUST = 30.0
+#: The variance of an estimate, as a multiple of that of a mean of all its checks and that trust.
+SPREAD = 1.3
+
+
+def estimate_error(evidence: Evidence, level: float) -> Estimate:
+    n_labels, top = len(evidence.answers), evidence.n_grades - 1
+    distances, misses = cost_matrix("absolute", top + 1), cost_matrix(None, top + 1)
+    if evidence.caveat is not None:
+        blind = Estimate(n_labels, float(distances[top // 2].mean()), 1 / (top + 1))
+        return blind.detailed(
+            level=level,
+            mae_interval=(0.0, float(top)),
+            accuracy_interval=(0.0, 1.0),
+            caveat=evidence.caveat,
+        )
+    if not evidence.n_rest:
+        perfect = Estimate(n_labels, 0.0, 1.0)
+        return perfect.detailed(level=level, mae_interval=(0.0, 0.0), accuracy_interval=(1.0, 1.0))
+
+    wrong, wrong_variance = _mean_loss(evidence, misses)
+    mae, mae_variance = _mean_loss(evidence, distances)
+    mae = float(np.clip(mae, wrong, wrong * top))  # Each mistake is 1 to `top` grades off.
+    shares = evidence.rest.mean(axis=0)
+    constant = int((shares @ distances).argmin())
+    return Estimate(n_labels, mae, 1 - wrong).detailed(
+        level=level,
+        mae_interval=interval(mae, mae_variance, level, top),
+        accuracy_interval=interval(1 - wrong, wrong_variance, level),
+        constant_grade=evidence.engine.scale.grades[constant].item(),
+        constant_mae=float(shares @ distances[constant]),
+        constant_accuracy=float(shares[constant]),
+    )
+
+
+def interval(mean: float, variance: float, level: float, top: float = 1) -> Interval:
+    """The central interval of the beta distribution on 0 to ``top`` with these moments."""
+    if not top:
+        return 0.0, 0.0
+    share = np.clip(mean / top, 1e-6, 1 - 1e-6)
+    size = max(share * (1 - share) * top**2 / max(variance, 1e-12) - 1, 1)
+    tail = (1 - level) / 2
+    # Half a case on each side, as in Jeffreys' interval, keeps it open near the ends.
+    low, high = top * betaincinv(share * size + 0.5, (1 - share) * size + 0.5, [tail, 1 - tail])
+    return float(min(low, mean)), float(max(high, mean))
+
+
+def _mean_loss(evidence: Evidence, losses: np.ndarray) -> tuple[float, float]:
+    """The mean loss on the unlabelled rows, and the variance of that estimate."""
+    checks = evidence.checks
+    expected, scatter = (part.mean() for part in _moments(evidence, evidence.rest, losses))
+    foretold, foretold_scatter = _moments(evidence, checks.forecasts, losses)
+    surprises = losses[checks.ranks, evidence.decided(checks.forecasts)] - foretold
+    weight = TRUST + checks.weights.sum()
+    # Chosen rows scatter more than the table does, and so do their surprises.
+    unit = np.sqrt(min(1, scatter / max(np.mean(foretold_scatter), 1e-9))) if len(foretold) else 1
+    mean = np.clip(expected + unit * (checks.weights @ surprises) / weight, 0, losses.max())
+    # A model that is wrong more often than it expects has also understated its scatter.
+    scatter = max(scatter, mean * (1 - mean))
+    return float(mean), float(scatter * (SPREAD / weight + 1 / evidence.n_rest))
+
+
+def _moments(
+    evidence: Evidence, proba: np.ndarray, losses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each row's loss, if its grade has these probabilities."""
+    by_grade = losses.T[evidence.decided(proba)]
+    mean = (proba * by_grade).sum(axis=1)
+    return mean, (proba * by_grade**2).sum(axis=1) - mean**2
