@@ -89,7 +89,7 @@ def shuffled(items):
 def test_index_labels_are_refused(shuffled):
     frame, grades, learner = shuffled
     labels = frame.index[learner.query(3)]
-    with pytest.raises(ValueError, match="index labels.*get_indexer"):
+    with pytest.raises(ValueError, match=r"index labels.*get_indexer"):
         learner.teach(labels, grades[labels])
     assert learner.n_labels_ == 0
 
