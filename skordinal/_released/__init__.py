@@ -17,7 +17,10 @@ _MODULES = {
 }
 #: For a package, the names that it no longer defines, and the package that does.
 _NAMES = {
-    "skordinal.tables": {"Featuriser": "skordinal.features", "atomic_path": "skordinal._core"},
+    "skordinal.tables": {
+        "Featuriser": "skordinal._released._featuriser",
+        "atomic_path": "skordinal._core",
+    },
 }
 
 

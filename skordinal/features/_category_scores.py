@@ -27,7 +27,7 @@ class CategoryScores:
 
     def of(self, indicators: np.ndarray) -> np.ndarray:
         """Return each row's score. A filled gap has fractions for indicators."""
-        return indicators @ self.scores / np.maximum(indicators.sum(axis=1), 1)
+        return (indicators * self.scores).sum(axis=1) / np.maximum(indicators.sum(axis=1), 1)
 
 
 def score_categories(indicators: np.ndarray, others: np.ndarray) -> CategoryScores | None:
@@ -47,6 +47,8 @@ def score_categories(indicators: np.ndarray, others: np.ndarray) -> CategoryScor
     scores *= np.sign(scores[np.abs(scores).argmax()])  # The axis has no sign of its own.
     return CategoryScores(
         scores,
-        suffice=spreads[0] ** 2 >= _MIN_SHARE * np.sum(spreads**2)
-        and np.diff(np.sort(scores)).min() >= _MIN_SEPARATION,
+        suffice=bool(
+            spreads[0] ** 2 >= _MIN_SHARE * np.sum(spreads**2)
+            and np.diff(np.sort(scores)).min() >= _MIN_SEPARATION
+        ),
     )

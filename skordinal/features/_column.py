@@ -1,59 +1,163 @@
-"""One column's cells, with each spelling held once."""
+"""One column's cells, typed or as text, with each distinct value held once."""
 
+import json
+import re
 import warnings
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..tables import GAPS, NumberFormat, folded, quoted
 
-_SAMPLE_ROWS = 1000
+SAMPLE_ROWS = 1000
+_PLAIN_NUMBER = r"[+-]?(?:[0-9]+{0}?[0-9]*|{0}[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:[.,]0)?")
+# As pandas and Python print a duration.
+_DURATION = re.compile(r"(-?[0-9]+) days?(?:,? \+?([0-9]+):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?))?")
+_TYPES = {"i": "number", "u": "number", "f": "number", "M": "date", "m": "duration"}
 
 
 class Column:
-    """Cells as ``spellings[codes]``, so that a repeated cell is parsed once."""
+    """Cells as ``values[codes]``, so that a repeated cell is read once.
+
+    An array with an entry for each value ends in one more, for the cells that hold none: their
+    code is -1. A typed value is judged by how it would be spelt in a file, so that a frame and its
+    file give the same features.
+    """
 
     def __init__(self, name: str, cells: pd.Series) -> None:
         self.name = name
-        self.codes, spellings = pd.factorize(cells, use_na_sentinel=False)
-        self.spellings: list[str] = spellings.tolist()
-        if pd.api.types.infer_dtype(self.spellings, skipna=False) != "string":
-            self.spellings = ["" if pd.isna(cell) else str(cell) for cell in self.spellings]
+        #: The categories, lowest first, if the column's type orders them.
+        self.order: list[str] | None = None
+        self.is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+        if self.is_categorical and cells.dtype.ordered:
+            self.order = [key_of(_spelt(value)) for value in cells.dtype.categories]
+        codes, self._values = _distinct(cells)
+        self.codes = codes.astype(np.int32)
+        #: "number", "date" or "duration" if the values are not text.
+        self.type = _TYPES.get(self._values.dtype.kind)
         self._numbers: dict[NumberFormat, np.ndarray] = {}
+        self._plain: dict[str, np.ndarray] = {}
+
+    def spell(self, positions: np.ndarray) -> list[str]:
+        """Return the values at these positions as text."""
+        cells = np.full(len(positions), "", dtype=object)
+        held = (positions >= 0) & (positions < len(self._values))
+        values = self._values[positions[held]]
+        if self.type == "number":
+            cells[held] = [
+                cell.removesuffix(".0") for cell in values.to_numpy().astype(str).tolist()
+            ]
+        else:
+            cells[held] = (values.astype(str) if self.type else values).to_numpy(object)
+        return cells.tolist()
+
+    @property
+    def spellings(self) -> list[str]:
+        """Each value as text."""
+        return self.spell(np.arange(len(self.frequencies)))
+
+    def texts(self) -> np.ndarray:
+        """Each row's cell as text."""
+        return np.array(self.spellings, dtype=object)[self.codes]
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """How many rows hold each value."""
+        return np.roll(np.bincount(self.codes + 1, minlength=len(self._values) + 1), -1)
 
     @cached_property
     def keys(self) -> np.ndarray:
-        """The folded form of each spelling."""
-        return np.array([folded(cell) for cell in self.spellings], dtype=object)
+        """Each value in the form in which two spellings of one category are equal."""
+        return np.array([key_of(cell) for cell in self.spellings], dtype=object)
 
     @cached_property
     def counts(self) -> pd.Series:
-        """How many rows hold each folded value that is not blank."""
-        counts = pd.Series(np.bincount(self.codes)).groupby(self.keys, sort=False).sum()
-        return counts.drop("", errors="ignore")
+        """How many rows hold each key that is not blank, in the keys' order."""
+        return pd.Series(self.frequencies).groupby(self.keys).sum().drop("", errors="ignore")
 
     @cached_property
     def sample(self) -> list[str]:
-        """The folded cells of some of the rows that have a value, in the rows' order."""
+        """The folded cells of some of the rows that have a value, whatever the rows' order."""
+        rows = np.repeat(order := self._sorted(), self.frequencies[order])
         # Only a mostly blank column has to be looked at whole.
-        for most in (10 * _SAMPLE_ROWS, len(self.codes)):
-            codes = self.codes[some_rows(len(self.codes), most)]
-            keys = {code: folded(self.spellings[code]) for code in set(codes.tolist())}
-            cells = [keys[code] for code in codes.tolist() if keys[code] not in GAPS]
-            if len(cells) >= _SAMPLE_ROWS:
+        for most in (2 * SAMPLE_ROWS, 20 * SAMPLE_ROWS, len(rows)):
+            codes, counts = np.unique(rows[some_rows(len(rows), most)], return_counts=True)
+            keys = np.array([folded(cell) for cell in self.spell(codes)], dtype=object)
+            cells = sorted(cell for cell in np.repeat(keys, counts) if cell not in GAPS)
+            if len(cells) >= SAMPLE_ROWS or most >= len(rows):
                 break
-        return [cells[at] for at in some_rows(len(cells), _SAMPLE_ROWS)]
+        return [cells[at] for at in some_rows(len(cells), SAMPLE_ROWS)]
+
+    def matching(self, pattern: str) -> tuple[np.ndarray, pd.Index]:
+        """Return the positions and the values of the texts that match, without a Python loop."""
+        if self.type or not len(self._values):
+            return np.empty(0, int), pd.Index([], dtype=object)
+        positions = np.flatnonzero(self._values.str.fullmatch(pattern))
+        return positions, self._values[positions]
 
     def numbers(self, number_format: NumberFormat) -> np.ndarray:
-        """The value of each spelling in this format, or NaN."""
+        """Each value as a number in this format, or NaN. Durations are in hours, or else days."""
         if number_format not in self._numbers:
-            self._numbers[number_format] = number_format.read(self.spellings)
+            hours_a_unit = 24 if number_format.unit == "day" else 1
+            numbers = self._plain_numbers(number_format.decimal).copy()
+            if self.type == "duration":
+                numbers[:-1] = self._values.total_seconds() / (3600 * hours_a_unit)
+            elif self.type is None:
+                rest = np.flatnonzero(np.isnan(numbers))
+                numbers[rest] = number_format.read(self.spell(rest))
+                rest = rest[np.isnan(numbers[rest])]
+                numbers[rest] = [hours_of(cell) / hours_a_unit for cell in self.spell(rest)]
+            self._numbers[number_format] = np.where(np.isfinite(numbers), numbers, np.nan)
         return self._numbers[number_format]
+
+    def moments(self) -> pd.DatetimeIndex:
+        """The values of a column of typed dates."""
+        return self._values
 
     def warn(self, message: str) -> None:
         """Tell the user something about this column."""
         warnings.warn(f"Column {quoted(self.name)}: {message}", stacklevel=2)
+
+    def _plain_numbers(self, decimal: str) -> np.ndarray:
+        if decimal not in self._plain:
+            numbers = self._plain[decimal] = np.full(len(self._values) + 1, np.nan)
+            positions, texts = self.matching(_PLAIN_NUMBER.format(f"[{decimal}]"))
+            if self.type == "number":
+                numbers[:-1] = self._values
+            elif len(positions):
+                texts = texts.str.replace(",", ".") if decimal == "," else texts
+                is_arrow = "pyarrow" in getattr(texts.dtype, "storage", "")
+                numbers[positions] = texts.astype("float64[pyarrow]" if is_arrow else float)
+        return self._plain[decimal]
+
+    def _sorted(self) -> np.ndarray:
+        """The positions of the values that are not blank, in an order fixed by the values."""
+        if self.type:
+            return self._values.argsort()
+        filled = np.flatnonzero(self._values != "")
+        numbers = self._plain_numbers(".")[filled]
+        order = np.argsort(numbers)
+        # Numbers sort quicker than text, and as the same column would if it were typed.
+        if (np.diff(numbers[order]) > 0).all():
+            return filled[order]
+        return filled[self._values[filled].argsort()]
+
+
+def key_of(cell: str) -> str:
+    """Fold a cell. 007 and 7.0 become 7, since other programs save a code as either."""
+    key = folded(cell)
+    return match[1] + match[2] if (match := _WHOLE_NUMBER.fullmatch(key)) else key
+
+
+def hours_of(cell: str) -> float:
+    """Read a duration such as "2 days 03:00:00", or return NaN."""
+    if not (match := _DURATION.fullmatch(cell.strip().lower())):
+        return np.nan
+    days, hours, minutes, seconds = map(float, match.groups("0"))
+    return (((days * 24 + hours) * 60 + minutes) * 60 + seconds) / 3600
 
 
 def some_rows(n_rows: int, most: int) -> np.ndarray:
@@ -62,3 +166,31 @@ def some_rows(n_rows: int, most: int) -> np.ndarray:
         return np.arange(n_rows)
     # A hash, since NumPy does not promise that a seeded generator's draws stay the same.
     return np.sort(np.argpartition(pd.util.hash_array(np.arange(n_rows)), most)[:most])
+
+
+def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Factorise into NumPy's numbers or durations, dates in UTC, or text."""
+    try:
+        codes, values = pd.factorize(cells)
+    except (TypeError, NotImplementedError):  # Cells that hold lists.
+        codes, values = pd.factorize(pd.Series(cells.tolist(), dtype=object).map(_spelt))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.categories[values.codes]
+    if values.dtype == object and pd.api.types.infer_dtype(values) != "string":
+        values = values.infer_objects()
+    if values.dtype.kind == "M":
+        return codes, pd.DatetimeIndex(pd.to_datetime(values.to_numpy(), utc=True))
+    if values.dtype.kind in _TYPES:
+        return codes, pd.Index(values.to_numpy())
+    if pd.api.types.infer_dtype(values) == "string":
+        return codes, values
+    return codes, pd.Index([_spelt(value) for value in values], dtype=object)
+
+
+def _spelt(value: Any) -> str:
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        parts = [_spelt(part) for part in value]
+        return json.dumps(sorted(parts) if isinstance(value, set | frozenset) else parts)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return "" if pd.isna(value) is True else str(value)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..tables import folded, words_of
+from ._column import Column
 
 _YEAR = r"(?:1[6-9]|2[0-2])[0-9]{2}"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -15,6 +16,8 @@ _DAY = r"[0-9]{1,2}(?:st|nd|rd|th|\.)?"
 _TIME = r"(?:(?:t|,? )[0-9]{1,2}:[0-9]{2}.{0,24})?"
 _YEAR_FIRST = re.compile(rf"{_YEAR}(?:[./-][0-9]{{1,2}}[./-]|[/-])[0-9]{{1,2}}{_TIME}")
 _YEAR_LAST = re.compile(rf"([0-9]{{1,2}})([./-]) ?([0-9]{{1,2}})\2 ?({_YEAR}|[0-9]{{2}})({_TIME})")
+_ISO = rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}(?:[T ][0-9:.+Z-]+)?"
+_MAYBE_YEAR_LAST = r"\s*[0-9]{1,2}[./-].*\s*"
 _NAMED_MONTH = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[ /-]?{_MONTH}|{_MONTH} {_DAY}),?[ /-]?(?:{_YEAR}|[0-9]{{2}})"
     rf"{_TIME}|{_MONTH}[ -]{_YEAR}"
@@ -35,23 +38,34 @@ def looks_like_date(cell: str) -> bool:
     return any(shape.fullmatch(cell) for shape in (_YEAR_FIRST, _YEAR_LAST, _NAMED_MONTH))
 
 
-def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """Whether 01/02/2024 is in February among these cells, or None if none of them tells."""
-    votes, in_doubt = 0, False
+def day_comes_first(column: Column) -> bool | None:
+    """Whether 01/02/2024 is in February in this column, or None if none of its cells tells."""
+    cells = column.matching(_MAYBE_YEAR_LAST)[1]
+    votes = 0
     for match in filter(None, (_YEAR_LAST.fullmatch(cell.strip().lower()) for cell in cells)):
-        first, second = int(match[1]), int(match[3])
-        votes += (first > 12 or match[2] == ".") - 2 * (second > 12)
-        in_doubt |= first != second
-    return None if in_doubt and not votes else votes > 0
+        votes += (int(match[1]) > 12 or match[2] == ".") - 2 * (int(match[3]) > 12)
+    return votes > 0 if votes else None
 
 
-def read_dates(cells: Iterable[str], day_first: bool) -> np.ndarray:
-    """Return each cell's seconds since 1970 (UTC if it has a zone), or NaN if it is no date."""
-    texts = pd.Series([_year_first(folded(cell), day_first) for cell in cells], dtype=object)
-    seconds = _seconds(texts, "ISO8601")
+def doubtful_date(cells: Iterable[str]) -> str | None:
+    """Return a folded cell whose day and month could be swapped, if there is one."""
+    matches = filter(None, map(_YEAR_LAST.fullmatch, cells))
+    return next((match[0] for match in matches if int(match[1]) != int(match[3])), None)
+
+
+def read_dates(column: Column, day_first: bool) -> np.ndarray:
+    """Return each value's seconds since 1970 (UTC if it has a zone), or NaN if it is no date."""
+    if column.type == "date":
+        return np.append(_seconds(column.moments()), np.nan)
+    seconds = np.full(len(column.frequencies), np.nan)
+    positions, texts = column.matching(_ISO)
+    seconds[positions] = _seconds(texts)
+    rest = np.flatnonzero(np.isnan(seconds))
+    texts = pd.Index([_year_first(folded(cell), day_first) for cell in column.spell(rest)], object)
+    seconds[rest] = _seconds(texts)
     # One by one, and so a hundred times slower: only for what is left.
-    rest = np.isnan(seconds) & texts.notna().to_numpy()
-    seconds[rest] = _seconds(texts[rest], "mixed")
+    left = np.isnan(seconds[rest]) & texts.notna()
+    seconds[rest[left]] = _seconds(texts[left], "mixed")
     return seconds
 
 
@@ -68,9 +82,9 @@ def _year_first(cell: str, day_first: bool) -> str | None:
     return cell.upper() if looks_like_date(cell) else None
 
 
-def _seconds(texts: pd.Series, spelling: str) -> np.ndarray:
+def _seconds(dates: pd.Index, spelling: str = "ISO8601") -> np.ndarray:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About zone names, which shift a time by hours at most.
-        moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
-    naive = moments.dt.tz_localize(None).to_numpy().astype("datetime64[s]")
+        moments = pd.to_datetime(dates, format=spelling, errors="coerce", utc=True, cache=False)
+    naive = moments.tz_localize(None).to_numpy().astype("datetime64[s]")
     return (naive - np.datetime64(0, "s")) / np.timedelta64(1, "s")

@@ -1,147 +1,217 @@
-"""How each kind of column becomes numbers. A gap becomes NaN."""
+"""How each kind of column becomes numbers. A gap becomes NaN.
 
-import re
-from typing import Protocol
+An encoder's fields are plain values, which a model file stores.
+"""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import OneHotEncoder
 
-from ..tables import GAPS, NumberFormat, folded, listed, quoted
-from ._column import Column, some_rows
-from ._dates import day_comes_first, read_dates
+from ..tables import GAPS, NumberFormat, quoted
+from ._choices import choices_in, separator_of
+from ._column import Column
+from ._dates import day_comes_first, doubtful_date, read_dates
+from ._habits import Habits
 from ._sentinels import find_sentinels, is_machine_limit
+from ._unread import report_unread
 
 MAX_CATEGORIES = 30
 _DAY = 86_400
-_YEAR = 365.2425 * _DAY
-_TEXT_COMPONENTS = 16
-_MAX_LETTERS = 2_000_000
-_TEXT_SAMPLE = 10_000
-_TEXT_LENGTH = 5_000
+_PERIODS = {"season": 365.2425 * _DAY, "time of day": _DAY}
+#: Numbers are left as they are while their usual size is within this many powers of ten of 1.
+_MAX_EXPONENT = 20
+_LARGEST = 1e37
+#: What pandas reads as a missing value, and a file of text may hold as a category.
+_NO_VALUE = ("none", "na", "n/a", "null", "nan")
 
 
-class Encoder(Protocol):
-    kind: str
+@dataclass(frozen=True)
+class Encoder:
+    #: The column's kind, and that of its block of features.
+    kind: ClassVar[str]
+    block_kind: ClassVar[str]
 
-    def transform(self, column: Column) -> np.ndarray:
-        """Return a row of features for each row."""
+    def encode(self, column: Column) -> np.ndarray:
+        """Return a row of features for each of the column's values."""
+        raise NotImplementedError
 
+    def suffixes(self) -> list[str]:
+        """What each feature's name adds to the column's."""
+        return [""]
 
-class NumberEncoder:
-    kind = "number"
-
-    def __init__(self, number_format: NumberFormat, values: np.ndarray) -> None:
-        self._format = number_format
-        self._sentinels = find_sentinels(values)
-
-    def transform(self, column: Column) -> np.ndarray:
-        values = column.numbers(self._format)
-        _report_unread(column, values, "a number like the others")
-        coded = np.isin(values, self._sentinels) | is_machine_limit(values)
-        _report_gaps(column, coded, 'a code for "missing"')
-        return np.where(coded, np.nan, values)[column.codes, None]
+    def following(self, habits: Habits, name: str) -> Self:
+        """This encoder for a new table, which may have been saved in another country."""
+        return self
 
 
-class DateEncoder:
+@dataclass(frozen=True)
+class NumberEncoder(Encoder):
+    """The value. A column of huge or tiny numbers is divided by ``scale``, lest it overflow."""
+
+    kind = block_kind = "number"
+    decimal: str
+    unit: str
+    scale: float
+    sentinels: list[float]
+
+    @classmethod
+    def fit(cls, column: Column, number_format: NumberFormat) -> Self:
+        values = column.numbers(number_format)
+        sizes = np.abs(values[(np.abs(values) > 0) & ~is_machine_limit(values)])
+        exponent = round(np.median(np.log10(sizes))) if len(sizes) else 0
+        scale = 10.0 ** max(exponent, -300) if abs(exponent) > _MAX_EXPONENT else 1.0
+        sentinels = find_sentinels(_scaled(values, scale)[column.codes])
+        return cls(number_format.decimal, number_format.unit, scale, sentinels)
+
+    def encode(self, column: Column) -> np.ndarray:
+        values = column.numbers(NumberFormat(self.decimal, self.unit))
+        report_unread(column, np.isnan(values), "not a number like the others")
+        scaled = _scaled(values, self.scale)
+        coded = np.isin(scaled, self.sentinels) | is_machine_limit(values)
+        report_unread(column, coded, 'a code for "missing"')
+        return np.where(coded, np.nan, scaled)[:, None]
+
+    def following(self, habits: Habits, name: str) -> Self:
+        return replace(self, decimal=habits.decimals.get(name, self.decimal))
+
+
+def _scaled(values: np.ndarray, scale: float) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.where(
+            is_machine_limit(values), np.nan, (values / scale).clip(-_LARGEST, _LARGEST)
+        )
+
+
+@dataclass(frozen=True)
+class DateEncoder(Encoder):
     """The moment itself, and the cycles that the column spans more than once."""
 
-    kind = "date"
+    kind = block_kind = "date"
+    day_first: bool
+    periods: list[str]
+    weekends: bool
 
-    def __init__(self, column: Column) -> None:
-        day_first = day_comes_first(column.spellings)
-        if day_first is None:
+    @classmethod
+    def fit(cls, column: Column) -> Self:
+        day_first = day_comes_first(column)
+        if day_first is None and (cell := doubtful_date(column.sample)):
             column.warn(
-                f"no date shows whether the day or the month comes first in "
-                f"{quoted(column.sample[0])}. Reading the month first; if that is wrong, write "
-                "the dates as 2024-01-31."
+                f"no date shows whether the day or the month comes first in {quoted(cell)}. "
+                "Reading the month first; if that is wrong, write the dates as 2024-01-31."
             )
-        self._day_first = bool(day_first)
-        seconds = read_dates(column.sample, self._day_first)
+        seconds = read_dates(Column(column.name, pd.Series(column.sample)), bool(day_first))
         seconds = seconds[~np.isnan(seconds)]
         span = np.ptp(seconds) if len(seconds) else 0
-        self._periods = [_YEAR] if span > 1.5 * _YEAR else []
-        if span > 1.5 * _DAY and (seconds % _DAY).any():
-            self._periods.append(_DAY)
-        self._weekends = span > 10 * _DAY
+        periods = [name for name, period in _PERIODS.items() if span > 1.5 * period]
+        if "time of day" in periods and not (seconds % _DAY).any():
+            periods.remove("time of day")
+        return cls(bool(day_first), periods, bool(span > 10 * _DAY))
 
-    def transform(self, column: Column) -> np.ndarray:
-        # A later file may have been saved in another country.
-        day_first = day_comes_first(column.spellings)
-        seconds = read_dates(column.spellings, self._day_first if day_first is None else day_first)
-        _report_unread(column, seconds, "a date like the others")
+    def encode(self, column: Column) -> np.ndarray:
+        seconds = read_dates(column, self.day_first)
+        report_unread(column, np.isnan(seconds), "not a date like the others")
         features = [seconds / _DAY]
-        for period in self._periods:
+        for period in map(_PERIODS.__getitem__, self.periods):
             angle = 2 * np.pi * (seconds % period) / period
             features += [np.sin(angle), np.cos(angle)]
-        if self._weekends:
+        if self.weekends:
             features.append((seconds // _DAY + 3) % 7 // 5)  # 1970 began on a Thursday.
-        return np.column_stack(features)[column.codes]
+        return np.column_stack(features)
+
+    def suffixes(self) -> list[str]:
+        cycles = [f" ({period}, {part})" for period in self.periods for part in ("sin", "cos")]
+        return ["", *cycles, *[" (weekend)"] * self.weekends]
+
+    def following(self, habits: Habits, name: str) -> Self:
+        return replace(self, day_first=habits.day_first.get(name, self.day_first))
 
 
-class CategoryEncoder:
+@dataclass(frozen=True)
+class CategoryEncoder(Encoder):
     """A feature for each value that is common enough to learn about."""
 
-    kind = "category"
+    kind = block_kind = "category"
+    levels: list[str]
+    #: The other values that were met. They have no feature, but are not gaps either.
+    others: list[str]
+    #: The value that a typed frame's missing cell stands for, or "".
+    missing: str
 
-    def __init__(self, column: Column) -> None:
-        counts = column.counts.sort_index()
-        common = counts[counts >= min(0.005 * counts.sum(), counts.nlargest(2).min())]
-        levels = common.nlargest(MAX_CATEGORIES).index.sort_values().tolist()
-        self._encoder = OneHotEncoder(
-            categories=[levels], handle_unknown="ignore", sparse_output=False
-        ).fit(np.array(levels, dtype=object)[:, None])
-        self._known = set(counts.index)
-        self._first = int(len(counts) == 2)  # One of two values says it all.
+    @classmethod
+    def fit(cls, column: Column) -> Self:
+        counts = column.counts
+        levels = _common(counts, counts.sum())[int(len(counts) == 2) :]  # One of two says it all.
+        has_blanks = counts.sum() < len(column.codes)
+        missing = next((key for key in _NO_VALUE if key in counts.index and not has_blanks), "")
+        return cls(levels, counts.index.difference(levels).tolist(), missing)
 
-    def transform(self, column: Column) -> np.ndarray:
-        features = self._encoder.transform(column.keys[:, None])[:, self._first :]
-        unseen = np.array([key not in self._known for key in column.keys])
-        features[unseen] = np.nan
-        _report_gaps(column, unseen & (column.keys != ""), "not a value of the first table")
-        return features[column.codes]
+    def encode(self, column: Column) -> np.ndarray:
+        keys = np.append(column.keys[:-1], self.missing)
+        positions = pd.Index([*self.levels, *self.others], dtype=object).get_indexer(keys)
+        report_unread(column, positions < 0, "not a value of the first table")
+        return np.where(
+            positions[:, None] < 0, np.nan, positions[:, None] == range(len(self.levels))
+        )
 
-
-class TextEncoder:
-    """Latent semantic analysis, of runs of letters, which suits typos and every script.
-
-    A great deal of prose is analysed by words, which is several times quicker and nearly as good.
-    """
-
-    kind = "text"
-
-    def __init__(self, column: Column) -> None:
-        from skrub import StringEncoder  # Over a second to import, so only when there is text.
-
-        texts = _texts(column.keys[column.codes[some_rows(len(column.codes), _TEXT_SAMPLE)]])
-        n_words = np.mean([len(re.findall(r"\w\w+", cell)) for cell in column.sample])
-        n_spaces = np.mean([cell.count(" ") for cell in column.sample])
-        by_word = min(n_words, n_spaces) >= 3 and sum(map(len, column.keys)) > _MAX_LETTERS
-        self._encoder = StringEncoder(
-            n_components=max(1, min(_TEXT_COMPONENTS, len(set(column.sample)) // 5)),
-            analyzer="word" if by_word else "char_wb",
-            ngram_range=(1, 1) if by_word else (3, 4),
-            random_state=0,
-        ).fit(texts)
-
-    def transform(self, column: Column) -> np.ndarray:
-        features = self._encoder.transform(_texts(column.keys)).to_numpy(float)
-        return features[column.codes]
+    def suffixes(self) -> list[str]:
+        return [f"={level}" for level in self.levels]
 
 
-def _texts(keys: np.ndarray) -> pd.Series:
-    return pd.Series([key[:_TEXT_LENGTH] for key in keys], name="text")
+@dataclass(frozen=True)
+class RankEncoder(Encoder):
+    """The position of each value among categories that have an order."""
+
+    kind, block_kind = "category", "number"
+    levels: list[str]
+
+    def encode(self, column: Column) -> np.ndarray:
+        rank_of = {level: rank for rank, level in enumerate(self.levels) if level}
+        ranks = np.array([rank_of.get(key, np.nan) for key in column.keys])
+        report_unread(column, np.isnan(ranks), "not one of the ordered values")
+        return ranks[:, None]
 
 
-def _report_unread(column: Column, values: np.ndarray, expected: str) -> None:
-    unread = np.isnan(values)
-    for at in np.flatnonzero(unread):
-        unread[at] = folded(column.spellings[at]) not in GAPS
-    _report_gaps(column, unread, f"not {expected}")
+@dataclass(frozen=True)
+class ChoicesEncoder(Encoder):
+    """A feature for each common choice, of which a cell may hold several or none."""
+
+    kind, block_kind = "category", "category"
+    levels: list[str]
+    separator: str
+
+    @classmethod
+    def fit(cls, column: Column) -> Self:
+        separator = separator_of(column.sample)
+        choices = [list(choices_in(cell, separator)) for cell in column.spellings]
+        rows = pd.DataFrame({"choice": choices, "count": column.frequencies}).explode("choice")
+        return cls(_common(rows.groupby("choice")["count"].sum(), len(column.codes)), separator)
+
+    def encode(self, column: Column) -> np.ndarray:
+        features = np.full((len(column.keys), len(self.levels)), np.nan)
+        for at, cell in enumerate(column.spellings):
+            if column.keys[at] not in GAPS:
+                # A file whose every cell holds one or two codes may have been read as decimals.
+                cell = cell.replace(".", self.separator) if column.type == "number" else cell
+                choices = choices_in(cell, self.separator)
+                features[at] = [level in choices for level in self.levels]
+        return features
+
+    def suffixes(self) -> list[str]:
+        return [f" has {level}" for level in self.levels]
 
 
-def _report_gaps(column: Column, spellings: np.ndarray, reason: str) -> None:
-    if spellings.any():
-        count = int(spellings[column.codes].sum())
-        examples = listed((quoted(column.spellings[at]) for at in np.flatnonzero(spellings)), 3)
-        column.warn(f"{examples} is {reason}; read as blank in {count:,} row{'s' * (count > 1)}.")
+def _common(counts: pd.Series, n_rows: int) -> list[str]:
+    common = counts[counts >= min(0.005 * n_rows, counts.nlargest(2).min())]
+    return sorted(common.nlargest(MAX_CATEGORIES).index)
+
+
+#: By the names that model files use.
+ENCODERS: dict[str, type[Encoder]] = {
+    "number": NumberEncoder,
+    "date": DateEncoder,
+    "category": CategoryEncoder,
+    "rank": RankEncoder,
+    "choices": ChoicesEncoder,
+}

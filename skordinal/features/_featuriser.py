@@ -1,41 +1,59 @@
 """Features from a table's mixed columns."""
 
-from collections.abc import Iterable
-from typing import Self
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from ..tables import decimal_mark, find_column, folded, listed, quoted, result_columns
-from ._category_scores import CategoryScores, score_categories
-from ._column import Column, some_rows
-from ._encoders import Encoder
-from ._gaps import MAX_RELATED_FEATURES, GapFiller
-from ._identifiers import is_named_identifier, is_padded
-from ._kinds import fit_encoder
-
-# That a cell is blank may tell something, but each feature more takes labels to learn about.
-_TELLING_GAP_SHARE = 0.15
-_SAMPLE_ROWS = 5000
+from .._core import Block, all_or_nothing
+from ._fitting import fit_recipe
+from ._frames import as_frame, has_headings
+from ._recipe import Recipe
+from ._roles import Roles
 
 
-class Featuriser:
+class Featuriser(TransformerMixin, BaseEstimator):
     """Turn columns of numbers, categories, dates and text, with gaps, into finite numbers.
 
-    The same cells always give the same features, whatever the order of the columns. Grades are
-    not used, so it can be fitted on a whole pool.
+    It takes pandas and Polars frames, typed or of text as people write it. The order of the rows
+    and of the columns changes nothing. Grades are not used, so it can be fitted on a whole pool.
 
     Parameters
     ----------
-    ignore : iterable of str, default=()
-        Columns not to learn from. The column of grades belongs here.
+    ignore : list of str, default=()
+        Columns not to learn from. A column of grades belongs here.
+    kinds : dict, default=None
+        For a column whose kind is not to be guessed: "number", "category", "choices" (several in
+        a cell), "date", "text", or a list of its values from lowest to highest.
+    rises_with, falls_with : list of str, default=()
+        Hints: columns that the grade is expected to follow. Each gives one feature, whose block
+        has a direction.
+    order : list, default=None
+        The grades, lowest first, by which a hint that holds grades is read.
+    text_model : str, path or TextEmbedder, default=None
+        A pretrained model for the columns of text.
+    picture_model : str, path or PictureEmbedder, default=None
+        A pretrained model for the pictures whose paths a column holds.
+    picture_column : str, default=None
+        That column, if more than one holds such paths.
+    judge : Judge, default=None
+        A language model whose opinion of each row is one more hint.
 
     Attributes
     ----------
     kinds_ : dict of str to str
-        Each column in use, as "number", "category", "date" or "text".
+        Each column in use, as "number", "category", "date", "text" or "picture".
     left_out_ : dict of str to str
         Each column found to be of no use, with the reason.
+    blocks_ : list of Block
+        For each run of features: its ``column``, ``kind``, ``start``, ``stop`` and ``direction``.
+    n_features_in_, feature_names_in_
+        The number of the first table's columns and, if it had any, their names.
 
     Examples
     --------
@@ -47,125 +65,156 @@ class Featuriser:
     {'id': 'identifier'}
     """
 
-    def __init__(self, *, ignore: Iterable[str] = ()) -> None:
-        self.ignore = (ignore,) if isinstance(ignore, str) else tuple(ignore)
+    #: Whether a great many wide embeddings are replaced by their leading principal components.
+    _narrows_embeddings = True
 
-    def fit(self, cells: pd.DataFrame, embeddings: np.ndarray | None = None) -> Self:
+    def __init__(
+        self,
+        *,
+        ignore: Iterable[str] = (),
+        kinds: Mapping[str, str | Sequence[Any]] | None = None,
+        rises_with: Iterable[str] = (),
+        falls_with: Iterable[str] = (),
+        order: Sequence[Any] | None = None,
+        text_model: Any = None,
+        picture_model: Any = None,
+        picture_column: str | None = None,
+        judge: Any = None,
+    ) -> None:
+        self.ignore = ignore
+        self.kinds = kinds
+        self.rises_with = rises_with
+        self.falls_with = falls_with
+        self.order = order
+        self.text_model = text_model
+        self.picture_model = picture_model
+        self.picture_column = picture_column
+        self.judge = judge
+
+    def fit(self, X: Any, y: Any = None, *, embeddings: Any = None) -> Self:
         """Learn how to read and encode each column. See :meth:`fit_transform`."""
-        self.fit_transform(cells, embeddings)
+        self._fit(X, embeddings)
         return self
 
-    def fit_transform(
-        self, cells: pd.DataFrame, embeddings: np.ndarray | None = None
-    ) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, *, embeddings: Any = None) -> np.ndarray:
         """Learn how to read and encode each column, and return these rows' features.
 
         Parameters
         ----------
-        cells : DataFrame
-            Usually ``Table.cells``. Values that are not text are taken as they print.
-        embeddings : ndarray of shape (n_rows, n_dimensions), optional
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            The table.
+        y : ignored
+        embeddings : ndarray of shape (n_rows, n_dimensions), default=None
             Ready features, placed after those of the columns.
 
         Returns
         -------
         ndarray of shape (n_rows, n_features)
         """
-        cells = cells.rename(columns=str)
-        ignored = {find_column(cells.columns, name, "the table") for name in self.ignore}
-        names = [name for name in cells if name not in ignored]
-        results = result_columns(cells.columns)
-        columns = [
-            Column(name, cells[name]) for name in sorted(names, key=folded) if name not in results
-        ]
-        # With nothing else to go by, a column of 1, 2, 3 is more likely a measure than a name.
-        alone = len(columns) == 1 and embeddings is None and _is_counter(columns[0])
-        blocks, reasons = self._fit_columns(columns, keep_identifiers=alone)
-        reasons |= dict.fromkeys(results, "name of a result")
-        self.left_out_ = {name: reasons[name] for name in names if name in reasons}
-        self.kinds_ = {name: self._encoders[name].kind for name in names if name in self._encoders}
-        if not blocks and embeddings is None:
-            reasons_given = listed(f"{quoted(name)} ({why})" for name, why in reasons.items())
+        inputs = self._fit(X, embeddings)
+        return self._recipe.features(inputs)
+
+    def transform(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
+        """Return the features of new rows, which need the columns in ``kinds_``, in any order."""
+        frame = self._new_frame(X)
+        return self._recipe.features(self._recipe.read(frame, embeddings))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return each feature's name, such as ``price``, ``colour=red`` or ``colour (blank)``."""
+        check_is_fitted(self)
+        if input_features is not None and len(input_features) != self.n_features_in_:
             raise ValueError(
-                f"No column is left to learn from{': ' * bool(reasons)}{reasons_given}. "
-                "Add columns that describe the items, or pass embeddings with --features."
+                f"input_features should have length equal to the {self.n_features_in_} columns."
             )
-        self._n_embedded = 0 if embeddings is None else embeddings.shape[1]
-        X = self._joined(blocks, len(cells))
-        self._filler = GapFiller(X)
-        self._category_scores = self._score_categories(X[some_rows(len(X), _SAMPLE_ROWS)])
-        return self._finished(X, embeddings)
-
-    def transform(self, cells: pd.DataFrame, embeddings: np.ndarray | None = None) -> np.ndarray:
-        """Return the features of new rows, which need the columns in ``kinds_``."""
-        n_embedded = 0 if embeddings is None else embeddings.shape[1]
-        if n_embedded != self._n_embedded:
-            raise ValueError(
-                f"The first table came with {self._n_embedded} embedding columns (--features) and "
-                f"the new rows with {n_embedded}. Make both in the same way."
-            )
-        cells = cells.rename(columns=str)
-        blocks = {}
-        for name, encoder in self._encoders.items():
-            column = Column(name, cells[find_column(cells.columns, name, "the new table")])
-            blocks[name] = encoder.transform(column)
-        return self._finished(self._joined(blocks, len(cells)), embeddings)
-
-    def _fit_columns(
-        self, columns: list[Column], keep_identifiers: bool
-    ) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-        self._encoders: dict[str, Encoder] = {}
-        self._varying: dict[str, np.ndarray] = {}
-        self._often_blank: list[str] = []
-        usual_decimal = decimal_mark(cell for column in columns for cell in column.sample[:100])
-        blocks, reasons = {}, {}
-        for column in columns:
-            encoder = fit_encoder(column, usual_decimal, keep_identifiers)
-            if isinstance(encoder, str):
-                reasons[column.name] = encoder
-                continue
-            block = encoder.transform(column)
-            varying = np.fmax.reduce(block) > np.fmin.reduce(block)
-            blank_share = np.isnan(block[:, 0]).mean()
-            # A column of ticks and blanks has one value, and its gaps are all that it says.
-            if 0 < blank_share < 1 and (blank_share >= _TELLING_GAP_SHARE or not varying.any()):
-                self._often_blank.append(column.name)
-            elif not varying.any():
-                reasons[column.name] = "constant"
-                continue
-            self._encoders[column.name], self._varying[column.name] = encoder, varying
-            blocks[column.name] = block
-        return blocks, reasons
-
-    def _joined(self, blocks: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
-        return np.hstack(
-            [np.empty((n_rows, 0))]
-            + [block[:, self._varying[name]] for name, block in blocks.items()]
-            + [np.isnan(blocks[name][:, :1]) for name in self._often_blank]
+        is_named = input_features is not None and hasattr(self, "feature_names_in_")
+        if is_named and list(input_features) != self._columns:
+            raise ValueError("input_features is not equal to feature_names_in_.")
+        given = self._columns if input_features is None else input_features
+        renamed = dict(zip(self._columns, given, strict=True))
+        names = pd.Series(
+            f"{renamed.get(group.column, group.column)}{name.removeprefix(group.column)}"
+            for group in self._recipe.groups()
+            for name in group.names
         )
+        repeat = names.groupby(names).cumcount()
+        return names.where(repeat == 0, names + " #" + (repeat + 1).astype(str)).to_numpy(object)
 
-    def _score_categories(self, X: np.ndarray) -> list[tuple[slice, CategoryScores]]:
-        if "category" not in self.kinds_.values() or X.shape[1] > MAX_RELATED_FEATURES:
-            return []
-        standard = np.nan_to_num(self._filler.scores(X))
-        found, start = [], 0
-        for name, encoder in self._encoders.items():
-            span = slice(start, start := start + int(self._varying[name].sum()))
-            if encoder.kind == "category" and span.stop > span.start:
-                scores = score_categories(X[:, span], np.delete(standard, span, axis=1))
-                found += [(span, scores)] if scores else []
-        return found
+    def for_chunks(self, chunks: Iterable[Any]) -> Self:
+        """Return a copy that reads every chunk of one table alike.
 
-    def _finished(self, X: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
-        self._filler.fill(X)
-        parts, kept = [], np.ones(X.shape[1], bool)
-        for span, scores in self._category_scores:
-            parts.append(scores.of(X[:, span]))
-            kept[span] = not scores.suffice
-        return np.column_stack([X[:, kept], *parts, *([] if embeddings is None else [embeddings])])
+        Whether 01/02/2024 is in February, and 1,234 above a thousand, shows only in other cells.
+        This looks through ``chunks`` until it is settled.
+        """
+        settled = copy.copy(self)
+        settled._recipe = self._recipe.settled(map(self._new_frame, chunks))
+        return settled
 
+    def hint_ranks(self, X: Any) -> pd.DataFrame:
+        """Return each hint that is on the grades' own scale as a rank, with NaN for a gap."""
+        frame = self._new_frame(X)
+        return self._recipe.hint_ranks(frame)
 
-def _is_counter(column: Column) -> bool:
-    return all(map(str.isdigit, column.sample)) and not (
-        is_named_identifier(column) or is_padded(column)
-    )
+    def pretrained(self) -> list[Any]:
+        """Return the fitted embedders and judge, whose ``cache`` or ``folder`` may be set."""
+        check_is_fitted(self)
+        return self._recipe.pretrained()
+
+    def stored(self) -> dict[str, Any]:
+        """Return what was learnt, as nested plain values and arrays."""
+        check_is_fitted(self)
+        return {
+            "columns": self._columns,
+            "has_headings": hasattr(self, "feature_names_in_"),
+            "left_out": self.left_out_,
+            "recipe": self._recipe.stored(),
+        }
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any], **parameters: Any) -> Self:
+        """Return the fitted featuriser that gave ``stored``. ``parameters`` serve a later fit."""
+        featuriser, recipe = cls(**parameters), Recipe.restore(stored["recipe"])
+        featuriser._adopt(recipe, stored["columns"], stored["has_headings"], stored["left_out"])
+        return featuriser
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _fit(self, X: Any, embeddings: Any) -> Any:
+        frame = as_frame(X)
+        if not len(frame) or (len(frame) == 1 and embeddings is None):
+            raise ValueError(f"A table needs two rows to learn from, got n_samples={len(frame)}.")
+        roles = Roles.of(frame.columns, self.ignore, self.kinds, self.rises_with, self.falls_with)
+        with all_or_nothing(self):
+            recipe, inputs, left_out = fit_recipe(self, frame, roles, embeddings, has_headings(X))
+            self._adopt(recipe, frame.columns.tolist(), has_headings(X), left_out)
+        return inputs
+
+    def _adopt(
+        self, recipe: Recipe, columns: list[str], are_named: bool, left_out: dict[str, str]
+    ) -> None:
+        self._recipe, self._columns = recipe, columns
+        self.n_features_in_ = len(columns)
+        vars(self).pop("feature_names_in_", None)
+        if are_named:
+            self.feature_names_in_ = np.array(columns, dtype=object)
+        kinds = recipe.kinds()
+        self.kinds_ = {name: kinds[name] for name in columns if name in kinds}
+        self.left_out_ = {name: left_out[name] for name in columns if name in left_out}
+        self.blocks_: list[Block] = []
+        for column, kind, direction, names in recipe.groups():
+            start = self.blocks_[-1].stop if self.blocks_ else 0
+            self.blocks_.append(Block(column, kind, start, start + len(names), direction))
+
+    def _new_frame(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        frame = as_frame(X)
+        if has_headings(X) and hasattr(self, "feature_names_in_"):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Without names, columns go by position."
+            )
+        return frame.set_axis(self._columns, axis=1)

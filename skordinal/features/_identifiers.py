@@ -9,6 +9,10 @@ from ._column import Column
 
 _NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|idx|index|row( no| number)?|unnamed 0|no|nr")
 _LIKELY_NAME = re.compile(r"(.* )?(key|code|ref|reference|sku|serial|no|nr|number|phone)|column 1")
+# A heading such as PID or userid is an identifier's, unless it ends in one of these words.
+_WORD_IN_ID = re.compile(
+    r".*(aid|oid|bid|acid|grid|hybrid|fluid|liquid|lipid|rapid|solid|valid|humid|covid|kid|\bmid)"
+)
 _ADDRESS = re.compile(r"(https?|file)://\S+|\S+@\S+|.+\.(jpe?g|png|gif|webp|bmp|tiff?|svg|pdf)")
 _CODE = re.compile(r"[!-~]*[0-9][!-~]*|[a-z]+ #?[0-9]+")
 _PADDED = re.compile(r"0[0-9]{2,}")
@@ -34,7 +38,8 @@ def is_identifier(column: Column, numbers: np.ndarray | None) -> bool:
         return unique or distinct > 30
     if not unique:
         return False
-    if _LIKELY_NAME.fullmatch(words) or is_padded(column):
+    ends_in_id = words.endswith("id") and not _WORD_IN_ID.fullmatch(words)
+    if ends_in_id or _LIKELY_NAME.fullmatch(words) or is_padded(column):
         return True
     values = numbers[~np.isnan(numbers)]
     if not len(values) or (values.min() > 1600 and values.max() < 2100):  # Years.
@@ -51,3 +56,10 @@ def is_padded(column: Column) -> bool:
 def is_named_identifier(column: Column) -> bool:
     """Whether the name alone says that numbers in this column are codes."""
     return words_of(column.name).split()[-1:] == ["id"]
+
+
+def is_counter(column: Column) -> bool:
+    """Whether the cells are whole numbers that nothing but their values marks as codes."""
+    return all(map(str.isdigit, column.sample)) and not (
+        is_named_identifier(column) or is_padded(column)
+    )

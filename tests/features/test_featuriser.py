@@ -108,6 +108,9 @@ def test_ticks_and_blanks_are_a_feature():
         ("item", [f"SKU-{at}" for at in range(60)], "identifier"),
         ("item", [f"Item {at}" for at in range(60)], "identifier"),
         ("photo", [f"my photos/{at}.JPG" for at in range(60)], "identifier"),
+        ("PID", [str(526301100 + at**3 * 70) for at in range(60)], "identifier"),
+        ("userid", [str(at * at) for at in range(60)], "identifier"),
+        ("uric acid", [str(at * at) for at in range(60)], None),
         ("note", ["", "n/a"] * 30, "empty"),
         ("year", ["2024", "2024.0"] * 30, "constant"),
         *((name.upper(), NOISE, "name of a result") for name in RESULT_COLUMNS),
@@ -191,13 +194,15 @@ def test_new_rows(mixed):
         assert np.isfinite(featuriser.transform(mixed[:1].assign(colour="mauve", note=""))).all()
     with pytest.raises(ValueError, match="no column 'size' in the new table"):
         featuriser.transform(mixed.drop(columns="size"))
-    with pytest.raises(ValueError, match="--features"):
-        featuriser.transform(mixed, np.ones((60, 2)))
+    with pytest.raises(ValueError, match="`embeddings=`"):
+        featuriser.transform(mixed, embeddings=np.ones((60, 2)))
 
 
 def test_embeddings_are_enough_but_nothing_is_not():
     cells, embeddings = pd.DataFrame({"id": ["a", "b", "c"]}), np.eye(3)
-    np.testing.assert_array_equal(Featuriser().fit_transform(cells, embeddings), embeddings)
+    np.testing.assert_array_equal(
+        Featuriser().fit_transform(cells, embeddings=embeddings), embeddings
+    )
     with pytest.raises(ValueError, match=r"No column is left.*'id' \(identifier\)"):
         Featuriser().fit(cells)
 

@@ -1,0 +1,47 @@
+"""How a table writes its numbers and dates, which depends on where it was saved."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ..tables import decimal_mark
+from ._choices import are_coded_choices
+from ._column import Column
+from ._dates import day_comes_first
+
+
+@dataclass(frozen=True)
+class Habits:
+    """For each column whose cells show it, the decimal mark, or whether the day comes first."""
+
+    decimals: dict[str, str] = field(default_factory=dict)
+    day_first: dict[str, bool] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, numbers: Iterable[Column], dates: Iterable[Column] = ()) -> "Habits":
+        decimals = {
+            column.name: mark
+            for column in numbers
+            if column.type is None
+            and are_coded_choices(column.sample) is False
+            and (mark := decimal_mark(column.sample))
+        }
+        orders = {column.name: day_comes_first(column) for column in dates}
+        return cls(decimals, {name: order for name, order in orders.items() if order is not None})
+
+    @property
+    def usual_decimal(self) -> str | None:
+        """The mark of most of the columns that show one."""
+        marks = list(self.decimals.values())
+        return max(".,", key=marks.count) if marks else None
+
+    def completed(self, later: "Habits") -> "Habits":
+        """Add what later rows show about the columns still in doubt."""
+        return Habits(later.decimals | self.decimals, later.day_first | self.day_first)
+
+    def spread(self, kinds: Mapping[str, str], first_decimal: str | None) -> "Habits":
+        """If the decimal mark is not the first table's, take it for the columns in doubt too."""
+        mark = self.usual_decimal
+        if mark is None or mark == first_decimal:
+            return self
+        numbers = (name for name, kind in kinds.items() if kind == "number")
+        return Habits(dict.fromkeys(numbers, mark) | self.decimals, self.day_first)

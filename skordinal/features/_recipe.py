@@ -1,0 +1,154 @@
+"""Everything that a featuriser has learnt, and how it turns a table into features."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from .._core import map_blocks, require_memory
+from ._column import Column
+from ._embeddings import as_embeddings
+from ._fields import Encoded, Fields, Group
+from ._frames import select_columns
+from ._habits import Habits
+from ._text import TextColumn
+from .pretrained import PictureColumn
+
+_BLOCK_ROWS = 4096
+
+
+class Inputs(NamedTuple):
+    """A table, read: the fields' values, and the arrays that follow their features."""
+
+    n_rows: int
+    encoded: dict[str, Encoded]
+    arrays: list[np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """The features are those of ``fields``, then those of ``media``, then the user's embeddings."""
+
+    fields: Fields
+    #: The columns of text and of pictures.
+    media: dict[str, Any]
+    #: What the arrays after the fields' features are, and the axes that each is projected on.
+    arrays: list[Group]
+    axes: list[np.ndarray | None]
+    n_embedded: int
+    #: The decimal mark of the first table's numbers.
+    decimal: str | None
+    #: For a hint on the grades' scale, its value at each grade.
+    hint_scales: dict[str, list[float]]
+    #: How the table that is being read in chunks writes its numbers and dates.
+    habits: Habits | None = None
+
+    def kinds(self) -> dict[str, str]:
+        kinds = {field.name: field.encoder.kind for field in self.fields.fields}
+        return kinds | {name: medium.kind for name, medium in self.media.items()}
+
+    def groups(self) -> list[Group]:
+        return self.fields.groups() + self.arrays
+
+    def pretrained(self) -> list[Any]:
+        return [medium.embedder for medium in self.media.values() if medium.embedder is not None]
+
+    def read(self, frame: pd.DataFrame, embeddings: Any) -> Inputs:
+        """Read a new table as the first was read."""
+        given = [] if embeddings is None else [as_embeddings(embeddings, len(frame))]
+        if (n_embedded := sum(array.shape[1] for array in given)) != self.n_embedded:
+            raise ValueError(
+                f"The first table came with {self.n_embedded} columns of `embeddings=`, and the "
+                f"new rows with {n_embedded}. Make both in the same way."
+            )
+        cells = select_columns(frame, self.kinds())
+        encoded = self._encoded(cells)
+        arrays = [
+            part.features
+            for name, medium in self.media.items()
+            for part in medium.transform(Column(name, cells[name]).texts())
+        ]
+        return Inputs(len(frame), encoded, arrays + given)
+
+    def features(self, inputs: Inputs) -> np.ndarray:
+        """Assemble the features in blocks of rows, so that nothing else is as large as they are."""
+        shape = inputs.n_rows, sum(len(group.names) for group in self.groups())
+        task = f"Holding {shape[1]:,} features of {shape[0]:,} rows"
+        require_memory(8 * shape[0] * shape[1], task, "Use fewer rows or columns.")
+        X = np.empty(shape)
+
+        def assemble(rows: slice) -> None:
+            parts = [self.fields.features(inputs.encoded, rows)] if inputs.encoded else []
+            for array, axes in zip(inputs.arrays, self.axes, strict=True):
+                parts.append(array[rows] if axes is None else array[rows].astype(float) @ axes)
+            np.concatenate(parts, axis=1, out=X[rows])
+
+        map_blocks(assemble, len(X), _BLOCK_ROWS)
+        return X
+
+    def settled(self, chunks: Iterable[pd.DataFrame]) -> Self:
+        """This recipe with the habits that the chunks show, read no further than need be."""
+        habits, kinds = Habits(), self.kinds()
+        n_dates = list(kinds.values()).count("date")
+        for chunk in chunks:
+            cells = select_columns(chunk, kinds)
+            columns = {
+                field.name: Column(field.name, cells[field.name]) for field in self.fields.fields
+            }
+            habits = habits.completed(self._habits(columns))
+            if len(habits.day_first) == n_dates and (
+                habits.decimals or "number" not in kinds.values()
+            ):
+                break
+        return replace(self, habits=habits)
+
+    def hint_ranks(self, frame: pd.DataFrame) -> pd.DataFrame:
+        ranks = {}
+        for name, (features, codes) in self._encoded(
+            select_columns(frame, self.hint_scales)
+        ).items():
+            values = np.array(self.hint_scales[name])
+            order = np.argsort(values)
+            ranks[name] = np.interp(features[codes, 0], values[order], order)
+        return pd.DataFrame(ranks, index=range(len(frame)))
+
+    def stored(self) -> dict[str, Any]:
+        return {
+            "fields": self.fields.stored(),
+            "media": [[name, medium.kind, medium.stored()] for name, medium in self.media.items()],
+            "arrays": [list(group) for group in self.arrays],
+            "axes": self.axes,
+            "n_embedded": self.n_embedded,
+            "decimal": self.decimal,
+            "hint_scales": self.hint_scales,
+        }
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        types: dict[str, Any] = {"text": TextColumn, "picture": PictureColumn}
+        parts = {
+            "fields": Fields.restore(stored["fields"]),
+            "media": {name: types[kind].restore(state) for name, kind, state in stored["media"]},
+            "arrays": [Group(*group) for group in stored["arrays"]],
+        }
+        return cls(**stored | parts)
+
+    def _encoded(self, cells: dict[str, pd.Series]) -> dict[str, Encoded]:
+        encoders = {
+            field.name: field.encoder for field in self.fields.fields if field.name in cells
+        }
+        columns = {name: Column(name, cells[name]) for name in encoders}
+        habits = (self.habits or self._habits(columns)).spread(self.kinds(), self.decimal)
+        return {
+            name: Encoded(encoders[name].following(habits, name).encode(column), column.codes)
+            for name, column in columns.items()
+        }
+
+    def _habits(self, columns: dict[str, Column]) -> Habits:
+        kinds = self.kinds()
+        return Habits.of(
+            (column for name, column in columns.items() if kinds[name] == "number"),
+            (column for name, column in columns.items() if kinds[name] == "date"),
+        )
