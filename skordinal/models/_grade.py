@@ -44,7 +44,7 @@ def grade_table(
     graded, ungraded = np.flatnonzero(ranks >= 0), np.flatnonzero(ranks < 0)
     given = np.bincount(ranks[graded], minlength=len(grades))
     featuriser = Featuriser(ignore=[target, *ignore])
-    X = featuriser.fit_transform(table.cells, embeddings)
+    X = featuriser.fit_transform(table.cells, embeddings=embeddings)
 
     confidence = np.where(ranks >= 0, 1.0, np.nan)
     chosen, estimate = np.empty(0, int), None
