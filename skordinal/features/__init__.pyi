@@ -1,6 +1,13 @@
+from ._connect import model_parameters as model_parameters
+from ._connect import pinned as pinned
+from ._connect import reconnect as reconnect
 from ._featuriser import Featuriser as Featuriser
 from ._fitting import text_columns as text_columns
 from ._frames import as_frame as as_frame
 from ._kinds import KINDS as KINDS
 from ._unread import warnings_once as warnings_once
 from ._words import hashed_words as hashed_words
+from .judge import Judge as Judge
+from .judge import judge_results as judge_results
+from .pretrained import PictureEmbedder as PictureEmbedder
+from .pretrained import TextEmbedder as TextEmbedder

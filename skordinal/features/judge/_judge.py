@@ -47,6 +47,11 @@ class Judge(TransformerMixin, BaseEstimator):
         says what is about to be sent there. The key is read from ``OPENAI_API_KEY`` at each use.
     columns : sequence of str, optional
         What the model is shown. By default every column that it is fitted on.
+    ask_first : bool, default=False
+        Refuse to send rows to another machine until :meth:`allow` or the environment variable
+        ``OPENAI_BASE_URL`` names it. True for a judge that was read from a file.
+    revision : str, optional
+        Of a model that is run here, as in :class:`TextEmbedder`.
     cache : path or mutable mapping of str to bytes, optional
         Where verdicts are kept as they arrive. By default in memory, while this judge lives.
     n_jobs, timeout, max_retries : default=4, 60, 5
@@ -76,6 +81,8 @@ class Judge(TransformerMixin, BaseEstimator):
     Answer with only one of: low, high.
     """
 
+    parameter = "judge"
+
     def __init__(
         self,
         model: str | os.PathLike[str],
@@ -84,6 +91,8 @@ class Judge(TransformerMixin, BaseEstimator):
         order: Sequence[Any] | None = None,
         url: str | None = None,
         columns: Sequence[str] | None = None,
+        ask_first: bool = False,
+        revision: str | None = None,
         cache: Cache = None,
         n_jobs: int = 4,
         timeout: float = 60,
@@ -95,6 +104,8 @@ class Judge(TransformerMixin, BaseEstimator):
         self.order = order
         self.url = url
         self.columns = columns
+        self.ask_first = ask_first
+        self.revision = revision
         self.cache = cache
         self.n_jobs = n_jobs
         self.timeout = timeout
@@ -119,17 +130,15 @@ class Judge(TransformerMixin, BaseEstimator):
         if not columns:
             raise ValueError("The judge has no column to read. It is not shown pictures.")
         if self.url is None:
-            source = Source.find(self.model, "judge")
+            source = Source.find(self.model, "judge", self.revision)
         else:
             checked_url(self.url)
             source = Source(os.fspath(self.model), "", "judge")
-        self._start(source, grades, sorted(columns, key=folded), self.url)
+        self._start(source, grades, sorted(columns, key=folded))
         return self
 
-    def _start(
-        self, source: Source, grades: list[str], columns: list[str], url: str | None
-    ) -> None:
-        self._source, self._grades, self.columns_, self._allowed = source, grades, columns, url
+    def _start(self, source: Source, grades: list[str], columns: list[str]) -> None:
+        self._source, self._grades, self.columns_ = source, grades, columns
         self._memory: dict[str, bytes] = {}
         self.__dict__.pop("_local", None)
         self.n_asked_, self.gaps_ = 0, dict[str, int]()
@@ -182,18 +191,18 @@ class Judge(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(["judge_model_score"], dtype=object)
 
-    def relocate(self, model: str | os.PathLike[str]) -> None:
+    def relocate(self, model: str | os.PathLike[str] | None) -> None:
         """Take the same revision of a local model from another place; any other is refused."""
         if self.url is None:
-            self._source, self.model = self._source.at(model), model
-        elif model != self.name_:
+            self._source = self._source.at(model)
+        elif model not in (None, self.name_):
             raise ValueError(f"This was learnt with the judge {self.name_}, not with {model}.")
 
     def allow(self, url: str) -> None:
         """Agree to send rows to ``url``, as a judge read from a file needs for another machine."""
         if self.url is None:
             raise ValueError(f"The judge {self.name_} runs here, so it takes no `judge_url=`.")
-        self.url = self._allowed = checked_url(url)
+        self.url, self.ask_first = checked_url(url), False
 
     def stored(self) -> dict[str, Any]:
         """The fitted state as plain values: no key, no rows and no replies."""
@@ -211,9 +220,9 @@ class Judge(TransformerMixin, BaseEstimator):
     def restore(cls, stored: dict[str, Any]) -> Self:
         """The judge that gave ``stored``."""
         settings = {name: stored[name] for name in ("order", "url", "columns", "dtype")}
-        judge = cls(stored["name"], stored["question"], **settings)
+        judge = cls(stored["name"], stored["question"], ask_first=True, **settings)
         source = Source(stored["name"], stored["revision"], "judge")
-        judge._start(source, list(stored["order"]), list(stored["columns"]), None)
+        judge._start(source, list(stored["order"]), list(stored["columns"]))
         return judge
 
     def __getstate__(self) -> dict[str, Any]:
@@ -274,8 +283,7 @@ class Judge(TransformerMixin, BaseEstimator):
         url, here = self._url, is_on_this_machine(self._url)
         rows = f"{n_rows:,} row{'s' * (n_rows > 1)} ({listed(map(quoted, self.columns_))})"
         # A file may come from anyone, and must not choose where the user's rows and key go.
-        agreed = (self._allowed or "", os.environ.get("OPENAI_BASE_URL", ""))
-        if not here and url not in [address.rstrip("/") for address in agreed]:
+        if self.ask_first and not here and url != os.environ.get("OPENAI_BASE_URL", "").rstrip("/"):
             raise PermissionError(
                 f"This file's judge would send {rows} and your key to {url}. To agree, give that "
                 "address in `judge_url=`, or in the environment variable OPENAI_BASE_URL."

@@ -32,13 +32,15 @@ def as_strings(X: Any) -> list[str]:
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
     """A subclass says how its model is loaded and run, and what identifies a value."""
 
-    _parameter: ClassVar[str]
+    #: The parameter of a featuriser that takes this kind of embedder.
+    parameter: ClassVar[str]
     _unit: ClassVar[str]
     _batch_size: ClassVar[int]
     #: Part of every key in the cache. Change it whenever the same value gets other numbers.
     _method: ClassVar[str]
 
     model: str | os.PathLike[str]
+    revision: str | None
     cache: Cache
     dtype: str
 
@@ -49,14 +51,14 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
             return clone(model)
         if not isinstance(model, str | os.PathLike):
             raise ValueError(
-                f"`{cls._parameter}=` takes a name, a folder or a {cls.__name__}; got {model!r}."
+                f"`{cls.parameter}=` takes a name, a folder or a {cls.__name__}; got {model!r}."
             )
         return cls().set_params(model=model)
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Find the model, downloading it if need be, and note its revision. ``X`` is not used."""
         self.__dict__.pop("_network", None)
-        self._source = Source.find(self._full_name(self.model), self._parameter)
+        self._source = Source.find(self._full_name(self.model), self.parameter, self.revision)
         with opened(self.cache) as cache:
             key = self._key("width", "")
             width = None if cache is None else cache.get(key)
@@ -83,7 +85,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         require_memory(
             4 * len(values) * self.n_dimensions_,
             f"Embedding {len(values):,} {self._unit}",
-            f"Use fewer rows, or a model with fewer dimensions in `{self._parameter}=`.",
+            f"Use fewer rows, or a model with fewer dimensions in `{self.parameter}=`.",
         )
         embeddings = np.full((len(values), self.n_dimensions_), np.nan, np.float32)
         with opened(self.cache) as cache:
@@ -114,10 +116,10 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         self._report_gaps(values, np.isnan(embeddings[:, 0]))
         return embeddings
 
-    def relocate(self, model: str | os.PathLike[str]) -> None:
+    def relocate(self, model: str | os.PathLike[str] | None) -> None:
         """Take the same revision of the model from another place; any other is refused."""
-        self._source = self._source.at(self._full_name(model))
-        self.model = model
+        self._source = self._source.at(None if model is None else self._full_name(model))
+        self.model = self.name_
 
     def stored(self) -> dict[str, Any]:
         """The fitted state as plain values. It names the model, and holds no weights."""
@@ -128,7 +130,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
     def restore(cls, stored: dict[str, Any]) -> Self:
         """The embedder that gave ``stored``. Its model is not looked for until it is needed."""
         embedder = cls().set_params(model=stored["name"], dtype=stored["dtype"])
-        embedder._source = Source(stored["name"], stored["revision"], cls._parameter)
+        embedder._source = Source(stored["name"], stored["revision"], cls.parameter)
         embedder._n_features_out = embedder.n_dimensions_ = int(stored["n_dimensions"])
         embedder.n_embedded_ = 0
         return embedder

@@ -30,7 +30,7 @@ class PictureEmbedder(Embedder):
         A name on the Hugging Face hub, or a folder. Code that comes with a model is never run.
     folder : path, optional
         Where relative paths start. By default the working directory.
-    cache, dtype
+    revision, cache, dtype
         As in :class:`TextEmbedder`. The cache knows a picture by its contents, not its name.
 
     Attributes
@@ -44,7 +44,7 @@ class PictureEmbedder(Embedder):
     PictureEmbedder(folder='photos', model='microsoft/resnet-50')
     """
 
-    _parameter = "picture_model"
+    parameter = "picture_model"
     _unit = "pictures"
     _batch_size = 8
     _method = "picture 1"
@@ -54,11 +54,13 @@ class PictureEmbedder(Embedder):
         model: str | os.PathLike[str] = "facebook/dinov2-small",
         *,
         folder: str | os.PathLike[str] | None = None,
+        revision: str | None = None,
         cache: Cache = None,
         dtype: str = "float32",
     ) -> None:
         self.model = model
         self.folder = folder
+        self.revision = revision
         self.cache = cache
         self.dtype = dtype
 

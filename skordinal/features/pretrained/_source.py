@@ -1,7 +1,10 @@
 """Find a pretrained model in a folder or on the model hub, and load exactly that revision."""
 
 import hashlib
+import importlib.util
 import os
+import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +16,7 @@ from ..._core import require, require_memory
 _DTYPES = {"float32": 4, "bfloat16": 2, "float16": 2}
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
 _OF_FILES = "sha256:"
+_EXACT = re.compile(rf"[0-9a-f]{{40}}|{_OF_FILES}[0-9a-f]{{64}}")
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,18 @@ class Source:
     parameter: str  #: that named the model, for messages
 
     @classmethod
-    def find(cls, model: str | os.PathLike[str], parameter: str) -> Self:
-        """Look at a folder, then at what has been downloaded, and only then at the hub."""
+    def find(
+        cls, model: str | os.PathLike[str], parameter: str, revision: str | None = None
+    ) -> Self:
+        """Look at a folder, then at what has been downloaded, and only then at the hub.
+
+        An exact ``revision`` is not looked for until it is loaded: a cache may make that needless.
+        """
         name = os.fspath(model)
+        if revision is not None and _EXACT.fullmatch(revision):
+            source = cls(name, revision, parameter)
+            source.warn_of_another()
+            return source
         if name and (folder := Path(name).expanduser()).is_dir():
             if not (folder / "config.json").is_file():
                 raise ValueError(
@@ -36,18 +49,35 @@ class Source:
             return cls(str(folder.resolve()), _digest(folder), parameter)
         hub = require("huggingface_hub", "models")
         with _explained(name, parameter):
-            config = hub.try_to_load_from_cache(name, "config.json")
+            config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
             if not isinstance(config, str):
-                config = hub.hf_hub_download(name, "config.json")
+                config = hub.hf_hub_download(name, "config.json", revision=revision)
         return cls(name, Path(config).parent.name, parameter)
 
-    def at(self, model: str | os.PathLike[str]) -> Self:
-        """This revision in another place, as when a folder has moved."""
-        found = self.find(model, self.parameter)
-        if found.name == self.name and not self.revision.startswith(_OF_FILES):
+    def at(self, model: str | os.PathLike[str] | None) -> Self:
+        """This revision in another place, as when a folder has moved; None is the same place."""
+        if model is None or os.fspath(model) == self.name:
+            self.warn_of_another()
             return self
+        found = self.find(model, self.parameter)
         self._require_same(found)
         return found
+
+    def warn_of_another(self) -> None:
+        """Say so if this machine has another revision under this name. Nothing is downloaded."""
+        found = self.revision
+        if self.revision.startswith(_OF_FILES):
+            found = _digest(Path(self.name)) if Path(self.name).is_dir() else found
+        elif importlib.util.find_spec("huggingface_hub"):
+            hub = require("huggingface_hub", "models")
+            if isinstance(config := hub.try_to_load_from_cache(self.name, "config.json"), str):
+                found = Path(config).parent.name
+        if found != self.revision:
+            warnings.warn(
+                f"{self.name} is now at revision {found[:19]}. This was learnt with revision "
+                f"{self.revision[:19]}, and will use no other.",
+                stacklevel=2,
+            )
 
     def load(self, loader: Callable[..., Any], dtype: str) -> Any:
         """Return ``loader(name, **options)``, with options that allow no remote code."""

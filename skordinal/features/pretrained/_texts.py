@@ -29,6 +29,8 @@ class TextEmbedder(Embedder):
     ----------
     model : str or path, default="sentence-transformers/all-MiniLM-L6-v2"
         A name on the Hugging Face hub, or a folder. Code that comes with a model is never run.
+    revision : str, optional
+        A commit, tag or branch on the hub. By default the one already downloaded, or the newest.
     cache : path or mutable mapping of str to bytes, optional
         A file in which embeddings are kept as they are made. What it holds is not embedded again.
     dtype : {"float32", "bfloat16", "float16"}, default="float32"
@@ -49,7 +51,7 @@ class TextEmbedder(Embedder):
     TextEmbedder(cache='embeddings.cache', model='all-mpnet-base-v2')
     """
 
-    _parameter = "text_model"
+    parameter = "text_model"
     _unit = "texts"
     _batch_size = 64
     _method = "text 1"
@@ -58,10 +60,12 @@ class TextEmbedder(Embedder):
         self,
         model: str | os.PathLike[str] = "sentence-transformers/all-MiniLM-L6-v2",
         *,
+        revision: str | None = None,
         cache: Cache = None,
         dtype: str = "float32",
     ) -> None:
         self.model = model
+        self.revision = revision
         self.cache = cache
         self.dtype = dtype
 
