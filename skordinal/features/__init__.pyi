@@ -4,6 +4,8 @@ from ._connect import reconnect as reconnect
 from ._featuriser import Featuriser as Featuriser
 from ._fitting import text_columns as text_columns
 from ._frames import as_frame as as_frame
+from ._frames import has_headings as has_headings
+from ._frames import select_columns as select_columns
 from ._kinds import KINDS as KINDS
 from ._unread import warnings_once as warnings_once
 from ._words import hashed_words as hashed_words

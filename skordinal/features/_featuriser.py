@@ -10,11 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import Block, all_or_nothing
-from ._fitting import fit_recipe
+from .._core import Block
+from ._fitting import Fitting
 from ._frames import as_frame, has_headings
 from ._recipe import Recipe
-from ._roles import Roles
 
 
 class Featuriser(TransformerMixin, BaseEstimator):
@@ -173,6 +172,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
     def restore(cls, stored: dict[str, Any], **parameters: Any) -> Self:
         """Return the fitted featuriser that gave ``stored``. ``parameters`` serve a later fit."""
         featuriser, recipe = cls(**parameters), Recipe.restore(stored["recipe"])
+        featuriser.judge = recipe.judge and recipe.judge.judge
         featuriser._adopt(recipe, stored["columns"], stored["has_headings"], stored["left_out"])
         return featuriser
 
@@ -185,11 +185,9 @@ class Featuriser(TransformerMixin, BaseEstimator):
         frame = as_frame(X)
         if not len(frame) or (len(frame) == 1 and embeddings is None):
             raise ValueError(f"A table needs two rows to learn from, got n_samples={len(frame)}.")
-        roles = Roles.of(frame.columns, self.ignore, self.kinds, self.rises_with, self.falls_with)
-        with all_or_nothing(self):
-            recipe, inputs, left_out = fit_recipe(self, frame, roles, embeddings, has_headings(X))
-            self._adopt(recipe, frame.columns.tolist(), has_headings(X), left_out)
-        return inputs
+        fitting, are_named = Fitting(self, frame, embeddings), has_headings(X)
+        self._adopt(fitting.recipe(are_named), frame.columns.tolist(), are_named, fitting.left_out)
+        return fitting.inputs
 
     def _adopt(
         self, recipe: Recipe, columns: list[str], are_named: bool, left_out: dict[str, str]

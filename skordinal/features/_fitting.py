@@ -3,104 +3,146 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from ..tables import find_column, folded, listed, quoted
-from ._column import Column, key_of
+from ._column import Column
 from ._embeddings import as_embeddings, leading_axes
-from ._encoders import Encoder, NumberEncoder, RankEncoder
-from ._fields import Encoded, Field, Fields, Group
+from ._fields import Field, Fields, Group
 from ._habits import Habits
+from ._hints import hint_kind, hint_scale
 from ._identifiers import is_counter
-from ._kinds import Kind, fit_encoder, guess_kind, hint_kind
+from ._kinds import Kind, fit_encoder, guess_kind
 from ._recipe import Inputs, Recipe
 from ._roles import Roles
 from ._text import TextColumn
-from .pretrained import PictureColumn, find_picture_column
+from .judge import JudgeColumn
+from .pretrained import Part, PictureColumn, find_picture_column
 
 if TYPE_CHECKING:
     from ._featuriser import Featuriser
 
-#: A hint of numbers is on the grades' scale if this share of them lies within it.
-_ON_SCALE = 0.95
 
+class Fitting:
+    """Gathers a recipe's parts, column by column, so that only one is held whole at a time."""
 
-def fit_recipe(
-    options: "Featuriser", frame: pd.DataFrame, roles: Roles, embeddings: Any, are_named: bool
-) -> tuple[Recipe, Inputs, dict[str, str]]:
-    """Return the recipe, the table as it reads it, and why each other column is left out."""
-    given = None if embeddings is None else as_embeddings(embeddings, len(frame))
-    left_out = {name: "name of a result" for name in roles.results if name not in roles.ignored}
-    names = sorted(
-        set(frame.columns) - roles.ignored - set(roles.results),
-        key=lambda name: (folded(name), name),
-    )
-    columns = {name: Column(name, frame[name]) for name in names}
-    habits = Habits.of(columns.values())
-    picture = _picture_column(options, frame[names])
-    # With nothing else to go by, a column of 1, 2, 3 is more likely a measure than a name.
-    is_alone = len(names) == 1 and given is None and is_counter(columns[names[0]])
+    def __init__(self, options: "Featuriser", frame: pd.DataFrame, embeddings: Any) -> None:
+        self._options, self._roles = options, Roles.of(frame.columns, options)
+        names = [name for name in frame if name not in self._roles.ignored]
+        #: Why each column that is not in use was left out.
+        self.left_out = {name: "name of a result" for name in names if name in self._roles.results}
+        names = sorted(sorted(set(names) - self.left_out.keys()), key=folded)
+        self._frame = frame[names]
+        self._given = None if embeddings is None else as_embeddings(embeddings, len(frame))
+        self._fields: list[Field] = []
+        self._media: dict[str, Any] = {}
+        self._parts: list[tuple[str, Part]] = []
+        self.inputs = Inputs(len(frame), {}, [])
 
-    fields, encoded, media, parts = [], {}, {}, []
-    for name in names:
-        column, direction = columns.pop(name), roles.directions.get(name, 0)
-        kind: Kind
-        if name == picture:
-            kind = "picture"
-        elif not column.sample:
-            kind = "empty"
-        elif name in roles.kinds:
-            kind = (
-                roles.kinds[name] if isinstance(roles.kinds[name], str) else list(roles.kinds[name])
-            )
-        elif direction:
-            kind = hint_kind(column, habits.usual_decimal, options.order)
-        elif not are_named and column.type == "number":
-            kind = "number"
-        else:
-            kind = guess_kind(column, habits.usual_decimal, keep_identifiers=is_alone)
+    def recipe(self, are_named: bool) -> Recipe:
+        """Fit every column. Numbers in a table whose columns are not named are all measures."""
+        columns = {name: Column(name, cells) for name, cells in self._frame.items()}
+        habits, picture = Habits.of(columns.values()), self._picture_column()
+        for name in list(columns):
+            column, decimal = columns.pop(name), habits.usual_decimal
+            kind = "picture" if name == picture else self._kind(column, decimal, are_named)
+            self._add(column, kind, decimal)
+        self._check()
+        judge = self._judge()
+        if self._given is not None:
+            self._parts.append(("embeddings", Part("embedding", 0, self._given)))
 
+        groups, all_axes = [], []
+        for name, (kind, direction, array) in self._parts:
+            axes = leading_axes(array) if self._options._narrows_embeddings else None
+            width = (array if axes is None else axes).shape[1]
+            names = [f"{name} ({kind} {at})" for at in range(width)]
+            groups.append(Group(name, kind, direction, names))
+            all_axes.append(axes)
+            self.inputs.arrays.append(array)
+        encoded, order = self.inputs.encoded, self._options.order
+        return Recipe(
+            fields=Fields.fit(self._fields, encoded),
+            media=self._media,
+            judge=judge,
+            arrays=groups,
+            axes=all_axes,
+            n_embedded=0 if self._given is None else self._given.shape[1],
+            decimal=habits.among(encoded).usual_decimal,
+            hint_scales={
+                field.name: scale
+                for field in self._fields
+                if (scale := hint_scale(field, encoded[field.name], order))
+            },
+        )
+
+    def _kind(self, column: Column, decimal: str | None, are_named: bool) -> Kind:
+        if not column.sample:
+            return "empty"
+        if column.name in self._roles.kinds:
+            return self._roles.kinds[column.name]
+        if column.name in self._roles.directions:
+            return hint_kind(column, decimal, self._options.order)
+        if not are_named and column.type == "number":
+            return "number"
+        # With nothing else to go by, a column of 1, 2, 3 is more likely a measure than a name.
+        is_alone = self._frame.shape[1] == 1 and self._given is None and is_counter(column)
+        return guess_kind(column, decimal, keep_identifiers=is_alone)
+
+    def _add(self, column: Column, kind: Kind, decimal: str | None) -> None:
+        name, options = column.name, self._options
         if kind in ("empty", "identifier"):
-            left_out[name] = str(kind)
+            self.left_out[name] = str(kind)
         elif kind in ("text", "picture"):
-            media[name] = (
+            medium = self._media[name] = (
                 TextColumn(options.text_model, options.order)
                 if kind == "text"
                 else PictureColumn(options.picture_model)
             )
-            parts += [(name, *part) for part in media[name].fit_transform(column.texts())]
-        elif found := Field.fit(column, fit_encoder(column, kind, habits.usual_decimal), direction):
-            fields.append(found[0])
-            encoded[name] = found[1]
+            self._parts += [(name, part) for part in medium.fit_transform(column.texts())]
+        elif found := Field.fit(
+            column, fit_encoder(column, kind, decimal), self._roles.directions.get(name, 0)
+        ):
+            self._fields.append(found[0])
+            self.inputs.encoded[name] = found[1]
         else:
-            left_out[name] = "constant"
-    if given is not None:
-        parts.append(("embeddings", "embedding", 0, given))
-    _check_what_is_left(bool(fields or parts), left_out, roles)
+            self.left_out[name] = "constant"
 
-    axes = [leading_axes(array) if options._narrows_embeddings else None for *_, array in parts]
-    numbers = {field.name for field in fields if field.encoder.kind == "number"}
-    recipe = Recipe(
-        fields=Fields.fit(fields, encoded),
-        media=media,
-        arrays=[
-            Group(name, kind, direction, _numbered(name, kind, array if kept is None else kept))
-            for (name, kind, direction, array), kept in zip(parts, axes, strict=True)
-        ],
-        axes=axes,
-        n_embedded=0 if given is None else given.shape[1],
-        decimal=Habits(
-            {name: habits.decimals[name] for name in numbers & habits.decimals.keys()}
-        ).usual_decimal,
-        hint_scales={
-            field.name: scale
-            for field in fields
-            if field.direction > 0
-            and (scale := _hint_scale(field.encoder, encoded[field.name], options.order))
-        },
-    )
-    return recipe, Inputs(len(frame), encoded, [array for *_, array in parts]), left_out
+    def _picture_column(self) -> str | None:
+        if self._options.picture_model is None:
+            return None
+        if self._options.picture_column is None:
+            return find_picture_column(self._frame)
+        return find_column(self._frame.columns, self._options.picture_column, "the table")
+
+    def _check(self) -> None:
+        if not (self._fields or self._parts) and self._given is None:
+            reasons = listed(f"{quoted(name)} ({why})" for name, why in self.left_out.items())
+            raise ValueError(
+                f"No column is left to learn from{': ' * bool(reasons)}{reasons}. "
+                "Add columns that describe the items, or give `embeddings=`."
+            )
+        for name in sorted(self.left_out.keys() & self._roles.directions.keys()):
+            message = f"The hint {quoted(name)} is {self.left_out[name]}, and left out."
+            warnings.warn(message, stacklevel=2)
+        has_text = any(medium.kind == "text" for medium in self._media.values())
+        if self._options.text_model is not None and not has_text:
+            warnings.warn(
+                "No column is read as text, so `text_model=` is not used. To have one read so, "
+                "give it the kind text in `kinds=`.",
+                stacklevel=2,
+            )
+
+    def _judge(self) -> JudgeColumn | None:
+        """Comes after every check, since its answers may cost money."""
+        if self._options.judge is None:
+            return None
+        judge = JudgeColumn(self._options.judge, self._options.order)
+        shown = [field.name for field in self._fields if not field.direction]
+        shown += [name for name, medium in self._media.items() if medium.kind == "text"]
+        parts = judge.fit_transform(self._frame, shown)
+        self._parts += [(judge.name, part) for part in parts]
+        return judge
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
@@ -113,40 +155,3 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
             for column in columns
             if column.sample and guess_kind(column, decimal, keep_identifiers=False) == "text"
         ]
-
-
-def _picture_column(options: "Featuriser", frame: pd.DataFrame) -> str | None:
-    if options.picture_model is None:
-        return None
-    if options.picture_column is None:
-        return find_picture_column(frame)
-    return find_column(frame.columns, options.picture_column, "the table")
-
-
-def _check_what_is_left(is_any_left: bool, left_out: dict[str, str], roles: Roles) -> None:
-    if not is_any_left:
-        reasons = listed(f"{quoted(name)} ({why})" for name, why in left_out.items())
-        raise ValueError(
-            f"No column is left to learn from{': ' * bool(reasons)}{reasons}. "
-            "Add columns that describe the items, or give `embeddings=`."
-        )
-    for name in sorted(left_out.keys() & roles.directions.keys()):
-        warnings.warn(f"The hint {quoted(name)} is {left_out[name]}, and left out.", stacklevel=2)
-
-
-def _numbered(name: str, kind: str, array: np.ndarray) -> list[str]:
-    return [f"{name} ({kind} {at})" for at in range(array.shape[1])]
-
-
-def _hint_scale(encoder: Encoder, encoded: Encoded, order: Any) -> list[float] | None:
-    """The hint's value at each grade, if it speaks in grades."""
-    keys = [] if order is None else [key_of(str(grade)) for grade in order]
-    if isinstance(encoder, RankEncoder):
-        return list(map(float, range(len(keys)))) if encoder.levels == keys else None
-    grades = pd.to_numeric(pd.Series(keys), errors="coerce").to_numpy(float)
-    if not isinstance(encoder, NumberEncoder) or not keys or np.isnan(grades).any():
-        return None
-    values = encoded.features[encoded.codes, 0]
-    values = values[~np.isnan(values)]
-    is_within = (grades.min() <= values) & (values <= grades.max())
-    return grades.tolist() if is_within.mean() >= _ON_SCALE else None

@@ -33,6 +33,14 @@ class GapFiller:
     #: The scores of the rows among which similar ones are sought, with NaN for a gap.
     reference: np.ndarray | None = None
 
+    def __post_init__(self) -> None:
+        # These may come from a file, and the compiled loops check no bounds.
+        width = len(self.maps)
+        if self.reference is not None or self.weights is not None:
+            shapes = np.shape(self.weights), np.shape(self.reference)[1:]  # type: ignore[arg-type]
+            if shapes != ((width, width), (width,)):
+                raise ValueError("The gap filler's parts differ in their numbers of features.")
+
     @classmethod
     def fit(cls, X: np.ndarray) -> Self:
         filler = cls([_normal_scores(feature[~np.isnan(feature)]) for feature in X.T])

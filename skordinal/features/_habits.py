@@ -1,6 +1,6 @@
 """How a table writes its numbers and dates, which depends on where it was saved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ..tables import decimal_mark
@@ -33,6 +33,10 @@ class Habits:
         """The mark of most of the columns that show one."""
         marks = list(self.decimals.values())
         return max(".,", key=marks.count) if marks else None
+
+    def among(self, names: Container[str]) -> "Habits":
+        """Only what these columns' numbers show."""
+        return Habits({name: mark for name, mark in self.decimals.items() if name in names})
 
     def completed(self, later: "Habits") -> "Habits":
         """Add what later rows show about the columns still in doubt."""

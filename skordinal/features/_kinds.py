@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..tables import NumberFormat, doubtful, listed, quoted
+from ..tables import NumberFormat, doubtful, quoted
 from ._choices import are_coded_choices, are_combinations, are_lists
 from ._column import SAMPLE_ROWS, Column, key_of
 from ._dates import holds_serial_dates, looks_like_date
@@ -22,7 +22,6 @@ from ._identifiers import is_identifier, is_named_identifier, is_padded
 
 #: The kinds that a user can give a column.
 KINDS = ("number", "category", "choices", "date", "text")
-_NO_AND_YES = (["false", "true"], ["no", "yes"], ["n", "y"])
 
 #: One of ``KINDS``, "identifier", or categories from lowest to highest.
 Kind = str | Sequence[str]
@@ -35,7 +34,7 @@ def guess_kind(column: Column, usual_decimal: str | None, keep_identifiers: bool
         return column.order
     if column.is_categorical and column.type == "number":
         return "category"
-    if _holds_dates(column):
+    if holds_dates(column):
         return "date"
     coded = are_coded_choices(cells)
     if coded is None:
@@ -48,7 +47,7 @@ def guess_kind(column: Column, usual_decimal: str | None, keep_identifiers: bool
     if coded or are_lists(cells):
         return "choices"
     number_format = NumberFormat.of(cells, usual_decimal)
-    is_numeric = _holds_numbers(column, number_format)
+    is_numeric = holds_numbers(column, number_format)
     if not keep_identifiers and column.type != "duration":
         numbers = column.numbers(number_format)[column.codes] if is_numeric else None
         if is_identifier(column, numbers):
@@ -59,28 +58,6 @@ def guess_kind(column: Column, usual_decimal: str | None, keep_identifiers: bool
     if are_combinations(cells, MAX_CATEGORIES):
         return "choices"
     return "category" if _holds_categories(column) else "text"
-
-
-def hint_kind(column: Column, usual_decimal: str | None, order: Sequence[object] | None) -> Kind:
-    """The kind of a column that the grade should follow, which must have an order."""
-    cells = column.sample
-    if column.order:
-        return column.order
-    if _holds_dates(column):
-        return "date"
-    if _holds_numbers(column, NumberFormat.of(cells, usual_decimal), share=0.5):
-        return "number"
-    for levels in (
-        [key_of(str(grade)) for grade in ([] if order is None else order)],
-        *_NO_AND_YES,
-    ):
-        if np.mean([key_of(cell) in levels for cell in cells]) >= 0.5:
-            return levels
-    raise ValueError(
-        f"The grade cannot rise or fall with the column {quoted(column.name)}, which holds "
-        f"{listed(map(quoted, dict.fromkeys(cells)), 3)}. A hint holds numbers, dates, yes and no, "
-        "or the grades named in `order=`."
-    )
 
 
 def fit_encoder(column: Column, kind: Kind, usual_decimal: str | None) -> Encoder:
@@ -104,14 +81,16 @@ def fit_encoder(column: Column, kind: Kind, usual_decimal: str | None) -> Encode
     return NumberEncoder.fit(column, number_format)
 
 
-def _holds_dates(column: Column) -> bool:
+def holds_dates(column: Column) -> bool:
+    """Whether most of the cells are dates."""
     cells = column.sample
     if column.type == "date" or holds_serial_dates(column.name, cells):
         return True
     return column.type is None and _most(cells, [looks_like_date(cell) for cell in cells])
 
 
-def _holds_numbers(column: Column, number_format: NumberFormat, share: float = 0.95) -> bool:
+def holds_numbers(column: Column, number_format: NumberFormat, share: float = 0.95) -> bool:
+    """Whether most of the cells are numbers or durations."""
     if column.type:
         return True
     sample = Column(column.name, pd.Series(column.sample))

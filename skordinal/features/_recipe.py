@@ -14,6 +14,7 @@ from ._fields import Encoded, Fields, Group
 from ._frames import select_columns
 from ._habits import Habits
 from ._text import TextColumn
+from .judge import JudgeColumn
 from .pretrained import PictureColumn
 
 _BLOCK_ROWS = 4096
@@ -29,11 +30,12 @@ class Inputs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """The features are those of ``fields``, then those of ``media``, then the user's embeddings."""
+    """The features are those of ``fields``, of ``media`` and of ``judge``, then the user's own."""
 
     fields: Fields
     #: The columns of text and of pictures.
     media: dict[str, Any]
+    judge: JudgeColumn | None
     #: What the arrays after the fields' features are, and the axes that each is projected on.
     arrays: list[Group]
     axes: list[np.ndarray | None]
@@ -50,10 +52,11 @@ class Recipe:
         return kinds | {name: medium.kind for name, medium in self.media.items()}
 
     def groups(self) -> list[Group]:
-        return self.fields.groups() + self.arrays
+        return self.fields.groups() + [group for group in self.arrays if group.names]
 
     def pretrained(self) -> list[Any]:
-        return [medium.embedder for medium in self.media.values() if medium.embedder is not None]
+        models = [medium.embedder for medium in self.media.values()]
+        return [model for model in (*models, self.judge and self.judge.judge) if model is not None]
 
     def read(self, frame: pd.DataFrame, embeddings: Any) -> Inputs:
         """Read a new table as the first was read."""
@@ -70,6 +73,7 @@ class Recipe:
             for name, medium in self.media.items()
             for part in medium.transform(Column(name, cells[name]).texts())
         ]
+        arrays += [part.features for part in self.judge.transform(frame)] if self.judge else []
         return Inputs(len(frame), encoded, arrays + given)
 
     def features(self, inputs: Inputs) -> np.ndarray:
@@ -112,12 +116,15 @@ class Recipe:
             values = np.array(self.hint_scales[name])
             order = np.argsort(values)
             ranks[name] = np.interp(features[codes, 0], values[order], order)
+        if self.judge:
+            ranks[self.judge.name] = self.judge.ranks(frame)
         return pd.DataFrame(ranks, index=range(len(frame)))
 
     def stored(self) -> dict[str, Any]:
         return {
             "fields": self.fields.stored(),
             "media": [[name, medium.kind, medium.stored()] for name, medium in self.media.items()],
+            "judge": self.judge and self.judge.stored(),
             "arrays": [list(group) for group in self.arrays],
             "axes": self.axes,
             "n_embedded": self.n_embedded,
@@ -131,6 +138,7 @@ class Recipe:
         parts = {
             "fields": Fields.restore(stored["fields"]),
             "media": {name: types[kind].restore(state) for name, kind, state in stored["media"]},
+            "judge": stored["judge"] and JudgeColumn.restore(stored["judge"]),
             "arrays": [Group(*group) for group in stored["arrays"]],
         }
         return cls(**stored | parts)

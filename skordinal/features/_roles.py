@@ -22,17 +22,19 @@ class Roles:
     directions: dict[str, int]
 
     @classmethod
-    def of(
-        cls, columns: pd.Index, ignore: Any, kinds: Any, rises_with: Any, falls_with: Any
-    ) -> Self:
+    def of(cls, columns: pd.Index, options: Any) -> Self:
+        """Read a featuriser's parameters."""
+
         def found(names: Any) -> list[str]:
             names = [names] if isinstance(names, str | int) else () if names is None else names
             return [find_column(columns, str(name), "the table") for name in names]
 
+        kinds = options.kinds
         if not isinstance(kinds, Mapping | None):
             raise ValueError(f"`kinds=` must map columns' names to kinds, got {kinds!r}.")
         kinds = dict(zip(found(kinds), (kinds or {}).values(), strict=True))
-        ignored, rising, falling = set(found(ignore)), found(rises_with), found(falls_with)
+        ignored = set(found(options.ignore))
+        rising, falling = found(options.rises_with), found(options.falls_with)
         directions = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
         results = result_columns(columns)
         for name, kind in kinds.items():
@@ -41,6 +43,7 @@ class Roles:
                     f"`kinds=` gives the column {quoted(name)} the kind {kind!r}. "
                     f"The kinds are {listed(KINDS)}."
                 )
+            kinds[name] = kind if isinstance(kind, str) else list(kind)
         unordered = [
             name
             for name, kind in kinds.items()

@@ -1,6 +1,11 @@
+from ._file import model_kind as model_kind
+from ._file import read_model as read_model
+from ._file import write_model as write_model
 from ._grade import Grading as Grading
-from ._grade import check_no_grade_is_lost as check_no_grade_is_lost
 from ._grade import grade_table as grade_table
+from ._grader import TableGrader as TableGrader
+from ._grader import grader_of as grader_of
+from ._predict import ChunkedGrading as ChunkedGrading
 from ._rank import Tally as Tally
 from ._rank import learn as learn
 from ._rank import rank as rank
@@ -9,3 +14,6 @@ from ._rank_sources import from_arff as from_arff
 from ._rank_sources import from_benchmark as from_benchmark
 from ._rank_sources import from_table as from_table
 from ._rank_sources import is_benchmark as is_benchmark
+from ._results import Results as Results
+from ._results import new_results as new_results
+from ._results import pool_results as pool_results

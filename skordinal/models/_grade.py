@@ -1,30 +1,28 @@
 """Grade a table in one go, from the grades that it already holds."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..active import OrdinalLearner
 from ..features import Featuriser
-from ..tables import Table, check_target, read_ranks, read_table, with_results
+from ..tables import Table, check_target, read_ranks, with_results
+from ._results import pool_results
 
 
 @dataclass(frozen=True)
 class Grading:
-    """A table with its results, and what there is to say about them."""
+    """A table with its results, and the learner that can say more about them."""
 
     frame: pd.DataFrame
-    left_out: dict[str, str]
+    learner: OrdinalLearner
     #: How many rows came with each grade.
     given: dict[str, int]
     n_ungraded: int
     n_next: int
-    #: Expected accuracy and mean absolute error on the ungraded rows, if they were predicted.
-    estimate: tuple[float, float] | None
 
 
 def grade_table(
@@ -35,63 +33,40 @@ def grade_table(
     n_next: int = 10,
     ignore: Sequence[str] = (),
     embeddings: np.ndarray | None = None,
+    probabilities: bool = False,
     random_state: int = 0,
+    **options: Any,
 ) -> Grading:
-    """Predict the rows whose ``target`` is blank, and choose ``n_next`` of them to label."""
+    """Predict the rows whose ``target`` is blank, and choose ``n_next`` of them to label.
+
+    Other ``options`` are the featuriser's.
+    """
     target = table.column(target)
     check_target(target)
     ranks = read_ranks(table, target, grades)
-    graded, ungraded = np.flatnonzero(ranks >= 0), np.flatnonzero(ranks < 0)
-    given = np.bincount(ranks[graded], minlength=len(grades))
-    featuriser = Featuriser(ignore=[target, *ignore])
-    X = featuriser.fit_transform(table.cells, embeddings=embeddings)
+    graded = np.flatnonzero(ranks >= 0)
+    ignore = [target, *ignore, *table.index_columns]
+    learner = OrdinalLearner(
+        table.cells,
+        order=grades,
+        featuriser=Featuriser(ignore=ignore, order=grades, **options),
+        embeddings=embeddings,
+        random_state=random_state,
+    )
+    if len(graded):
+        learner.teach(graded, np.array(grades)[ranks[graded]])
 
-    confidence = np.where(ranks >= 0, 1.0, np.nan)
-    chosen, estimate = np.empty(0, int), None
-    if len(ungraded):
-        learner = OrdinalLearner(X, order=range(len(grades)), random_state=random_state)
-        if len(graded):
-            learner.teach(graded, ranks[graded])
-            ranks[ungraded] = learner.predict(X[ungraded])
-            probabilities = learner.predict_proba(X[ungraded])
-            confidence[ungraded] = probabilities[np.arange(len(ungraded)), ranks[ungraded]]
-            error = learner.estimate_error()
-            estimate = (error.accuracy, error.mae)
-        if n_next:
-            chosen = learner.query(min(n_next, len(ungraded)))
-
-    turn = pd.Series(np.arange(1, len(chosen) + 1), index=chosen, dtype="Int64")
-    results = {
-        "predicted_grade": np.array([*grades, ""], dtype=object)[ranks],  # -1 takes the blank.
-        "confidence": confidence.round(3),
-        "label_next": turn.reindex(range(len(table))),
-    }
+    allowed = (ranks[:, None] < 0) | (ranks[:, None] == range(len(grades)))
+    results = pool_results(learner, table.cells, allowed, probabilities=probabilities).columns
+    n_next = min(n_next, len(table) - len(graded))
+    turns = pd.Series(range(1, n_next + 1), learner.query(n_next) if n_next else [], "Int64")
+    first = {name: results.pop(name) for name in ("predicted_grade", "confidence")}
+    results = first | {"label_next": turns.reindex(range(len(table)))} | results
+    given = np.bincount(ranks[graded], minlength=len(grades)).tolist()
     return Grading(
         frame=with_results(table, results),
-        left_out=featuriser.left_out_,
-        given=dict(zip(grades, given.tolist(), strict=True)),
-        n_ungraded=len(ungraded),
-        n_next=len(chosen),
-        estimate=estimate,
+        learner=learner,
+        given=dict(zip(grades, given, strict=True)),
+        n_ungraded=len(table) - len(graded),
+        n_next=n_next,
     )
-
-
-def check_no_grade_is_lost(table: Table, target: str, out: Path) -> None:
-    """Refuse to replace an earlier output into which someone has typed more grades.
-
-    That is what repeating the first command, instead of running it on its output, would do.
-    """
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            earlier = read_table(out, has_column=target)
-        there, here = (
-            sum(map(bool, map(str.strip, each.cells[each.column(target)])))
-            for each in (earlier, table)
-        )
-    except (ValueError, FileNotFoundError):
-        return
-    if there > here and len(earlier) == len(table):
-        raise ValueError(
-            f"{out} holds {there:,} grades and {table.name} only {here:,}, so some would be lost. "
-            f"Run the command on {out}, name another --out, or add --overwrite."
-        )

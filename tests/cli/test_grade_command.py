@@ -64,7 +64,7 @@ def test_rounds_from_no_grades_to_good_predictions(grade, items, capsys):
     assert result[["id", "size"]].to_numpy().tolist() == cells[["id", "size"]].to_numpy().tolist()
     printed = capsys.readouterr().out
     assert "id (identifier)" in printed
-    assert "Estimated error on the other 96" in printed
+    assert "Estimated on the ungraded items: accuracy" in printed
 
 
 @pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])

@@ -1,25 +1,35 @@
 """Predict a table's blank grades, and mark the rows that are most worth grading next."""
 
 import argparse
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import _table_options
+from .. import _model_options, _table_options
+from .._grading import add_probabilities_option, check_model_output, counted
 from .._text import printable
 
 if TYPE_CHECKING:
     from ...models import Grading
+    from ...tables import Table
 
+PARAMETERS = {"kinds": "--kind"}
 _MAX_NEXT = 1000
-_FEW_PER_GRADE = 5
+_DRIVERS = 3
+_LEAST_IMPORTANCE = 0.05
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("table", type=Path, help="a CSV, TSV, Excel or Parquet file with one item a row")
+    add("table", type=Path, help="a text, Excel or Parquet file with one item a row")
     _table_options.add_grade_options(parser, target_required=True)
-    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: TABLE-graded.csv)")
+    add("--out", type=Path, help="the table to write (default: TABLE-graded.csv)")
+    add("--model", type=Path, metavar="FILE", help="save the model too, for skordinal predict")
     add("--next", type=int, default=10, metavar="N", help="rows to mark next (default: 10)")
+    add_probabilities_option(parser)
+    add("--by", metavar="COLUMN", help="give the grades' shares within each value of this column")
+    add("--target-error", type=float, metavar="GRADES", help="an average error that will do")
     add(
         "--overwrite",
         action="store_true",
@@ -27,69 +37,122 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0, help="of the random choices (default: 0)")
     _table_options.add_feature_options(parser)
+    add("--image-column", metavar="COLUMN", help="the paths for --picture-model (default: found)")
     _table_options.add_reading_options(parser)
+    _model_options.add_model_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ... import tables
+    from ... import models, tables
 
-    if not 0 <= arguments.next <= _MAX_NEXT:
-        raise ValueError(f"--next must be between 0 and {_MAX_NEXT:,}, not {arguments.next}.")
-    if arguments.seed < 0:
-        raise ValueError(f"--seed must be 0 or more, not {arguments.seed}.")
     source, target = arguments.table, arguments.target
-    grades = None if arguments.grades is None else tables.parse_grades(arguments.grades)
     out = arguments.out or source.parent / f"{source.stem}-graded.csv"
-    tables.check_output(out, [source], arguments.overwrite)
-    table = tables.read_table(
-        source, encoding=arguments.encoding, sheet=arguments.sheet, has_column=target
-    )
+    _check(arguments, out)
+    grades = None if arguments.grades is None else tables.parse_grades(arguments.grades)
+    table = _table_options.read(arguments, source, has_column=target)
+    tables.check_output(out, [source], arguments.overwrite, like=table)
+    target, by = table.column(target), arguments.by and table.column(arguments.by)
     grades = grades or tables.numeric_grades(table, target)
-    embeddings = None
-    if arguments.features:
-        embeddings = tables.load_embeddings(arguments.features, len(table))
-
-    from ...models import check_no_grade_is_lost, grade_table
-
     if not arguments.overwrite:
-        check_no_grade_is_lost(table, target, out)
-    grading = grade_table(
+        _check_no_grade_is_lost(table, target, out)
+    if arguments.model and not _n_filled(table, target):
+        raise ValueError("No row has a grade yet, so there is no model to save. Leave out --model.")
+    grading = models.grade_table(
         table,
         target,
         grades,
         n_next=arguments.next,
         ignore=_table_options.column_names(table, arguments.ignore),
-        embeddings=embeddings,
+        kinds=_table_options.column_kinds(table, arguments.kind),
+        embeddings=arguments.features and tables.load_embeddings(arguments.features, len(table)),
+        probabilities=arguments.probabilities,
         random_state=arguments.seed,
+        **_model_options.grader_parameters(arguments, table, source),
     )
+    # Before anything is written, since these may yet refuse an option.
+    lines = list(_findings(grading, by, arguments.target_error))
+    grader = arguments.model and models.grader_of(grading.learner)
+
     tables.write_table(out, grading.frame, like=table)
-    _table_options.print_left_out(grading.left_out)
-    for line in _summary(grading, table.column(target), out):
-        print(printable(line))
-
-
-def _summary(grading: "Grading", target: str, out: Path) -> list[str]:
-    n_graded = sum(grading.given.values())
-    counts = ", ".join(f"{count:,} {grade}" for grade, count in grading.given.items())
-    lines = [f"Graded: {n_graded:,} of {n_graded + grading.n_ungraded:,} rows ({counts})."]
-    if grading.estimate is not None:
-        accuracy, mae = grading.estimate
-        lines.append(
-            f"Estimated error on the other {grading.n_ungraded:,}: {1 - accuracy:.0%} wrong, "
-            f"{mae:.2f} grades off on average."
-        )
-        if n_graded < _FEW_PER_GRADE * len(grading.given):
-            lines.append("With so few grades, both predictions and estimate are rough.")
-    elif n_graded:
-        lines.append(
-            "Every row has a grade: there is nothing to predict, and no error to estimate."
-        )
-    else:
-        lines.append("Predictions and the estimated error will follow the first grades.")
     lines.append(f"Wrote {out}.")
+    if arguments.model:
+        grader.save(arguments.model)
+        lines.append(f"Saved the model as {arguments.model}, for skordinal predict.")
     if grading.n_next:
         lines.append(
-            f'Next: in that file, fill in "{target}" where label_next is 1 to {grading.n_next}, '
+            f'Next: in {out.name}, fill in "{target}" where label_next is 1 to {grading.n_next}, '
             "and run this command on it."
         )
-    return lines
+    _table_options.print_left_out(grading.learner.featuriser_.left_out_)
+    _model_options.print_models(grading.learner.featuriser_)
+    print("\n".join(map(printable, lines)))
+
+
+def _check(arguments: argparse.Namespace, out: Path) -> None:
+    from ...tables import check_output
+
+    if not 0 <= arguments.next <= _MAX_NEXT:
+        raise ValueError(f"--next must be between 0 and {_MAX_NEXT:,}, not {arguments.next}.")
+    if arguments.seed < 0:
+        raise ValueError(f"--seed must be 0 or more, not {arguments.seed}.")
+    if arguments.target_error is not None and not 0 < arguments.target_error < float("inf"):
+        raise ValueError(f"--target-error must be above 0, not {arguments.target_error}.")
+    check_output(out, [arguments.table], arguments.overwrite)
+    if arguments.model:
+        others = [arguments.table, arguments.features, out]
+        check_model_output(arguments.model, others, arguments.overwrite)
+
+
+def _check_no_grade_is_lost(table: "Table", target: str, out: Path) -> None:
+    """Refuse to replace an earlier output into which someone has typed more grades.
+
+    That is what repeating the first command, instead of running it on its output, would do.
+    """
+    from ...tables import iter_table
+
+    n_rows = there = 0
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            for chunk in iter_table(out, has_column=target):
+                n_rows, there = n_rows + len(chunk), there + _n_filled(chunk, target)
+    except (ValueError, FileNotFoundError):
+        return
+    if there > (here := _n_filled(table, target)) and n_rows == len(table):
+        raise ValueError(
+            f"{out} holds {there:,} grades and {table.name} only {here:,}, so some would be lost. "
+            f"Run the command on {out}, name another --out, or add --overwrite."
+        )
+
+
+def _n_filled(table: "Table", column: str) -> int:
+    return int((table.cells[table.column(column)].str.strip() != "").sum())
+
+
+def _findings(grading: "Grading", by: str | None, target_error: float | None) -> Iterator[str]:
+    from ...active import shares_text
+
+    learner, n_graded = grading.learner, sum(grading.given.values())
+    if not n_graded:
+        yield f"Graded: 0 of {grading.n_ungraded:,} rows. Predictions will follow the first grades."
+        return
+    n_rows = n_graded + grading.n_ungraded
+    yield f"Graded: {n_graded:,} of {n_rows:,} rows ({counted(grading.given)})."
+    estimate = learner.estimate_error()
+    advice = learner.advice(target_error=target_error)
+    if not grading.n_ungraded:
+        yield "Every row has a grade: there is nothing to predict, and no error to estimate."
+    elif estimate.text not in advice.text:
+        yield estimate.text
+    if estimate.caveat is None:
+        yield from shares_text(learner.estimate_shares())
+        if by:
+            yield f"By {by}:"
+            yield from (f"  {line}" for line in shares_text(learner.estimate_shares(by=by)))
+        drivers = learner.drivers().head(_DRIVERS)
+        drivers = drivers["text"][drivers["importance"] >= _LEAST_IMPORTANCE]
+        if advice.verdict != "no_signal" and len(drivers):
+            yield "What drives the grade:"
+            yield from (f"  {line}" for line in drivers)
+        yield from learner.hint_report()["text"]
+    if grading.n_ungraded:
+        yield advice.text

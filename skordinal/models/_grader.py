@@ -1,0 +1,237 @@
+"""The model of a table's grades."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._core import GradeScale, all_or_nothing, cost_matrix
+from ..active import OrdinalLearner, Predictor
+from ..features import Featuriser, as_frame
+from ..ordinal import decide
+from ._file import read_model, write_model
+from ._grader_state import restored_predictor, stored_parameters, stored_predictor
+from ._labels import as_vector, given_grades, holds_grades, scale_of
+from ._plain_columns import PlainColumns
+
+_FEATURE_PARAMETERS = tuple(Featuriser().get_params())
+
+
+class TableGrader(ClassifierMixin, BaseEstimator):
+    """Learn ordered grades from a table of numbers, categories, dates, text and pictures.
+
+    It is the model of :class:`OrdinalLearner` behind a :class:`~skordinal.features.Featuriser`,
+    as a classifier that can be saved. It has nothing to tune.
+
+    Parameters
+    ----------
+    order : list or "sorted", default=None
+        Every grade, lowest first. None takes the order of an ordered categorical, or of numbers.
+    ignore, kinds, rises_with, falls_with, text_model, picture_model, picture_column, judge
+        As in :class:`~skordinal.features.Featuriser`.
+    cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
+        ``predict`` gives the grade of least expected cost: by default the one that is fewest
+        grades off on average, and with None the likeliest.
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The grades met by ``fit``, or all of a learner's, sorted. This is not their rank order.
+    order_ : ndarray
+        Every grade, lowest first.
+    featuriser_ : Featuriser
+        Its ``kinds_`` are the columns that new rows need, and its ``left_out_`` says why others
+        are not used.
+    n_features_in_, feature_names_in_
+        The number of the first table's columns and, if it had any, their names.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> items = pd.DataFrame({"size": [1, 2, 3, 7, 8, None], "room": list("aaabbb")})
+    >>> grader = TableGrader(order=["low", "high"])
+    >>> grader = grader.fit(items, ["low", "low", None, "high", "high", None])
+    >>> grader.predict(pd.DataFrame({"room": ["b", "a"], "size": [9, 1]})).tolist()
+    ['high', 'low']
+    """
+
+    def __init__(
+        self,
+        *,
+        order: Any = None,
+        ignore: Iterable[str] = (),
+        kinds: Mapping[str, str | Sequence[Any]] | None = None,
+        rises_with: Iterable[str] = (),
+        falls_with: Iterable[str] = (),
+        text_model: Any = None,
+        picture_model: Any = None,
+        picture_column: str | None = None,
+        judge: Any = None,
+        cost: Any = "absolute",
+        random_state: Any = 0,
+    ) -> None:
+        self.order = order
+        self.ignore = ignore
+        self.kinds = kinds
+        self.rises_with = rises_with
+        self.falls_with = falls_with
+        self.text_model = text_model
+        self.picture_model = picture_model
+        self.picture_column = picture_column
+        self.judge = judge
+        self.cost = cost
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, *, embeddings: Any = None) -> Self:
+        """Learn the grades of the rows that have one. The others shape the features.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            A pandas or Polars frame, typed or of text. If ``y`` is one of its columns, that
+            column is not learnt from.
+        y : array-like of shape (n_rows,)
+            The grades. None, NaN, NA or a blank means "not graded yet".
+        embeddings : ndarray of shape (n_rows, n_dimensions), default=None
+            Ready features, used beside the columns.
+
+        Returns
+        -------
+        self : TableGrader
+            A call that fails leaves it as it was.
+        """
+        if y is None:
+            raise ValueError("TableGrader requires y to be passed, but the target y is None.")
+        frame = as_frame(X)
+        y = as_vector(y)
+        rows, grades = given_grades(y, len(frame))
+        scale = scale_of(self.order, y, grades)
+        seen = np.unique(scale.ranks(grades))
+        costs = None if self.cost is None else cost_matrix(self.cost, len(scale))
+
+        options = {name: getattr(self, name) for name in _FEATURE_PARAMETERS}
+        options["order"] = scale.grades.tolist()
+        if holds_grades(frame, y):
+            ignored = [self.ignore] if isinstance(self.ignore, str) else self.ignore
+            options["ignore"] = [*(() if ignored is None else ignored), y.name]  # type: ignore[union-attr]
+        learner = OrdinalLearner(
+            X,
+            order=scale.grades,
+            featuriser=Featuriser(**options).set_output(transform="default"),
+            embeddings=embeddings,
+            random_state=self.random_state,
+        )
+        return self._adopt(replace(learner.teach(rows, grades).predictor(), costs=costs), seen)
+
+    @classmethod
+    def from_learner(cls, learner: OrdinalLearner) -> Self:
+        """Return a fitted grader that predicts as ``learner`` does now, without its pool."""
+        if not learner.n_labels_:
+            raise ValueError("The learner has no answer to learn from yet. Teach it some first.")
+        predictor = learner.predictor()
+        if predictor.featuriser is None and predictor.space._transformers is None:
+            names = [block.column for block in predictor.space.blocks]
+            predictor = replace(predictor, featuriser=PlainColumns(names))
+        options = {
+            name: getattr(predictor.featuriser, name)
+            for name in _FEATURE_PARAMETERS
+            if hasattr(predictor.featuriser, name)
+        }
+        is_absolute = np.array_equal(predictor.costs, cost_matrix("absolute", len(predictor.scale)))  # type: ignore[arg-type]
+        grader = cls(
+            **options | {"order": predictor.scale.grades.tolist()},
+            cost="absolute" if is_absolute else predictor.costs,
+        )
+        return grader._adopt(predictor, np.arange(len(predictor.scale)))
+
+    def predict_proba(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
+        """Return the probability of each grade, in columns that follow the sorted ``classes_``.
+
+        The columns of ``X`` are matched by name, in any order, and others do no harm.
+        """
+        proba = self._probabilities(X, embeddings)
+        return proba[:, self._predictor.scale.ranks(self.classes_)]
+
+    def predict(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
+        """Return the grade of least expected ``cost`` for each row."""
+        proba = self._probabilities(X, embeddings)
+        return self.order_[self._decide(proba)]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on the rows that have a grade."""
+        predicted = self.predict(X)
+        rows, grades = given_grades(as_vector(y), len(predicted))
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(np.average(predicted[rows].astype(object) == grades, weights=weights))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which holds no pickle and no code, whole or not at all."""
+        check_is_fitted(self)
+        state = stored_predictor(self._predictor)
+        parameters = stored_parameters(self.get_params(deep=False))
+        write_model(path, "grader", state | {"parameters": parameters, "seen": self._seen})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model file. A damaged, foreign or newer one raises a ``ValueError``."""
+        with read_model(path, "grader") as state:
+            grader = cls(**state["parameters"])
+            options = {name: getattr(grader, name) for name in _FEATURE_PARAMETERS}
+            grader._adopt(restored_predictor(state, options), state["seen"])
+            grader.judge = getattr(grader.featuriser_, "judge", None)
+            return grader
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _adopt(self, predictor: Predictor, seen: np.ndarray) -> Self:
+        with all_or_nothing(self):
+            self._predictor, self._seen = predictor, seen
+            self.featuriser_ = predictor.featuriser
+            self.order_ = predictor.scale.grades
+            self.classes_ = np.sort(self.order_[seen])
+            for name in ("n_features_in_", "feature_names_in_"):
+                vars(self).pop(name, None)
+                if hasattr(self.featuriser_, name):
+                    setattr(self, name, getattr(self.featuriser_, name))
+        return self
+
+    def _probabilities(self, X: Any, embeddings: Any) -> np.ndarray:
+        """For every grade of the scale, lowest first. One outside ``classes_`` has none."""
+        check_is_fitted(self)
+        proba = self._predictor.probabilities(X, embeddings)
+        if len(self._seen) == len(self.order_):
+            return proba
+        return among(proba, np.isin(range(len(self.order_)), self._seen))
+
+    def _decide(self, proba: np.ndarray) -> np.ndarray:
+        costs, seen = self._predictor.costs, self._seen
+        return seen[decide(proba[:, seen], None if costs is None else costs[np.ix_(seen, seen)])]
+
+
+def among(proba: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The probabilities, given that each row has one of the ``allowed`` grades."""
+    # The floor keeps a grade that the model thought impossible.
+    proba = np.maximum(proba, 1e-300) * allowed
+    return proba / proba.sum(axis=1, keepdims=True)
+
+
+def grader_of(learner: OrdinalLearner) -> TableGrader:
+    """The grader of a learner whose grades were typed. Whole numbers become numbers again."""
+    grader = TableGrader.from_learner(learner)
+    names = grader.order_.astype(str)
+    if all(name.removeprefix("-").isdecimal() and name == str(int(name)) for name in names):
+        numbers = [int(name) for name in names]
+        if numbers in (sorted(numbers), sorted(numbers, reverse=True)):
+            predictor = replace(grader._predictor, scale=GradeScale(numbers))
+            grader.set_params(order=numbers)._adopt(predictor, grader._seen)
+    return grader

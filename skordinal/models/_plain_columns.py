@@ -1,0 +1,44 @@
+"""The columns of a learner that needed no featuriser."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..features import as_frame, has_headings, select_columns
+from ..tables import quoted
+
+
+@dataclass(frozen=True)
+class PlainColumns:
+    """Stands in for a featuriser: finds numeric columns by name, and hands them on as they are."""
+
+    names: list[str]
+
+    def transform(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
+        if embeddings is not None:
+            raise ValueError("This model was learnt without `embeddings=`.")
+        frame = as_frame(X)
+        if not has_headings(X) and frame.shape[1] == len(self.names):
+            frame.columns = self.names
+        columns = {
+            name: pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+            for name, cells in select_columns(frame, self.names).items()
+        }
+        for name, values in columns.items():
+            if not np.isfinite(values).all():
+                raise ValueError(
+                    f"The column {quoted(name)} holds gaps or text, and this model was learnt "
+                    "from numbers alone. Fill them in, or give the learner `featuriser=`."
+                )
+        return np.column_stack(list(columns.values()))
+
+    def for_chunks(self, chunks: Any) -> "PlainColumns":
+        return self
+
+    def pretrained(self) -> list[Any]:
+        return []
+
+    def stored(self) -> dict[str, Any]:
+        return {"plain_columns": self.names}

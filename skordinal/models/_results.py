@@ -1,0 +1,72 @@
+"""The columns that grading adds to a table, for every command alike."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..active import OrdinalLearner, Predictor
+from ..features import judge_results
+from ..ordinal import decide
+from ..tables import probability_column
+from ._grader import TableGrader, among
+
+
+class Results(NamedTuple):
+    """The columns by name, "predicted_grade" first, and its ranks, with -1 for a blank."""
+
+    columns: dict[str, Any]
+    ranks: np.ndarray
+
+
+def pool_results(
+    learner: OrdinalLearner,
+    cells: pd.DataFrame,
+    allowed: np.ndarray,
+    *,
+    probabilities: bool = False,
+) -> Results:
+    """Grade a learner's own rows, which are ``cells``.
+
+    ``allowed`` has a column for each grade, lowest first, and marks those that people's answers
+    leave open for each row. Until the learner has an answer, a row with a choice stays blank.
+    """
+    predictor = learner.predictor()
+    by_rank = np.argsort(np.argsort(predictor.scale.grades))
+    proba = among(learner.predict_proba()[:, by_rank], allowed)
+    ranks = decide(proba, predictor.costs)
+    is_settled = allowed.sum(axis=1) == 1
+    ranks[is_settled] = allowed[is_settled].argmax(axis=1)
+    ranks[~is_settled & (not learner.n_labels_)] = -1
+    return _results(predictor, cells, proba, ranks, probabilities)
+
+
+def new_results(
+    grader: TableGrader,
+    cells: pd.DataFrame,
+    embeddings: np.ndarray | None = None,
+    *,
+    probabilities: bool = False,
+) -> Results:
+    """Grade new rows, as ``grader.predict`` does."""
+    proba = grader._probabilities(cells, embeddings)
+    return _results(grader._predictor, cells, proba, grader._decide(proba), probabilities)
+
+
+def _results(
+    predictor: Predictor,
+    cells: pd.DataFrame,
+    proba: np.ndarray,
+    ranks: np.ndarray,
+    with_probabilities: bool,
+) -> Results:
+    names = [str(grade) for grade in predictor.scale.grades.tolist()]
+    proba = np.where(ranks[:, None] < 0, np.nan, proba)
+    columns: dict[str, Any] = {
+        "predicted_grade": np.array([*names, ""], dtype=object)[ranks],  # -1 takes the blank.
+        "confidence": proba[np.arange(len(ranks)), ranks].round(3),
+    }
+    if with_probabilities:
+        # Five places, so that sums over many rows are not moved by the rounding of small ones.
+        columns |= dict(zip(map(probability_column, names), proba.round(5).T, strict=True))
+    return Results(columns | judge_results(predictor.featuriser, cells, names), ranks)

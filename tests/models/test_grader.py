@@ -1,0 +1,172 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import sklearn
+from grading_support import ORDER, partly, rooms
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skordinal import GPORClassifier, KELMORClassifier, OrdinalLearner, TableGrader
+from skordinal.features import Featuriser
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    frame, truth = rooms()
+    return TableGrader(order=ORDER).fit(frame, partly(truth))
+
+
+def test_it_grades_unseen_rows(fitted):
+    frame, truth = rooms(seed=1)
+    assert fitted.score(frame, truth) > 0.8
+    assert fitted.classes_.tolist() == sorted(ORDER)
+    proba = fitted.predict_proba(frame)
+    assert (fitted.classes_[proba.argmax(axis=1)] == fitted.predict(frame)).mean() > 0.95
+
+
+def test_it_is_the_learner_taught_the_graded_rows(fitted):
+    frame, truth = rooms()
+    learner = OrdinalLearner(frame, order=ORDER).teach(range(40), truth[:40])
+    np.testing.assert_array_equal(fitted.predict_proba(frame), learner.predict_proba(frame))
+    snapshot = TableGrader.from_learner(learner)
+    learner.teach(range(40, 50), ["low"] * 10)
+    np.testing.assert_array_equal(snapshot.predict_proba(frame), fitted.predict_proba(frame))
+    assert clone(snapshot).get_params() == fitted.get_params()
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda y: [grade or np.nan for grade in y],
+        lambda y: [grade or " " for grade in y],
+        lambda y: pd.Series(y, dtype="string"),
+        lambda y: pd.DataFrame({"grade": y}),
+        pl.Series,
+    ],
+)
+def test_spellings_of_no_grade(fitted, spell):
+    frame, truth = rooms()
+    other = TableGrader(order=ORDER).fit(frame, spell(partly(truth)))
+    np.testing.assert_array_equal(other.predict_proba(frame), fitted.predict_proba(frame))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda y: pd.Categorical(y, ORDER, ordered=True),
+        lambda y: pd.Series(pd.Categorical(y, ORDER, ordered=True)),
+        lambda y: pl.Series(y, dtype=pl.Enum(ORDER)),
+    ],
+)
+def test_an_ordered_type_gives_the_order(fitted, spell):
+    frame, truth = rooms()
+    other = TableGrader().fit(frame, spell(partly(truth)))
+    assert other.order_.tolist() == ORDER
+    np.testing.assert_array_equal(other.predict(frame), fitted.predict(frame))
+
+
+def test_numbers_have_their_own_order(fitted):
+    frame, truth = rooms()
+    numbers = pd.Series(partly(truth)).map({"low": -1, "medium": 3, "high": 20}).astype("Int64")
+    other = TableGrader().fit(frame, numbers)
+    assert other.classes_.tolist() == [-1, 3, 20]
+    assert ((other.predict(frame) == 20) == (fitted.predict(frame) == "high")).all()
+
+
+def test_a_grade_never_met_is_never_predicted():
+    frame, truth = rooms()
+    grader = TableGrader(order=ORDER).fit(frame, np.where(truth == "medium", None, partly(truth)))
+    assert set(grader.predict(frame)) == set(grader.classes_) == {"low", "high"}
+    np.testing.assert_allclose(grader.predict_proba(frame).sum(axis=1), 1)
+
+
+def test_the_column_of_grades_is_not_learnt_from(fitted):
+    frame, truth = rooms()
+    frame["grade"] = partly(truth)
+    other = TableGrader(order=ORDER).fit(frame, frame["grade"])
+    np.testing.assert_array_equal(other.predict_proba(rooms()[0]), fitted.predict_proba(frame))
+
+
+def test_columns_go_by_name(fitted):
+    frame = rooms(seed=1)[0]
+    expected = fitted.predict_proba(frame)
+    for other in (
+        frame.iloc[:, ::-1].assign(extra="x").drop(columns="id"),
+        frame.astype(str).rename(columns=str.upper),
+        pl.from_pandas(frame),
+    ):
+        np.testing.assert_allclose(fitted.predict_proba(other), expected, atol=1e-9)
+    with pytest.raises(ValueError, match="no column 'colour', 'size' in the new table"):
+        fitted.predict(frame.drop(columns=["size", "colour"]))
+    with pytest.warns(UserWarning, match="'mauve' is not"):
+        assert (fitted.predict(frame.assign(colour="mauve")) == fitted.predict(frame)).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "y", "message"),
+    [
+        ({"order": None}, ["low", "high"] * 60, "need an order"),
+        ({}, ["low", "huge"] * 60, "Unknown grade 'huge'"),
+        ({}, [None] * 120, "No row has a grade"),
+        ({}, ["low", "high"], "120 rows"),
+        ({"cost": "squared"}, ["low", "high"] * 60, "cost must be"),
+    ],
+)
+def test_a_failed_fit_changes_nothing(fitted, options, y, message):
+    frame = rooms()[0]
+    grader = pickle.loads(pickle.dumps(fitted)).set_params(**options)
+    with pytest.raises(ValueError, match=message):
+        grader.fit(frame, y)
+    np.testing.assert_array_equal(grader.predict_proba(frame), fitted.predict_proba(frame))
+
+
+def test_in_scikit_learns_searches():
+    frame, truth = rooms()
+    with sklearn.config_context(transform_output="pandas"):
+        grid = {"ignore": [[], ["size"]]}
+        search = GridSearchCV(
+            TableGrader(order=ORDER), grid, cv=2, scoring="neg_log_loss", error_score="raise"
+        )
+        assert search.fit(frame[:60], truth[:60]).best_params_ == {"ignore": []}
+    half = np.where(np.arange(120) % 2, truth, None)
+    assert cross_val_score(TableGrader(order=ORDER), frame, half, cv=KFold(2)).min() > 0.7
+
+
+def test_a_learner_of_plain_numbers_gives_a_grader_too(tmp_path):
+    frame, truth = rooms()
+    frame = frame[["size"]].fillna(0).assign(noise=np.arange(120) % 7)
+    learner = OrdinalLearner(frame, order=ORDER).teach(range(30), truth[:30])
+    TableGrader.from_learner(learner).save(tmp_path / "m")
+    grader = TableGrader.load(tmp_path / "m")
+    np.testing.assert_array_equal(grader.predict(frame.iloc[:, ::-1]), learner.predict())
+    with pytest.raises(ValueError, match="'noise' holds gaps"):
+        grader.predict(frame.assign(noise=np.nan))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"estimator": make_pipeline(Featuriser(), GPORClassifier())},
+        {"estimator": KELMORClassifier(), "featuriser": Featuriser()},
+    ],
+)
+def test_other_estimators_predict_but_are_not_saved(options, tmp_path):
+    frame, truth = rooms()
+    learner = OrdinalLearner(frame, order=ORDER, **options)
+    with pytest.raises(ValueError, match="no answer"):
+        TableGrader.from_learner(learner)
+    grader = TableGrader.from_learner(learner.teach(range(30), truth[:30]))
+    np.testing.assert_array_equal(grader.predict(frame), learner.predict())
+    with pytest.raises(ValueError, match="Pickle this one"):
+        grader.save(tmp_path / "m")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:skordinal")
+@parametrize_with_checks([TableGrader(order="sorted")])
+def test_estimator_checks(estimator, check):
+    check(estimator)
