@@ -1,4 +1,5 @@
 from .active import OrdinalLearner as OrdinalLearner
+from .jobs import Job as Job
 from .models import TableGrader as TableGrader
 from .multilabel import MLRPAClassifier as MLRPAClassifier
 from .ordinal import GPORClassifier as GPORClassifier

@@ -1,10 +1,11 @@
-from contextlib import ExitStack, closing
+import io
+from contextlib import ExitStack
 
 import pytest
 from labelling_support import GRADES, write_items
 
-from skordinal.jobs import Job, Session, Settings
-from skordinal.tables import read_table
+from skordinal.cli import main
+from skordinal.jobs import Job
 
 
 @pytest.fixture
@@ -19,17 +20,34 @@ def job_path(tmp_path):
 
 
 @pytest.fixture
-def open_session(items, job_path):
+def open_job(items, job_path):
     """Start the job with the given settings or, once it exists, open it again."""
     with ExitStack() as stack:
 
         def opened(path=job_path, **settings):
-            if Job.exists(path):
-                job = Job(path)
-                job.adjust(settings)
-            else:
-                chosen = Settings(**{"grades": GRADES, "ignore": ["known"], **settings})
-                job = Job.start(path, read_table(items), chosen, folder=items.parent)
-            return Session(stack.enter_context(closing(job)))
+            if not Job.exists(path):
+                settings = {"order": GRADES, "ignore": ["known"], **settings}
+                return stack.enter_context(Job.create(items, path, **settings))
+            job = stack.enter_context(Job.open(path))
+            job.configure(**settings)
+            return job
 
         yield opened
+
+
+@pytest.fixture
+def open_session(open_job):
+    return lambda *path, **settings: open_job(*path, **settings).session
+
+
+@pytest.fixture
+def run_command(tmp_path, items, monkeypatch, capsys):
+    """Run a command beside the table; return its exit status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def ran(command, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        status = main(command.split())
+        return status, "".join(capsys.readouterr())
+
+    return ran

@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from skordinal.cli import main
-from skordinal.jobs import measure
+from skordinal.jobs import Reply
+from skordinal.jobs._claims import Question
 
 GRADES = ["low", "medium", "high"]
 COMMAND = [sys.executable, "-m", "skordinal"]
@@ -42,24 +43,37 @@ def read_rows(path, delimiter=","):
         return list(csv.DictReader(file, delimiter=delimiter))
 
 
+def true_reply(turn):
+    if turn.reference is None:
+        return Reply(RANKS[turn.row])
+    step = np.sign(RANKS[turn.row] - RANKS[turn.reference])
+    return Reply(outcome=["same", "higher", "lower"][step])
+
+
 def answer(session, count, annotator=""):
     """Answer truthfully, and return the turns."""
-    turns = []
+    desk, turns = session.desk(annotator), []
     for _ in range(count):
-        turns.append(turn := session.turn(annotator))
-        measure(session.model)  # As the terminal and the page do.
-        if turn.reference is None:
-            session.grade(turn, RANKS[turn.row])
-        else:
-            step = np.sign(RANKS[turn.row] - RANKS[turn.reference])
-            session.compare(turn, ["same", "higher", "lower"][step])
-    session.catch_up()
+        turns.append(turn := desk.turn())
+        desk.answer(turn.token, true_reply(turn))
     return turns
+
+
+def put(session, row, annotator="", reference=None):
+    """Put a chosen question to someone, as if the model had picked it."""
+    desk = session.desk(annotator)
+    return session.record.write(lambda: desk._hold(Question(row, reference)))
+
+
+def give(session, row, low, high=None, annotator=""):
+    """Answer for a chosen row, and return the event's id."""
+    session.desk(annotator).answer(put(session, row, annotator).token, Reply(low, high))
+    return session.record.history.last_id
 
 
 def query(path, statement):
     """Read a job file as any other program would."""
-    with closing(sqlite3.connect(path)) as connection:
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         return connection.execute(statement).fetchall()
 
 
@@ -72,7 +86,7 @@ def serving(*options):
     """Run ``skordinal label --web`` in a process of its own; yield the process and its address."""
     # Forked from a server that has done the imports once, which saves seconds a start.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["skordinal.ui.web._server", "skrub"])
+    context.set_forkserver_preload(["skordinal.ui.web._server", "skordinal.jobs._job"])
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=_serve, args=[writer, *map(str, options)])
     process.start()

@@ -13,6 +13,8 @@ _FLAGS = {
     "embeddings": "--features",
     "picture_column": "--image-column",
 }
+#: The methods that commands call.
+_COMMANDS = {"Job.create": "label", "Job.update": "update", "Job.salvage": "salvage"}
 
 
 def with_flags(message: str, parser: argparse.ArgumentParser, own: Mapping[str, str]) -> str:
@@ -27,4 +29,6 @@ def with_flags(message: str, parser: argparse.ArgumentParser, own: Mapping[str, 
             return match[0]
         return found if value in ("", "True") else f"{found} {value}"
 
+    for method, command in _COMMANDS.items():
+        message = message.replace(f"`{method}`", f"`skordinal {command}`")
     return _PARAMETER.sub(flag, message)

@@ -1,208 +1,407 @@
-"""A table being graded, with its settings and history."""
+"""A labelling job, as Python programs and the commands see it."""
 
 import os
-import secrets
-import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import asdict, fields, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .. import __version__
-from ..features import Featuriser
-from ..tables import Table, check_target, folded, quoted, read_ranks, result_columns
-from ._history import Event, History
-from ._keys import grade_keys
-from ._prices import read_prices
-from ._settings import FIXED, Settings
+from ..tables import Table, check_output, load_embeddings, numeric_grades, read_ranks, read_table
+from ._blobs import Cache
+from ._figures import LEVEL, Agreement, Progress
+from ._long_form import ImportReport, import_answers, long_form
+from ._record import Record
+from ._salvage import SalvageReport, salvage
+from ._session import Session
+from ._setup import check_source, configure, fill, first_settings
 from ._store import Store
+from ._task import Reply
+from ._turns import Receipt, Turn
+from ._update import Update, UpdateReport
+
+PathLike = str | os.PathLike[str]
 
 
 class Job:
-    """An open job. It works on its own copy of the table, whatever becomes of the source."""
+    """A table being graded, with every answer kept in one file.
 
-    def __init__(self, path: Path) -> None:
-        self.store = Store(path)
+    Make one with :meth:`create` or :meth:`open`. The job works on its own copy of the table, and
+    any number of programs, terminals and pages may use its file at once. An answer is on the disk
+    when its method returns. A table is a path, a data frame or a :class:`~skordinal.tables.Table`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skordinal import Job
+    >>> items = pd.DataFrame({"size": range(40)})
+    >>> with Job.create(items, getfixture("tmp_path") / "sizes.db", order=["small", "big"]) as job:
+    ...     for _ in range(10):
+    ...         turn = job.ask()
+    ...         _ = job.answer(turn, "big" if int(job.item(turn.row)["size"]) > 19 else "small")
+    ...     job.results()["predicted_grade"].iloc[[0, -1]].tolist()
+    ['small', 'big']
+    """
+
+    def __init__(self, path: PathLike, *, upgrade: bool = True) -> None:
+        self.path = Path(path)
+        self._record = Record(self.path, upgrade)
         try:
-            if self.store.is_empty():
-                raise ValueError(f"{path} is empty. Start the job again, naming its table.")
-            stored = self.store.settings()
-            self.table = _stored_table(stored["table"], self.store.rows())
-            self.embeddings = self.store.features()
-            self.history = History(self.store.events())
+            self.session = Session(self._record)
         except BaseException:
-            self.close()
+            self._record.store.close()
             raise
-        self.id: str = stored["id"]
-        self.settings = Settings(**{field.name: stored[field.name] for field in fields(Settings)})
-        self.folder: Path = (path.resolve().parent / stored["folder"]).resolve()
-        self.prices = read_prices(self.table, self.settings.price_column)
-
-    @staticmethod
-    def exists(path: Path) -> bool:
-        if not path.exists():
-            return False
-        with closing(Store(path)) as store:
-            return not store.is_empty()
 
     @classmethod
-    def start(
+    def create(
         cls,
-        path: Path,
-        table: Table,
-        settings: Settings,
+        table: Any,
+        path: PathLike,
         *,
-        folder: Path = Path(),
-        embeddings: np.ndarray | None = None,
+        order: Iterable[Any] | None = None,
+        target: str | None = None,
+        embeddings: Any = None,
+        folder: PathLike | None = None,
+        **settings: Any,
     ) -> Self:
-        """Create a job. ``folder`` is where the table lies, and so its pictures."""
-        # Whatever would keep the job from opening is refused before there is a file.
-        grade_keys(settings.grades)
-        read_prices(table, settings.price_column)
-        imported = _imported(table, settings)
-        features = _featurise(table, settings, embeddings)
+        """Start a job. A mistake leaves no file, and an existing job is never replaced.
 
-        stored = {
-            **asdict(settings),
-            "id": secrets.token_hex(8),
-            "written_by": __version__,
-            "folder": _relative(folder, path),
-            "table": _layout(table),
-        }
+        Parameters
+        ----------
+        table : path, data frame or Table
+        path : path
+            The job's file.
+        order : sequence, default=None
+            Every grade, lowest first; the job holds them as text. None takes them from ``target``,
+            which must then hold numbers or be an ordered categorical.
+        target : str, default=None
+            A column whose grades are imported. A blank is a row not yet graded.
+        embeddings : array of shape (n_rows, n_values) or path of a .npy file, default=None
+            Ready features, used beside the columns and copied into the job.
+        folder : path, default=None
+            Where the pictures are. None means beside the table's file, or the working directory.
+        **settings
+            ``ignore``, ``picture_column``, ``price_column`` and ``random_state``, which are fixed
+            from now on, and any of those of :meth:`configure`.
+
+        Returns
+        -------
+        job : Job
+        """
+        path, table = Path(path), _as_table(table, target)
+        if "tags" in settings:
+            settings["task"] = "tags"
+        elif order is None and target is None:
+            raise ValueError("List the grades, lowest first, as in `order=low,medium,high`.")
+        elif order is None:
+            order = numeric_grades(table, str(target))
+        chosen, imported = first_settings(table, {"order": order, "target": target, **settings})
+        embeddings = _as_embeddings(embeddings, len(table))
+        folder = folder or (table.source.parent if table.source else Path())
         with closing(Store(path, create=True)) as store:
-            store.start(stored, table.cells.to_numpy().tolist(), embeddings, imported)
+            fill(store, table, chosen, Path(folder), embeddings, imported)
+        del table, embeddings
         job = cls(path)
-        job.features = features
+        try:
+            job.session.featuriser()
+        except BaseException:
+            # What pretrained models have computed so far is worth keeping.
+            is_worthless = not Cache(job._record.store)
+            job.close()
+            if is_worthless:
+                path.unlink()
+            raise
         return job
 
-    @cached_property
-    def features(self) -> tuple[Featuriser, np.ndarray]:
-        """The featuriser, fitted afresh to the stored cells, and what it makes of them."""
-        return _featurise(self.table, self.settings, self.embeddings)
+    @classmethod
+    def open(cls, path: PathLike, *, upgrade: bool = True, **places: str | None) -> Self:
+        """Open a job, once its file has been checked for damage.
+
+        A file of an earlier format is first copied to ``PATH.format-N.bak`` and then migrated.
+        With ``upgrade=False``, or if it is read-only, it stays as it is and can only be read.
+
+        ``text_model``, ``picture_model`` and ``judge`` say where such a model now is, and
+        ``judge_url`` agrees to send new rows to the job's judge at that server.
+        """
+        if unknown := places.keys() - {"text_model", "picture_model", "judge", "judge_url"}:
+            raise TypeError(f"open() got an unexpected keyword argument {min(unknown)!r}")
+        job = cls(path, upgrade=upgrade)
+        job._record.places = {name: os.fspath(at) for name, at in places.items() if at is not None}
+        return job
+
+    @staticmethod
+    def exists(path: PathLike) -> bool:
+        """Whether there is a job at ``path``. A file that is something else is an error."""
+        if not Path(path).exists():
+            return False
+        with closing(Store(Path(path))) as store:
+            return not store.is_empty()
+
+    @staticmethod
+    def salvage(
+        path: PathLike, out: PathLike, *, table: Any = None, order: Sequence[Any] | None = None
+    ) -> SalvageReport:
+        """Save what can be read of a damaged job into the new file ``out``.
+
+        ``table`` and ``order`` make up for lost cells and for a lost list of the grades.
+        """
+        source = None if table is None else _as_table(table)
+        return salvage(Path(path), Path(out), source, order and list(map(str, order)))
+
+    @property
+    def backup(self) -> Path | None:
+        """The copy that was made if opening the job migrated it."""
+        return self._record.store.backup
+
+    @property
+    def source(self) -> Path:
+        """Where the job's table was last seen."""
+        return self._record.folder / self.session.name
 
     def close(self) -> None:
-        self.store.close()
+        """Close the file, and free the items that this program was asked about."""
+        self.session.close()
 
-    def refresh(self) -> None:
-        """Take in the events added since the last look, by this process or another."""
-        self.history.extend(self.store.events(after=self.history.last_id))
+    def __enter__(self) -> Self:
+        return self
 
-    def record(self, decide: Callable[[], Iterable[Event]]) -> None:
-        """Commit the events that ``decide`` returns. It sees a history that nobody can add to."""
-        try:
-            with self.store.writing():
-                self.refresh()
-                self.store.append(list(decide()))
-        except OSError as error:
-            raise OSError(f"Not saved. {error}") from None
-        self.refresh()
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
-    def check_source(self, table: Table, embeddings: np.ndarray | None) -> None:
-        """Refuse a table or features other than those that the answers were given for."""
-        mine, theirs = self.table.cells, table.cells
-        if list(mine) != list(theirs):
-            change = "has other columns"
-        elif len(mine) != len(theirs):
-            change = f"has {len(theirs):,} rows, not {len(mine):,}"
-        elif (changed := (mine.to_numpy() != theirs.to_numpy()).any(axis=1)).any():
-            change = f"differs in row {table.lines[changed.argmax()]}"
-        elif embeddings is not None and not np.array_equal(embeddings, np.asarray(self.embeddings)):
-            change = "comes with other --features"
+    def __repr__(self) -> str:
+        return f"Job({str(self.path)!r})"
+
+    def configure(self, **settings: Any) -> None:
+        """Change settings for good. 0 turns an amount off.
+
+        Parameters
+        ----------
+        show : list of str
+            The columns that a person sees, in this order.
+        instructions : str
+        descriptions : dict
+            What each grade means.
+        budget : float
+            A cap on the total price; with no prices, on the number of answers.
+        comparison_price : float
+            Also ask comparisons, which cost this share of a grade's price.
+        second_opinions : bool
+            Also ask about items that only others have answered, where that teaches the most.
+        overlap : float
+            The share of the answered items that goes to a second person.
+        trusted : list of str
+            The annotators whose scale counts. Others are corrected towards it.
+        target_error, error_cost : float
+            See ``OrdinalLearner.advice``.
+        id_column : str
+            The column that names each item, for updates and for answers in long form.
+        kinds, rises_with, falls_with
+            See ``Featuriser``.
+        text_model, picture_model, judge, question, judge_url : str
+            Pretrained models, by name or folder, and what the judge is asked where. They are
+            tried before they are stored, and what they compute is kept in the job.
+        """
+        configure(self._record, self.session.planner, settings)
+
+    def check_table(self, table: Any, *, embeddings: Any = None) -> None:
+        """Refuse a table that differs from the job's own. Pictures are looked for beside it."""
+        table = _as_table(table)
+        check_source(self._record, table, _as_embeddings(embeddings, len(table)))
+
+    def ask(self, annotator: str = "") -> Turn | None:
+        """The next question, which stays the same until it is answered; None if there is none."""
+        turn = self.session.desk(annotator).turn()
+        return None if turn.row is None else turn
+
+    def item(self, row: int) -> dict[str, str]:
+        """The cells that a person is shown of a turn's ``row`` or ``reference``."""
+        return self.session.item(row).cells
+
+    def answer(self, turn: Turn, grade: Any, highest: Any = None, *, note: str = "") -> Receipt:
+        """Save a grade or, with ``highest``, a range. In a job of tags, ``grade`` lists them."""
+        if self.session.settings.task == "tags":
+            reply = Reply(tags=grade)
         else:
-            return
-        path = self.store.path
+            reply = Reply(self._rank(grade), self._rank(grade if highest is None else highest))
+        return self.session.desk(turn.annotator).answer(turn.token, reply, note)
+
+    def compare(self, turn: Turn, outcome: str, *, note: str = "") -> Receipt:
+        """Save that the item is "lower" than the turn's reference, the "same" or "higher"."""
+        return self.session.desk(turn.annotator).answer(turn.token, Reply(outcome=outcome), note)
+
+    def skip(self, turn: Turn, *, note: str = "") -> Receipt:
+        """Save that this annotator is not to be asked about the item again."""
+        return self.session.desk(turn.annotator).answer(turn.token, Reply(skip=True), note)
+
+    def undo(self, annotator: str = "") -> Receipt:
+        """Withdraw an annotator's last answer. The receipt's ``turn`` asks about its item again."""
+        return self.session.desk(annotator).undo()
+
+    def start_audit(self, size: int = 30) -> Receipt:
+        """Set aside random items, which are asked next and never learnt from."""
+        return self.session.desk().start_audit(size)
+
+    def end_audit(self) -> Receipt:
+        """End an audit early, and release the items that it has not reached."""
+        return self.session.desk().end_audit()
+
+    def status(self, *, by: str | None = None) -> Progress:
+        """The counts, the estimated error, advice and the shares, these by a column's groups."""
+        return self.session.progress(by)
+
+    def explain(self, row: int) -> list[str]:
+        """The model's main reasons for an answered row's grade, and its nearest graded rows."""
+        return self.session.explain(row)
+
+    def annotators(self) -> pd.DataFrame:
+        """A row an annotator: ``name``, ``answers``, ``agreement``, ``noise`` and ``bias``."""
+        columns = ["name", "answers", "agreement", "noise", "bias"]
+        return pd.DataFrame(map(vars, self.session.team().annotators), columns=columns)
+
+    def agreement(self, level: float = 0.95) -> Agreement | None:
+        """Kappa and alpha with intervals; None until two people have graded the same item."""
+        return self.session.agreement(_checked_level(level))
+
+    def disagreements(self) -> dict[int, list[tuple[str, str]]]:
+        """For each unsettled row on which people disagree, who gave which grade."""
+        found, _ = self.session.desk().disagreements(limit=len(self.session.table))
+        return {each.row: [(answer.by, answer.text) for answer in each.answers] for each in found}
+
+    def settle(self, row: int, grade: Any) -> Receipt:
+        """Give a row its final grade. People's own answers stay."""
+        is_tags = self.session.settings.task == "tags"
+        return self.session.desk().settle(row, Reply(tags=grade) if is_tags else self._rank(grade))
+
+    def invite(self, name: str, *, owner: bool = False) -> str:
+        """A new secret that lets someone answer on a shared server. Only its hash is stored."""
+        return self.session.invite(name, owner)
+
+    def revoke(self, name: str) -> None:
+        """End all of a person's invitations."""
+        self.session.revoke(name)
+
+    def update(
+        self,
+        table: Any,
+        *,
+        id_column: str | None = None,
+        embeddings: Any = None,
+        dry_run: bool = False,
+    ) -> UpdateReport:
+        """Take in a longer, re-sorted or corrected table, whole or not at all.
+
+        Parameters
+        ----------
+        table : path, data frame or Table
+            All the items that the job is to have.
+        id_column : str, default=None
+            The column that names each item. None takes the one last used.
+        embeddings : array or path, default=None
+            Those of every row of ``table``, if the job has any.
+        dry_run : bool, default=False
+            Whether only to report.
+
+        Returns
+        -------
+        report : UpdateReport
+        """
+        table = _as_table(table, id_column)
+        given = self._record, self.session.task, table, id_column
+        embeddings = _as_embeddings(embeddings, len(table))
+        if not dry_run:
+            return self._record.write(lambda: Update(*given, embeddings).apply())
+        with self._record.reading():
+            return Update(*given, embeddings).report
+
+    def import_answers(
+        self, answers: Any, *, id_column: str | None = None, dry_run: bool = False
+    ) -> ImportReport:
+        """Take in a table with the columns item, annotator and grade, whole or not at all.
+
+        An item is named by the job's ``id_column`` or, if there is none, by its number from 1.
+        """
+        table = _as_table(answers)
+        return import_answers(self._record, self.session.task, table, id_column, dry_run)
+
+    def answers(self) -> pd.DataFrame:
+        """The answers that stand, one a row, in the form that :meth:`import_answers` takes."""
+        return long_form(self._record, self.session.task)
+
+    def results(self, *, level: float = LEVEL, probabilities: bool = False) -> pd.DataFrame:
+        """The table, with people's grades where there are any and the model's elsewhere.
+
+        ``level`` is the coverage of the ranges that an audit adds, and ``probabilities`` adds a
+        column for each grade.
+        """
+        return self.session.results(_checked_level(level), probabilities)
+
+    def export(
+        self,
+        path: PathLike,
+        *,
+        level: float = LEVEL,
+        probabilities: bool = False,
+        overwrite: bool = False,
+    ) -> pd.DataFrame:
+        """Write :meth:`results` to a file; over the job's source only if ``overwrite``."""
+        check_output(path, [self.source], overwrite, like=self.session.table)
+        return self.session.export(path, probabilities, _checked_level(level))
+
+    def apply(
+        self,
+        table: Any,
+        *,
+        embeddings: Any = None,
+        level: float = LEVEL,
+        probabilities: bool = False,
+    ) -> pd.DataFrame:
+        """Another table with the same columns, in any order, and the model's grades."""
+        table = _as_table(table)
+        embeddings, level = _as_embeddings(embeddings, len(table)), _checked_level(level)
+        with self.session.planner.model() as model:
+            return model.applied(table, embeddings, level, probabilities)
+
+    def grader(self) -> Any:
+        """The model as a fitted ``TableGrader``, which can be saved and needs the job no more."""
+        with self.session.planner.model() as model:
+            return model.frozen()
+
+    def _rank(self, grade: Any) -> int:
+        grades = self.session.settings.grades
+        cell = Table.from_frame(pd.DataFrame({"grade": [str(grade)]}))
+        try:
+            if (rank := int(read_ranks(cell, "grade", grades)[0])) >= 0:
+                return rank
+        except ValueError:
+            pass
+        raise ValueError(f"{grade!r} is not one of this job's grades: {', '.join(grades)}.")
+
+
+def _as_table(table: Any, has_column: str | None = None) -> Table:
+    if isinstance(table, str | os.PathLike):
+        return read_table(table, has_column=has_column)
+    return table if isinstance(table, Table) else Table.from_frame(table)
+
+
+def _as_embeddings(given: Any, n_rows: int) -> np.ndarray | None:
+    if given is None or isinstance(given, str | os.PathLike):
+        return None if given is None else load_embeddings(given, n_rows)
+    values = np.asarray(given)
+    is_numbers = values.dtype.kind in "biuf" and values.ndim in (1, 2) and values.size
+    if (
+        not is_numbers
+        or len(values) != n_rows
+        or not np.isfinite([values.min(), values.max()]).all()
+    ):
         raise ValueError(
-            f"{table.name} is not the table that {path} was started with: it {change}. "
-            f"To go on with the job's own copy, leave the table out: skordinal label --job {path}. "
-            "To grade this table with what the job has learnt, use skordinal export --apply. "
-            "To start afresh, name another --job."
+            f"`embeddings=` must hold a row of finite numbers for each of {n_rows:,} items."
         )
-
-    def adjust(self, changes: dict[str, Any], folder: Path | None = None) -> None:
-        """Change settings for good, and note where the table now lies."""
-        changes = {k: value for k, value in changes.items() if value != getattr(self.settings, k)}
-        for name in FIXED:
-            if name in changes:
-                value = getattr(self.settings, name)
-                typed = ",".join(value) if isinstance(value, list) else value
-                raise ValueError(
-                    f"--{name.replace('_', '-')} cannot change once a job has started, and in "
-                    f"{self.store.path} it is {'not set' if typed in ('', None) else typed}. "
-                    "Leave the option out, or name another --job."
-                )
-        moved = {} if folder is None else {"folder": _relative(folder, self.store.path)}
-        with self.store.writing():
-            self.store.save_settings(changes | moved)
-        self.settings = replace(self.settings, **changes)
-        self.folder = self.folder if folder is None else folder.resolve()
-
-    def shown_columns(self) -> list[str]:
-        """What the person sees of a row: by default all but grades and the model's guesses."""
-        names = list(self.table.cells)
-        hidden = [self.settings.target, self.settings.image_column, *result_columns(names)]
-        return self.settings.show or [name for name in names if name not in hidden]
+    return values.astype(np.result_type(values.dtype, np.float32), copy=False).reshape(n_rows, -1)
 
 
-def _imported(table: Table, settings: Settings) -> list[Event]:
-    """The grades that the table already holds."""
-    if settings.target is None:
-        _warn_of_grade_columns(table, settings)
-        return []
-    check_target(settings.target)
-    ranks = read_ranks(table, settings.target, settings.grades).tolist()
-    return [Event("import", row, rank, rank) for row, rank in enumerate(ranks) if rank >= 0]
-
-
-def _warn_of_grade_columns(table: Table, settings: Settings) -> None:
-    grades = {"", *map(folded, settings.grades)}
-    for name in table.cells.columns.difference(settings.unlearnt):
-        spellings = set(map(folded, table.cells[name].unique()[: 10 * len(grades)]))
-        if {""} < spellings <= grades:
-            warnings.warn(
-                f"The column {quoted(name)} holds only grades and blanks, and is taken for a "
-                "feature. To import its grades, start another job with that as --target.",
-                stacklevel=2,
-            )
-
-
-def _featurise(
-    table: Table, settings: Settings, embeddings: np.ndarray | None
-) -> tuple[Featuriser, np.ndarray]:
-    featuriser = Featuriser(ignore=settings.unlearnt)
-    return featuriser, featuriser.fit_transform(table.cells, embeddings)
-
-
-def _relative(folder: Path, job_path: Path) -> str:
-    """Stored relative to the job, so that a job, its table and its pictures can move together."""
-    folder, start = folder.resolve(), job_path.resolve().parent
-    same_drive = folder.drive == start.drive
-    return Path(os.path.relpath(folder, start) if same_drive else folder).as_posix()
-
-
-def _layout(table: Table) -> dict[str, Any]:
-    return {
-        "name": table.name,
-        "columns": list(table.cells),
-        "lines": table.lines.tolist(),
-        "headings": dict(table.headings),
-        "asides": [[int(line), cells] for line, cells in table.asides.items()],
-        "separator": table.separator,
-        "for_excel": table.for_excel,
-    }
-
-
-def _stored_table(layout: dict[str, Any], rows: list[list[str]]) -> Table:
-    return Table(
-        pd.DataFrame(rows, columns=layout["columns"], dtype=object),
-        np.array(layout["lines"]),
-        layout["name"],
-        headings=layout["headings"],
-        asides=dict(layout["asides"]),
-        separator=layout["separator"],
-        for_excel=layout["for_excel"],
-    )
+def _checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise ValueError("`level=` must lie between 0 and 1, as in `level=0.9`.")
+    return level

@@ -1,201 +1,232 @@
-"""Asking and answering: the rules that the terminal and the page share."""
+"""A job at work: all that a front end needs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import secrets
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
-from ..active import OUTCOMES
-from ._history import LESSONS, REPLIES, Event, Kind
-from ._job import Job
-from ._model import JobModel
+import pandas as pd
 
-MAX_NAME_LENGTH = 60
+from ..tables import Table, check_output, write_table
+from . import _display, _invitations
+from ._figures import LEVEL, Agreement, Insights, Progress, Team, counts
+from ._long_form import long_form
+from ._offer import Asker, Offer
+from ._planner import Planner
+from ._record import Record
+from ._review import Desk
+from ._settings import Settings, checked_text
+from ._setup import task_of
+from ._turns import logged
 
-
-class StaleTurn(ValueError):
-    """A reply to a question that has been dealt with since it was shown."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Not saved: the job had moved on, in another tab or window. This is where it stands."
-        )
-
-
-@dataclass(frozen=True)
-class Turn:
-    """A question put to an annotator, whose last event until then has the id ``after``.
-
-    ``row`` is None when there is nothing to ask. A correction ``replaces`` an event.
-    """
-
-    annotator: str
-    after: int
-    row: int | None = None
-    reference: int | None = None
-    audit: bool = False
-    replaces: int | None = None
+_LONGEST_PLACE = 100
 
 
 class Session:
-    """A job at work. Every change is in the job file by the time its method returns.
+    """Any number of threads may use a session, and any number of processes its job."""
 
-    A reply counts only for the turn that it was given to, and recording it ends that turn.
-    So nothing is counted twice, from however many tabs or processes it is sent.
-    """
+    def __init__(self, record: Record) -> None:
+        self.record, self.task = record, task_of(record.settings)
+        self.id, self.signing_key = record.id, record.signing_key
+        self.planner = Planner(record, self.task)
+        self._here = f"process/{secrets.token_hex(8)}/"
+        self._team: tuple[Any, Team] | None = None
 
-    def __init__(self, job: Job) -> None:
-        self.job, self.model = job, JobModel(job)
-        self._turns: dict[str, Turn] = {}
+    def close(self) -> None:
+        def release() -> None:
+            for claim in self.record.claims.all():
+                if claim.holder.startswith(self._here):
+                    self.record.claims.release(claim.holder)
 
-    def catch_up(self) -> None:
-        """Learn what has been recorded since the last call, here or by another process."""
-        self.job.refresh()
-        if self.model.catch_up():
-            self.model.save()
+        try:
+            self.planner.close()
+            if any(claim.holder.startswith(self._here) for claim in self.record.claims.all()):
+                # They lapse by themselves.
+                with suppress(OSError, ValueError):
+                    self.record.write(release)
+        finally:
+            self.record.store.close()
 
-    def turn(self, annotator: str = "") -> Turn:
-        """The question for this annotator, which stays the same until it is dealt with."""
-        self.catch_up()
-        turn = self._turns.pop(annotator, None)
-        if turn is None or turn.row is None or not self._is_open(turn):
-            turn = self._choose(Turn(annotator, self._last_id(annotator)))
-        self._turns[annotator] = turn
-        return turn
+    @property
+    def patience(self) -> float | None:
+        """How many seconds a turn or the progress may wait for the model; None for any time."""
+        return self.planner.patience
 
-    def correction(self, event_id: int, annotator: str = "") -> Turn:
-        """The question of a past answer, put again."""
-        self.job.refresh()
-        event = self.job.history.events.get(event_id)
-        if event is None or event.kind not in ("import", *REPLIES):
-            raise StaleTurn
-        turn = replace(self._again(event, annotator), replaces=event_id)
-        if not self._is_open(turn):
-            raise StaleTurn
-        return turn
+    @patience.setter
+    def patience(self, seconds: float | None) -> None:
+        self.planner.patience = seconds
 
-    def grade(self, turn: Turn, low: int, high: int | None = None) -> Event:
-        """Record a rank, or a range of ranks."""
-        high = low if high is None else high
-        if not 0 <= low <= high < len(self.job.settings.grades):
-            raise ValueError("That is not one of this job's grades.")
-        if turn.audit and low != high:
-            raise ValueError("An audit needs a single grade. Give the likeliest.")
-        row = _row(turn)
-        kind: Kind = "audit" if turn.audit else "grade"
-        return self._reply(turn, Event(kind, row, low, high, price=float(self.job.prices[row])))
+    @property
+    def settings(self) -> Settings:
+        with self.record.reading():
+            return self.record.settings
 
-    def compare(self, turn: Turn, outcome: str) -> Event:
-        """Record how the item compares with the turn's reference."""
-        if turn.reference is None or outcome not in OUTCOMES:
-            raise ValueError("This question is not answered by a comparison.")
-        row = _row(turn)
-        price = float(self.job.prices[row]) * self.job.settings.comparison_price
-        event = Event("comparison", row, reference=turn.reference, outcome=outcome, price=price)
-        return self._reply(turn, event)
+    @property
+    def version(self) -> str:
+        """Changes with every event, update and setting."""
+        with self.record.reading():
+            record = self.record
+            settings = zlib.crc32(ascii(record.settings).encode())
+            return f"{record.history.last_id}-{record.items.revision}-{settings}"
 
-    def skip(self, turn: Turn) -> Event:
-        """Record that this annotator is not to be asked about the item again."""
-        return self._reply(turn, Event("skip", _row(turn)))
+    @property
+    def table(self) -> Table:
+        with self.record.reading():
+            return self.record.items.table
 
-    def last_reply(self, annotator: str) -> Event | None:
-        """The answer that an undo would withdraw."""
-        replies = reversed(self.job.history.standing(*REPLIES))
-        return next((event for event in replies if event.annotator == annotator), None)
+    @property
+    def name(self) -> str:
+        return self.table.name
 
-    def undo(self, turn: Turn) -> Event:
-        """Withdraw the annotator's last answer, which is returned. Its item is asked again."""
-        event = self.last_reply(turn.annotator)
-        if event is None:
-            raise ValueError("There is nothing to undo.")
-        withdrawal = Event("undo", event.row, replaces=event.id)
-        self._record(turn, lambda: self.job.history.stands(event.id), [withdrawal])
-        return event
+    @property
+    def columns(self) -> list[str]:
+        with self.record.reading():
+            return _display.showable_columns(self.record)
 
-    def start_audit(self, turn: Turn, size: int) -> int:
-        """Set aside up to ``size`` random rows, which are asked next. Returns their number."""
-        self.catch_up()
-        history = self.job.history
-        if size < 1:
-            raise ValueError("An audit needs at least one item.")
-        if history.awaiting_audit():
-            raise ValueError("An audit is under way. Finish it first.")
-        rows = self.model.draw(size, history.rows("draw", "skip", *LESSONS))
-        if not rows:
-            raise ValueError("No ungraded item is left to audit.")
-        seen = self.model.last_id
-        self._record(turn, lambda: history.last_id == seen, [Event("draw", row) for row in rows])
-        return len(rows)
+    @property
+    def shown(self) -> list[str]:
+        with self.record.reading():
+            return _display.shown_columns(self.record)
 
-    def end_audit(self, turn: Turn) -> None:
-        """Release the rows not yet audited. They come in random order, so the rest is random."""
-        history = self.job.history
-        draws = history.awaiting_audit()
-        releases = [Event("undo", draw.row, replaces=draw.id) for draw in draws]
-        self._record(turn, lambda: history.awaiting_audit() == draws, releases)
+    def title(self, column: str) -> str:
+        return self.record.items.table.title(column)
 
-    def _reply(self, turn: Turn, event: Event) -> Event:
-        self._record(turn, lambda: self._is_open(turn), [event._replace(replaces=turn.replaces)])
-        return event
+    def widths(self) -> dict[str, int]:
+        """The usual length of each column's cells."""
+        return self.record.items.usual_lengths
 
-    def _record(self, turn: Turn, still_holds: Callable[[], bool], events: list[Event]) -> None:
-        def decide() -> list[Event]:
-            if turn.after != self._last_id(turn.annotator) or not still_holds():
-                raise StaleTurn
-            return [event._replace(annotator=turn.annotator) for event in events]
+    def item(self, row: int) -> _display.Item:
+        with self.record.reading():
+            return _display.item(self.record, row)
 
-        self.job.record(decide)
+    def picture(self, row: int) -> Path | None:
+        return _display.picture(self.record, row)
 
-    def _last_id(self, annotator: str) -> int:
-        latest = self.job.history.latest(annotator)
-        return 0 if latest is None else latest.id
+    def picture_problems(self) -> list[str]:
+        return _display.picture_problems(self.record)
 
-    def _is_open(self, turn: Turn) -> bool:
-        """Whether the question still makes sense, after what anyone has done since."""
-        history = self.job.history
-        if turn.after != self._last_id(turn.annotator):
-            return False
-        if turn.reference is not None and turn.reference not in history.graded():
-            return False
-        if turn.audit != (turn.row in history.rows("draw")):
-            return False
-        if turn.replaces is not None:
-            return history.stands(turn.replaces)
-        return not turn.audit or any(draw.row == turn.row for draw in history.awaiting_audit())
+    def desk(
+        self,
+        name: str = "",
+        place: str | None = None,
+        guest: bool = False,
+        was_unnamed: bool = False,
+    ) -> Desk:
+        """A person's desk. ``place`` names a tab; None is this process.
 
-    def _again(self, event: Event, annotator: str) -> Turn:
-        history = self.job.history
-        reference = event.reference if event.reference in history.graded() else None
-        audit = event.row in history.rows("draw")
-        return Turn(annotator, self._last_id(annotator), event.row, reference, audit)
+        If this place has answered with no name, ``was_unnamed`` keeps those answers its own.
+        """
+        with self.record.reading():
+            name = self.record.history.spelling(name)
+        if place is None:
+            holder = self._here + name
+        else:
+            tab = checked_text("A place", place)[:_LONGEST_PLACE]
+            holder = f"guest/{len(name)}/{name}/{tab}" if guest else f"owner/{tab}"
+        names = (name, "") if name and was_unnamed and not guest else (name,)
+        return Desk(
+            self.record, self.task, self.planner, Asker(holder, names), guest, place is None
+        )
 
-    def _choose(self, blank: Turn) -> Turn:
-        history, annotator = self.job.history, blank.annotator
-        latest = history.latest(annotator)
-        if latest is not None and latest.kind == "undo" and latest.replaces is not None:
-            undone = history.events[latest.replaces]
-            again = self._again(undone, annotator)
-            if undone.kind in REPLIES and undone.replaces is None and self._is_open(again):
-                return again
+    def progress(self, by: str | None = None) -> Progress:
+        """``by`` names a column whose groups each get their own shares."""
+        if by is None:
+            figures, behind = self.planner.figures()
+        else:
+            with self.planner.model() as model:
+                figures, behind = model.measure(self.table.column(by)), False
+        with self.record.reading():
+            record = self.record
+            graded, sentence, people = counts(record)
+            awaiting = len(record.history.awaiting_audit())
+            return Progress(
+                **vars(figures) | {"audit": None if awaiting else figures.audit, "doubts": {}},
+                graded=graded,
+                total=len(record.items.table),
+                counts=sentence,
+                spent=record.history.spent(),
+                awaiting_audit=awaiting,
+                finished=Offer(record, self.task, None).is_finished(),
+                per_grade=self.task.tally(record),
+                people=people,
+                behind=behind,
+            )
 
-        # Another annotator's open question is taken only if nothing else is left.
-        held = {turn.row for turn in self._turns.values() if turn.row is not None}
-        if draws := history.awaiting_audit():
-            return replace(blank, row=min(draws, key=lambda d: d.row in held).row, audit=True)
-        skips = history.standing("skip")
-        barred = history.rows("draw") | {e.row for e in skips if e.annotator == annotator}
-        for rows in [barred | held, barred] if held else [barred]:
-            if question := self.model.ask(annotator, rows):
-                return replace(blank, row=question[0], reference=question[1])
-        return blank
+    def insights(self) -> Insights:
+        with self.planner.model() as model:
+            return model.insights()
 
+    def explain(self, row: int) -> list[str]:
+        return self.desk().explain(row)
 
-def annotator_name(typed: str) -> str:
-    name = " ".join(typed.split())
-    if len(name) > MAX_NAME_LENGTH or not name.isprintable():
-        raise ValueError(f"An annotator's name is at most {MAX_NAME_LENGTH} printable characters.")
-    return name
+    def featuriser(self) -> Any:
+        """What makes the features; the first call fits it."""
+        with self.planner.model(learnt=False) as model:
+            return model.featuriser
 
+    @contextmanager
+    def learner(self) -> Iterator[Any]:
+        """The learner, which has learnt every answer and is nobody else's meanwhile."""
+        with self.planner.model() as model:
+            yield model.learner
 
-def _row(turn: Turn) -> int:
-    if turn.row is None:
-        raise ValueError("There is no item to answer for.")
-    return turn.row
+    def team(self) -> Team:
+        with self.record.reading():
+            state, known = (self.record.history.last_id, self.record.items), self._team
+        if known is None or known[0] != state:
+            with self.planner.model() as model:
+                annotators = model.annotators()
+            self._team = known = state, Team(annotators, self.agreement())
+        return known[1]
+
+    def agreement(self, level: float = 0.95) -> Agreement | None:
+        with self.record.reading():
+            answers = self.record.history.standing("import", "grade", "audit")
+        # An answer given with another's on screen is no independent one.
+        return self.task.agreement([each for each in answers if each.about is None], level)
+
+    def log(self) -> list[str]:
+        """Every event, withdrawn ones too, a line each."""
+        with self.record.reading():
+            return [logged(self.task, event) for event in self.record.history.events.values()]
+
+    def result_name(self, suffix: str) -> str:
+        # Not "-graded": that is the name of a graded spreadsheet, into which people type.
+        return f"{Path(self.name).stem}-result.{suffix.lstrip('.')}"
+
+    def results(self, level: float = LEVEL, probabilities: bool = False) -> pd.DataFrame:
+        with self.planner.model() as model:
+            return model.results(level, probabilities)
+
+    def export(
+        self, path: str | PathLike[str], probabilities: bool = False, level: float = LEVEL
+    ) -> pd.DataFrame:
+        check_output(path, [self.record.path])
+        with self.planner.model() as model:
+            frame, table = model.results(level, probabilities), model.items.table
+        write_table(path, frame, like=table)
+        return frame
+
+    def export_answers(self, path: str | PathLike[str]) -> pd.DataFrame:
+        check_output(path, [self.record.path])
+        write_table(path, frame := long_form(self.record, self.task))
+        return frame
+
+    def remember_address(self, address: str, port: int) -> None:
+        if (address, port) != (self.settings.address, self.settings.port):
+            self.record.write(lambda: self.record.save_settings({"address": address, "port": port}))
+
+    def invite(self, name: str, owner: bool = False) -> str:
+        return _invitations.invite(self.record, name, owner)
+
+    def admit(self, secret: str) -> _invitations.Invitation | None:
+        return _invitations.admit(self.record, secret)
+
+    def revoke(self, name: str) -> None:
+        _invitations.revoke(self.record, name)
+
+    def invitations(self) -> list[_invitations.Invitation]:
+        return _invitations.invitations(self.record)

@@ -1,29 +1,153 @@
 """What was chosen for a job."""
 
-from dataclasses import dataclass, field
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
+from typing import Any
 
-#: The settings on which the answers or the model rest. The others may change on resuming.
-FIXED = ("grades", "target", "ignore", "image_column", "price_column", "seed")
+from ..tables import Table, folded, listed, quoted
+
+#: The parameters of ``Job.create`` whose settings are stored under other names.
+STORED_AS = {"order": "grades", "picture_column": "image_column", "random_state": "seed"}
+_PARAMETER = {setting: parameter for parameter, setting in STORED_AS.items()}
+#: The settings on which the answers rest. The others may change at any time.
+_FIXED = ("task", "grades", "target", "ignore", "image_column", "price_column", "seed")
+_ONE_COLUMN = ("target", "image_column", "price_column", "id_column")
+_COLUMNS = ("ignore", "show", "rises_with", "falls_with")
+_AMOUNTS = ("comparison_price", "budget", "target_error", "error_cost", "overlap")
+_MODELS = ("text_model", "picture_model", "judge", "question", "judge_url")
+_LONGEST_TEXT = 10_000
+#: Where an export puts people's answers if the job has no target.
+GIVEN_COLUMN = "given_grade"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Each field is the option of ``skordinal label`` with that name. An amount of 0 is off."""
+    """``Job.create`` describes the fields. An amount of 0 is off."""
 
-    grades: list[str]
+    task: str = "grades"
+    grades: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    tag_separator: str | None = None
     target: str | None = None
     ignore: list[str] = field(default_factory=list)
     image_column: str | None = None
     price_column: str | None = None
+    id_column: str | None = None
+    #: The columns that came with an update. They are kept, but not learnt from.
+    later_columns: list[str] = field(default_factory=list)
     seed: int = 0
+    kinds: dict[str, str] = field(default_factory=dict)
+    rises_with: list[str] = field(default_factory=list)
+    falls_with: list[str] = field(default_factory=list)
+    text_model: str | None = None
+    picture_model: str | None = None
+    judge: str | None = None
+    question: str | None = None
+    judge_url: str | None = None
+    trusted: list[str] = field(default_factory=list)
     show: list[str] = field(default_factory=list)
+    instructions: str = ""
+    descriptions: dict[str, str] = field(default_factory=dict)
     comparison_price: float = 0
     second_opinions: bool = False
+    overlap: float = 0
     budget: float = 0
     target_error: float = 0
     error_cost: float = 0
+    #: Where the job was last served.
+    port: int = 0
+    address: str = ""
 
     @property
     def unlearnt(self) -> list[str]:
         """The columns that are not features."""
-        return [*self.ignore, *filter(None, [self.target, self.image_column, self.price_column])]
+        single = filter(None, [self.target, self.image_column, self.price_column])
+        return [*self.ignore, *single, *self.later_columns]
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The settings for pretrained models, as they were given."""
+        return {name: getattr(self, name) for name in _MODELS if getattr(self, name)}
+
+    @property
+    def for_features(self) -> list[Any]:
+        """The settings that may change, and with them the features."""
+        return [self.kinds, self.rises_with, self.falls_with, self.models]
+
+
+def checked(given: Mapping[str, Any], table: Table, grades: list[str]) -> dict[str, Any]:
+    """Parameters as they are stored, with columns and grades in the job's own spelling."""
+    known = {each.name for each in fields(Settings)}
+    settings = {STORED_AS.get(name, name): value for name, value in given.items()}
+    for name, value in settings.items():
+        parameter = f"`{_PARAMETER.get(name, name)}=`"
+        if name not in known:
+            raise TypeError(f"A job has no setting {name!r}.")
+        if name in _ONE_COLUMN and value is not None:
+            settings[name] = table.column(str(value))
+        elif name in _COLUMNS:
+            settings[name] = list(dict.fromkeys(map(table.column, _texts(value))))
+        elif name in ("grades", "tags", "trusted"):
+            settings[name] = _texts(value)
+        elif name == "kinds":
+            settings[name] = {table.column(str(column)): value[column] for column in value or ()}
+        elif name in _AMOUNTS:
+            settings[name] = _amount(parameter, value or 0, 1 if name == "overlap" else math.inf)
+        elif name == "seed":
+            if not isinstance(value, Integral) or int(value) < 0:
+                raise ValueError(f"{parameter} must be a whole number from 0.")
+            settings[name] = int(value)
+        elif name in _MODELS and value is not None:
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            settings[name] = checked_text(parameter, text) or None
+        elif name == "instructions":
+            settings[name] = checked_text("The instructions", value)
+        elif name == "descriptions":
+            settings[name] = _descriptions(value, grades)
+    return settings
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    for name in _FIXED:
+        value = getattr(settings, name)
+        if changes.get(name, value) != value:
+            typed = ",".join(value) if isinstance(value, list) else value
+            raise ValueError(
+                f"`{_PARAMETER.get(name, name)}=` cannot change once a job has started, and here "
+                f"it is {'not set' if typed in ('', None) else typed}. "
+                "Leave it out, or start another job."
+            )
+    return replace(settings, **changes)
+
+
+def checked_text(what: str, text: object) -> str:
+    if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
+        raise ValueError(f"{what} must be text of at most {_LONGEST_TEXT:,} characters.")
+    return text.strip().encode(errors="replace").decode()
+
+
+def _texts(value: Any) -> list[str]:
+    is_many = isinstance(value, Iterable) and not isinstance(value, str)
+    return [] if value is None else list(map(str, value if is_many else [value]))
+
+
+def _amount(parameter: str, value: object, most: float) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= most or math.isinf(value):
+        span = "from 0" if math.isinf(most) else f"from 0 to {most:g}"
+        raise ValueError(f"{parameter} must be a number {span}, such as 0.25; got {value!r}.")
+    return float(value)
+
+
+def _descriptions(given: object, grades: list[str]) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise ValueError("`descriptions=` must give a text for each of some grades.")
+    spelling = {folded(grade): grade for grade in grades}
+    for grade in map(str, given):
+        if folded(grade) not in spelling:
+            raise ValueError(
+                f"There is no grade {quoted(grade)} to describe. The grades are {listed(grades)}."
+            )
+    return {spelling[folded(str(g))]: checked_text("A description", given[g]) for g in given}

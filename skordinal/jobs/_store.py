@@ -1,200 +1,204 @@
-"""The job file: one SQLite database with the table, the settings and every event."""
+"""A connection to a job file, which is one SQLite database."""
 
-import io
-import json
+import os
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import closing, contextmanager
+from itertools import count
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
-import numpy as np
+from .._core import atomic_path
+from ._schema import APPLICATION_ID, STEPS
 
-from ._history import Event
-
-APPLICATION_ID = int.from_bytes(b"SKOR")
-FORMAT_VERSION = 1
-# SQLite holds at most 10⁹ bytes in a value, so features are stored in blocks.
-_BLOCK_BYTES = 2**24
 _LOCK_WAIT_SECONDS = 15
 
-_SCHEMA = (
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    "CREATE TABLE settings (name TEXT PRIMARY KEY NOT NULL, value TEXT NOT NULL)",
-    "CREATE TABLE items (row INTEGER PRIMARY KEY, cells TEXT NOT NULL)",
-    "CREATE TABLE features (first_row INTEGER PRIMARY KEY, npy BLOB NOT NULL)",
-    """CREATE TABLE events (
-        id INTEGER PRIMARY KEY,
-        time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
-        kind TEXT NOT NULL CHECK (
-            kind IN ('import', 'grade', 'comparison', 'skip', 'draw', 'audit', 'undo')
-        ),
-        row INTEGER NOT NULL REFERENCES items,
-        low INTEGER CHECK (low >= 0),
-        high INTEGER CHECK (high >= low),
-        reference INTEGER REFERENCES items,
-        outcome TEXT CHECK (outcome IN ('lower', 'same', 'higher')),
-        annotator TEXT NOT NULL,
-        price REAL NOT NULL,
-        replaces INTEGER REFERENCES events
-    )""",
-    *(
-        f"""CREATE TRIGGER no_{change} BEFORE {change.upper()} ON events
-        BEGIN SELECT RAISE(ABORT, 'the history is only ever added to'); END"""
-        for change in ("update", "delete")
-    ),
-    "CREATE TABLE checkpoint (id INTEGER PRIMARY KEY CHECK (id = 1), state TEXT NOT NULL)",
-)
-# The file itself supplies an event's last two fields, id and time.
-_GIVEN = Event._fields[:-2]
+
+class DamagedJob(OSError):
+    """A job file that cannot be trusted. ``Job.salvage`` saves what is left of it."""
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            f"The job file {path} is damaged ({cause}). "
+            "Go back to a copy, or save what is left of it with `Job.salvage`."
+        )
 
 
 class Store:
-    """A connection to a job file. Threads may share it, but only one at a time.
+    """Threads may share a store. Each statement and each transaction holds its ``lock``.
 
     The file keeps SQLite's rollback journal, not a write-ahead log: a committed answer is then
     in the job file itself, and a copy of that one file is the whole job.
     """
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.path = path
+        self.path, self.lock = path, threading.RLock()
+        #: Where the file was copied to before this store migrated it.
+        self.backup: Path | None = None
         if not create and not path.exists():
-            raise FileNotFoundError(
-                f"There is no job {path}. Start one with: "
-                f"skordinal label TABLE --grades low,medium,high --job {path}"
-            )
+            raise FileNotFoundError(f"There is no job {path}. Start one with `Job.create`.")
         with self._translated():
             # Even a reader opens for writing, as it may have to roll back after a crash.
             # SQLite itself falls back to reading where the file is write-protected.
-            self._connection = sqlite3.connect(
-                f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}",
-                uri=True,
-                timeout=_LOCK_WAIT_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+            self._connection = _connect(f"{uri(path.resolve())}?mode={'rwc' if create else 'rw'}")
+        self._file = path.resolve()
+        self._opened: os.stat_result | None = self._file.stat()
         try:
             # Deleting the journal is the commit, and only EXTRA syncs that deletion to disk.
             # fullfsync makes macOS do what fsync does elsewhere.
             for pragma in ("synchronous = EXTRA", "fullfsync = ON", "foreign_keys = ON"):
-                self._run(f"PRAGMA {pragma}")
+                self.run(f"PRAGMA {pragma}")
             self._check_format()
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        self._connection.close()
+        with self.lock:
+            self._connection.close()
 
     def is_empty(self) -> bool:
         """Whether the file holds nothing, as it does after a start that was cut short."""
-        return not self._run("SELECT 1 FROM sqlite_master LIMIT 1")
+        return not self.run("SELECT 1 FROM sqlite_master LIMIT 1")
+
+    def is_in_place(self) -> bool:
+        """Whether the path still leads to the file that is open."""
+        try:
+            return self._opened is None or os.path.samestat(self._opened, self._file.stat())
+        except FileNotFoundError:
+            return False
+
+    def check(self) -> None:
+        """Read the whole file, and refuse it if its structure is broken."""
+        [(finding,)] = self.run("PRAGMA quick_check(1)")
+        if finding != "ok":
+            raise DamagedJob(self.path, finding.splitlines()[-1])
+
+    @property
+    def version(self) -> int:
+        return self.run("PRAGMA user_version")[0][0]
+
+    @property
+    def n_changes(self) -> int:
+        return self._connection.total_changes
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == len(STEPS)
+
+    def take_steps(self) -> None:
+        """Bring the tables to the current format, inside the caller's transaction."""
+        for step in STEPS[self.version :]:
+            for statement in step:
+                self.run(statement)
+        self.run(f"PRAGMA user_version = {len(STEPS)}")
+
+    def migrate(self, in_place: bool) -> None:
+        """Bring an older file to the current format: all of the steps or none, after a backup.
+
+        Unless ``in_place``, or if the file is read-only, a private copy is migrated instead,
+        which can be read but not written.
+        """
+        if self.is_current:
+            return
+        if not (in_place and all(os.access(p, os.W_OK) for p in (self._file, self._file.parent))):
+            copy = _connect("")
+            with self._translated(), closing(self._connection):
+                self._connection.backup(copy)
+            self._connection, self._opened = copy, None
+        with self.writing():
+            # Another process may have been quicker. The lock keeps answers from missing the backup.
+            if self._opened is not None and not self.is_current:
+                self._back_up()
+            self.take_steps()
+        if self._opened is None:
+            self.run("PRAGMA query_only = ON")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keep other writers out, and commit all of the block's changes or none."""
-        self._run("BEGIN IMMEDIATE")
-        try:
+        with self._transaction("IMMEDIATE"):
             yield
-            self._run("COMMIT")
-        finally:
-            # A full disk may or may not have ended the transaction, and a busy COMMIT has not.
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Let the block's statements all see the file in one state."""
+        with self._transaction("DEFERRED"):
+            yield
+
+    def run(self, statement: str, *values: object) -> list[Any]:
+        # Fetching everything ends the statement, which releases its lock on the file.
+        with self.lock, self._translated():
+            return self._connection.execute(statement, values).fetchall()
+
+    def run_many(self, statement: str, values: Iterable[Sequence[object]]) -> None:
+        with self.lock, self._translated():
+            self._connection.executemany(statement, values)
+
+    @contextmanager
+    def _transaction(self, kind: str) -> Iterator[None]:
+        with self.lock, self._translated():
             if self._connection.in_transaction:
-                self._run("ROLLBACK")
+                yield
+                return
+            self.run(f"BEGIN {kind}")
+            try:
+                yield
+                self.run("COMMIT")
+            finally:
+                # A full disk may or may not have ended the transaction, and a busy COMMIT has not.
+                if self._connection.in_transaction:
+                    self.run("ROLLBACK")
 
-    def start(
-        self,
-        settings: dict[str, Any],
-        rows: Iterable[Sequence[str]],
-        features: np.ndarray | None,
-        events: Iterable[Event],
-    ) -> None:
-        """Fill an empty file."""
-        with self.writing():
-            if not self.is_empty():
-                raise FileExistsError(f"{self.path} holds a job already. Choose another name.")
-            for statement in _SCHEMA:
-                self._run(statement)
-            self.save_settings(settings)
-            cells = (json.dumps(row, ensure_ascii=False) for row in rows)
-            self._run_many("INSERT INTO items VALUES (?, ?)", enumerate(cells))
-            if features is not None:
-                self._run_many("INSERT INTO features VALUES (?, ?)", _npy_blocks(features))
-            self.append(events)
-
-    def settings(self) -> dict[str, Any]:
-        found = self._run("SELECT name, value FROM settings")
-        return {name: json.loads(value) for name, value in found}
-
-    def save_settings(self, settings: dict[str, Any]) -> None:
-        values = [(name, json.dumps(value)) for name, value in settings.items()]
-        self._run_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", values)
-
-    def rows(self) -> list[list[str]]:
-        return [json.loads(cells) for (cells,) in self._run("SELECT cells FROM items ORDER BY row")]
-
-    def features(self) -> np.ndarray | None:
-        found = self._run("SELECT npy FROM features ORDER BY first_row")
-        blocks = [np.load(io.BytesIO(npy), allow_pickle=False) for (npy,) in found]
-        return np.concatenate(blocks) if blocks else None
-
-    def events(self, after: int = 0) -> list[Event]:
-        query = f"SELECT {', '.join(Event._fields)} FROM events WHERE id > ? ORDER BY id"
-        return [Event(*values) for values in self._run(query, after)]
-
-    def append(self, events: Iterable[Event]) -> None:
-        self._run_many(
-            f"INSERT INTO events ({', '.join(_GIVEN)}) VALUES ({', '.join('?' * len(_GIVEN))})",
-            (event[: len(_GIVEN)] for event in events),
-        )
-
-    def checkpoint(self) -> dict[str, Any] | None:
-        found = self._run("SELECT state FROM checkpoint")
-        return json.loads(found[0][0]) if found else None
-
-    def save_checkpoint(self, state: dict[str, Any]) -> None:
-        self._run("INSERT OR REPLACE INTO checkpoint VALUES (1, ?)", json.dumps(state))
+    def _back_up(self) -> None:
+        stem = f"{self.path.name}.format-{self.version}"
+        names = (f"{stem}{f'-{number}' if number > 1 else ''}.bak" for number in count(1))
+        backup = next(path for path in map(self.path.with_name, names) if not path.exists())
+        # Through SQLite, since closing the file any other way would drop this process's locks.
+        with (
+            atomic_path(backup) as draft,
+            closing(_connect(uri(self._file))) as source,
+            closing(_connect(uri(draft))) as target,
+        ):
+            source.backup(target)
+            draft.chmod(self._file.stat().st_mode)
+        self.backup = backup
 
     def _check_format(self) -> None:
         if self.is_empty():
             return
-        if self._run("PRAGMA application_id") != [(APPLICATION_ID,)]:
+        if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise self._not_a_job()
-        [(version,)] = self._run("PRAGMA user_version")
-        if version > FORMAT_VERSION:
+        if self.version > len(STEPS):
             raise ValueError(
-                f"{self.path} has job format {version}, and this skordinal reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade skordinal to open it."
+                f"{self.path} has job format {self.version}, and this skordinal reads formats up "
+                f"to {len(STEPS)}. Upgrade skordinal to open it."
             )
 
     def _not_a_job(self) -> ValueError:
         return ValueError(
-            f"{self.path} is not a skordinal job. A job is the file that `skordinal label` "
-            "creates under the name given after --job."
+            f"{self.path} is not a skordinal job. A job is the file that `Job.create` makes."
         )
-
-    def _run(self, statement: str, *values: object) -> list[Any]:
-        # Fetching everything ends the statement, which releases its lock on the file.
-        with self._translated():
-            return self._connection.execute(statement, values).fetchall()
-
-    def _run_many(self, statement: str, values: Iterable[Sequence[object]]) -> None:
-        with self._translated():
-            self._connection.executemany(statement, values)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
         """Turn SQLite's troubles with the file into errors that name cause and cure."""
         try:
             yield
+        except sqlite3.ProgrammingError as error:
+            if "closed database" not in str(error):
+                raise
+            raise ValueError(f"The job {self.path} is closed. Open it again.") from None
         except sqlite3.DatabaseError as error:
-            # The low byte of an extended result code is the primary code.
-            match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            # The low byte of an extended result code is the primary code. Text that is not UTF-8
+            # comes with none.
+            match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
                 case sqlite3.SQLITE_NOTADB:
                     raise self._not_a_job() from None
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_ERROR:
-                    cure = "The file is damaged; go back to a copy."
+                    raise DamagedJob(self.path, ascii(str(error))[1:-1][:80]) from None
                 case sqlite3.SQLITE_BUSY:
                     cure = "Close the other program that is using it, and try again."
                 case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
@@ -206,9 +210,18 @@ class Store:
             raise OSError(f"Cannot use the job file {self.path}: {error}. {cure}") from None
 
 
-def _npy_blocks(features: np.ndarray) -> Iterator[tuple[int, bytes]]:
-    step = max(1, _BLOCK_BYTES // features[0].nbytes)
-    for first in range(0, len(features), step):
-        buffer = io.BytesIO()
-        np.save(buffer, features[first : first + step], allow_pickle=False)
-        yield first, buffer.getvalue()
+def uri(path: PurePath) -> str:
+    r"""An absolute path as SQLite wants it: with no host, even for a network share.
+
+    >>> from pathlib import PureWindowsPath
+    >>> uri(PureWindowsPath(r"\\server\share\job.db")), uri(PureWindowsPath(r"C:\my job.db"))
+    ('file:////server/share/job.db', 'file:///C:/my%20job.db')
+    """
+    text = path.as_posix()
+    return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), safe="/:")
+
+
+def _connect(address: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        address, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )

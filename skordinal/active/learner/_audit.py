@@ -1,13 +1,14 @@
 """The learner's audit."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import _audit
+from .._space import row_blocks
 from ..strategies._base import check_batch_size
 from ._arguments import as_ranks
 from ._base import LearnerBase
@@ -61,8 +62,12 @@ class Auditing(LearnerBase):
         errors = np.abs(self._engine.model().predict(X, self._engine.costs) - ranks)
         return _audit.report(errors, len(self.classes_), level)
 
-    def predict_range(self, X: ArrayLike, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+    def predict_range(
+        self, X: ArrayLike | None = None, level: float = 0.9, *, embeddings: Any = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Ranges of grades that hold the true one for a share ``level`` of rows, by the audit.
+
+        With no ``X``, the rows are the pool's.
 
         Returns
         -------
@@ -72,11 +77,13 @@ class Auditing(LearnerBase):
         audit_rows, audit_ranks = self._audited(level)
         model, ends = self._engine.model(), []
         audit_proba = model.predict_proba(audit_rows)
-        for block in self.predictor().inputs(X):
+        pool = row_blocks(self._engine.X)
+        for block in pool if X is None else self.predictor().inputs(X, embeddings):
             proba, ranks = model.predict_proba(block), model.predict(block, self._engine.costs)
             low, high = _audit.conformal_ranges(proba, audit_proba, audit_ranks, level)
             ends.append([np.minimum(low, ranks), np.maximum(high, ranks)])
-        lowest, highest = self._engine.scale.grades[np.hstack(ends)]
+        order = self._engine.from_caller if X is None else slice(None)
+        lowest, highest = self._engine.scale.grades[np.hstack(ends)[:, order]]
         return lowest, highest
 
     def _audited(self, level: float) -> tuple[np.ndarray, np.ndarray]:

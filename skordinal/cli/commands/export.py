@@ -1,55 +1,82 @@
-"""Write a job's table with a grade on every row, or grade a new table."""
+"""Write a job's table with a grade on every row, its model or its answers, or grade a new table."""
 
 import argparse
-from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .. import _table_options
-from .._text import printable
+from ..._core import printable
+from .. import _grading, _job_options, _model_options, _table_options
+
+if TYPE_CHECKING:
+    from ...jobs import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _job_options.add_job_argument(parser)
     add = parser.add_argument
-    add("job", type=Path, help="a file made by skordinal label")
-    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: TABLE-result.csv)")
+    add(
+        "--out", type=Path, help=".csv, .tsv, .xlsx, .parquet or .jsonl (default: TABLE-result.csv)"
+    )
+    add("--model", metavar="FILE", type=Path, help="save the model, for skordinal predict")
+    add("--answers", metavar="FILE", type=Path, help="write each answer: item, annotator, grade")
     add("--apply", metavar="TABLE", type=Path, help="grade this table's rows instead")
     add("--features", metavar="FILE.npy", help="the new rows' embeddings, if the job has any")
+    _grading.add_probabilities_option(parser)
     add("--level", type=float, default=0.9, help="coverage of the ranges (default: 0.9)")
     add("--overwrite", action="store_true", help="allow --out to be the input table")
     _table_options.add_reading_options(parser)
+    _model_options.add_saved_model_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import Job, JobModel, graded_new_rows, graded_rows, result_name
-    from ...tables import check_output, load_embeddings, read_table, write_table
+    from ...jobs import counted
 
-    if not 0 < arguments.level < 1:
-        raise ValueError("--level must lie between 0 and 1, as in --level 0.9.")
     if arguments.features and not arguments.apply:
         raise ValueError("--features goes with --apply. The job keeps its own rows' features.")
-    with closing(Job(arguments.job)) as job:
-        table, embeddings = job.table, None
-        if arguments.apply:
-            table = read_table(
-                arguments.apply,
-                encoding=arguments.encoding,
-                sheet=arguments.sheet,
-                has_column=next(iter(job.features[0].kinds_), None),
-            )
-        if arguments.features:
-            embeddings = load_embeddings(arguments.features, len(table))
-        out = arguments.out or (arguments.apply or arguments.job).parent / result_name(table, "csv")
-        inputs = [arguments.apply, job.folder / job.table.name]
-        check_output(out, inputs, arguments.overwrite)
-        check_output(out, [arguments.job])
+    with _job_options.open_job(arguments, upgrade=False) as job:
+        _check_names(job, arguments)
+        if arguments.out or arguments.apply or not (arguments.model or arguments.answers):
+            _write_table(job, arguments)
+        if arguments.answers:
+            answers = job.session.export_answers(arguments.answers)
+            print(printable(f"Wrote {arguments.answers}: {counted(len(answers), 'answer')}."))
+        if arguments.model:
+            job.grader().save(arguments.model)
+            print(printable(f"Wrote the model to {arguments.model}."))
 
-        model = JobModel(job)
-        model.catch_up()
-        if arguments.apply:
-            frame = graded_new_rows(model, table, embeddings, arguments.level)
-        else:
-            frame = graded_rows(model, arguments.level)
-    write_table(out, frame, like=table)
+
+def _check_names(job: "Job", arguments: argparse.Namespace) -> None:
+    from ...tables import check_output
+
+    others = [job.path, job.source, arguments.apply, arguments.features, arguments.out]
+    if arguments.answers:
+        check_output(arguments.answers, others)
+        if arguments.out and arguments.out.resolve() == arguments.answers.resolve():
+            raise ValueError("--out and --answers name the same file. Give each its own.")
+    if arguments.model:
+        _grading.check_model_output(
+            arguments.model, [*others, arguments.answers], arguments.overwrite
+        )
+
+
+def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
+    from ...tables import check_output, write_table
+
+    options = {"level": arguments.level, "probabilities": arguments.probabilities}
+    if arguments.apply is None:
+        table, out = (
+            job.session.table,
+            arguments.out or job.path.parent / job.session.result_name("csv"),
+        )
+        frame = job.export(out, overwrite=arguments.overwrite, **options)
+    else:
+        out = arguments.out or arguments.apply.with_name(f"{arguments.apply.stem}-result.csv")
+        check_output(out, [job.path])
+        column = next(iter(job.session.featuriser().kinds_), None)
+        table = _table_options.read(arguments, arguments.apply, column)
+        check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
+        frame = job.apply(table, embeddings=arguments.features, **options)
+        write_table(out, frame, like=table)
     person, guessed = ((frame["graded_by"] == who).sum() for who in ("person", "model"))
     print(
         printable(f"Wrote {out}: {len(table):,} rows,"),

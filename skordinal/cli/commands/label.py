@@ -4,22 +4,28 @@ import argparse
 import math
 import shlex
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..._core import require
-from .. import _table_options
-from .._text import printable
+from ..._core import printable, require
+from .. import _job_options, _model_options, _table_options
 
 if TYPE_CHECKING:
     from ...jobs import Job, Session
     from ...tables import Table
 
+PARAMETERS = {"id_column": "--id", "descriptions": "--describe", "kinds": "--kind"}
+#: The options that are settings just as they were parsed.
 _PLAIN_SETTINGS = (
-    "seed",
+    "random_state",
+    "target",
+    "id_column",
+    "price_column",
+    "instructions",
+    "trusted",
     "comparison_price",
     "second_opinions",
+    "overlap",
     "budget",
     "target_error",
     "error_cost",
@@ -27,24 +33,38 @@ _PLAIN_SETTINGS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", nargs="?", type=Path, help="the items; leave out to resume")
-    parser.add_argument(
-        "--job", type=Path, help="the file that keeps the answers (default: the table's name, .db)"
-    )
+    add = parser.add_argument
+    add("table", nargs="?", type=Path, help="the items; leave out to resume")
+    add("--job", type=Path, help="the file that keeps the answers (default: the table's name, .db)")
     _table_options.add_grade_options(parser)
     _table_options.add_feature_options(parser)
+    add("--id", dest="id_column", metavar="COLUMN", help="the column that names each item")
+    add(
+        "--seed",
+        dest="random_state",
+        metavar="N",
+        type=int,
+        help="for the choice of rows (default: 0)",
+    )
     _table_options.add_reading_options(parser)
-    parser.add_argument("--seed", type=int, help="for the choice of rows (default: 0)")
+    _model_options.add_model_options(parser)
 
     add = parser.add_argument_group("what you see").add_argument
     add("--show", metavar="COLUMNS", action="append", help="columns to show (default: all)")
     add("--image-column", metavar="COLUMN", help="paths of pictures under the table's folder")
+    add("--instructions", metavar="TEXT", help="shown to everyone who grades")
+    add("--describe", metavar="GRADE=TEXT", action="append", help="what a grade means")
     add("--web", action="store_true", help="grade in a browser (needs the 'web' extra)")
-    add("--port", type=_port, default=0, help="for --web (default: any free port)")
+    add("--port", type=_port, default=0, help="for --web (default: the job's last, or any free)")
     add("--no-browser", action="store_true", help="for --web: only print the address")
 
     add = parser.add_argument_group("several annotators").add_argument
     add("--annotator", metavar="NAME", default="", help="who is answering")
+    add("--host", metavar="ADDRESS", help="for --web: serve a team there, by invitation only")
+    add("--public-url", metavar="URL", help="for --web: its address behind a reverse proxy")
+    add("--overlap", metavar="SHARE", type=_amount, help="of the items, go to a second person")
+    add("--trusted", metavar="NAME", action="append", help="whose scale the others are put on")
+    add("--answers", metavar="TABLE", type=Path, help="import these: item, annotator, grade")
     add(
         "--second-opinions",
         action=argparse.BooleanOptionalAction,
@@ -55,36 +75,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--price-column", metavar="COLUMN", help="what grading each row costs (default: 1)")
     for option, metavar, meaning in [
         ("--comparison-price", "SHARE", "also ask comparisons, at this share of a grade's price"),
-        ("--budget", "PRICE", "ask nothing that would take the total price past this"),
+        ("--budget", "PRICE", "take no answer that would bring the total price past this"),
         ("--target-error", "GRADES", "advise stopping once the estimated error is this low"),
         ("--error-cost", "PRICE", "of one item one grade off; advises when no answer pays"),
     ]:
         add(option, metavar=metavar, type=_amount, help=meaning)
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import Session, annotator_name
+def run(arguments: argparse.Namespace) -> int:
+    from ...jobs import annotator_name
 
     if arguments.web:
         require("flask", "web")
         require("waitress", "web")
+    elif arguments.host or arguments.public_url:
+        raise ValueError("--host and --public-url go with --web.")
     annotator = annotator_name(arguments.annotator)
-    with closing(_open_job(arguments)) as job:
-        _table_options.print_left_out(job.features[0].left_out_)
-        (_in_browser if arguments.web else _in_terminal)(Session(job), annotator, arguments)
-    name = shlex.quote(str(job.store.path))
+    with _open_job(arguments) as job:
+        if arguments.answers:
+            _say(str(job.import_answers(arguments.answers)))
+        featuriser = job.session.featuriser()
+        _table_options.print_left_out(featuriser.left_out_)
+        _model_options.print_models(featuriser)
+        front_end = _in_browser if arguments.web else _in_terminal
+        unsaved = front_end(job.session, annotator, arguments)
+    name = shlex.quote(str(job.path))
+    if unsaved:
+        _say(f"NOT saved: {'; '.join(unsaved)}")
+        _say(f"Every other answer is. To give these again: skordinal label --job {name}")
+        return 1
     _say(f"Every answer is saved. To go on: skordinal label --job {name}")
     _say(f"For the result: skordinal export {name} --out graded.csv")
+    return 0
 
 
-def _in_terminal(session: "Session", annotator: str, arguments: argparse.Namespace) -> None:
+def _in_terminal(session: "Session", annotator: str, arguments: argparse.Namespace) -> list[str]:
     from ...ui import Terminal, typed
 
     with typed() as replies:
-        Terminal(session, annotator, replies, _say).run()
+        return Terminal(session, annotator, replies, _say).run()
 
 
-def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespace) -> None:
+def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespace) -> list[str]:
     import threading
     import webbrowser
 
@@ -96,8 +128,8 @@ def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespac
             # Some browsers return only when closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    session.turn(annotator)
-    serve(session, annotator, arguments.port, announce)
+    place = {name: getattr(arguments, name) for name in ("host", "port", "public_url")}
+    return serve(session, annotator, announce=announce, **place) or []
 
 
 def _say(text: str) -> None:
@@ -105,60 +137,54 @@ def _say(text: str) -> None:
 
 
 def _open_job(arguments: argparse.Namespace) -> "Job":
-    from ...jobs import Job, Settings
-    from ...tables import load_embeddings, numeric_grades, read_table
+    from ...jobs import Job
 
     source = arguments.table
     if source is None and arguments.job is None:
         raise ValueError("Name a table to start a job, or give --job FILE to resume one.")
+    if source is None and arguments.features:
+        raise ValueError("--features goes with a table. A job keeps those that it started with.")
     path = arguments.job or source.with_suffix(".db")
     if source == path:
         raise ValueError(f"The table and the job are both {path}. To resume: --job {path}")
-    table = embeddings = None
-    if source is not None:
-        table = read_table(
-            source, encoding=arguments.encoding, sheet=arguments.sheet, has_column=arguments.target
-        )
-        if arguments.features:
-            embeddings = load_embeddings(arguments.features, len(table))
-    elif arguments.features:
-        raise ValueError("--features goes with a table. A job keeps those that it started with.")
-
+    table = source and _table_options.read(arguments, source, arguments.target)
     if table is not None and not Job.exists(path):
-        chosen = _settings(arguments, table)
-        if "grades" not in chosen:
-            if arguments.target is None:
-                raise ValueError("List the grades, lowest first, as in --grades low,medium,high.")
-            chosen["grades"] = numeric_grades(table, arguments.target)
-        settings = Settings(**chosen)
-        return Job.start(path, table, settings, folder=source.parent, embeddings=embeddings)
+        return Job.create(table, path, embeddings=arguments.features, **_settings(arguments, table))
 
-    job = Job(path)
+    job = Job.open(path)
     try:
+        _job_options.print_backup(job)
         if table is not None:
-            job.check_source(table, embeddings)
-        job.adjust(_settings(arguments, job.table), source and source.parent)
+            job.check_table(table, embeddings=arguments.features)
+        job.configure(**_settings(arguments, job.session.table, job.session.settings.descriptions))
     except BaseException:
         job.close()
         raise
     return job
 
 
-def _settings(arguments: argparse.Namespace, table: "Table") -> dict[str, Any]:
+def _settings(
+    arguments: argparse.Namespace, table: "Table", described: dict[str, str] | None = None
+) -> dict[str, Any]:
     """The settings that were given on the command line."""
     from ...tables import parse_grades
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     chosen = {name: given[name] for name in _PLAIN_SETTINGS if name in given}
-    if chosen.get("seed", 0) < 0:
-        raise ValueError("--seed must be a whole number from 0.")
     if "grades" in given:
-        chosen["grades"] = parse_grades(arguments.grades)
-    for name in given.keys() & {"target", "image_column", "price_column"}:
-        chosen[name] = table.column(given[name])
+        chosen["order"] = parse_grades(arguments.grades)
+    if "image_column" in given:
+        chosen["picture_column"] = arguments.image_column
+    if "kind" in given:
+        chosen["kinds"] = _table_options.column_kinds(table, arguments.kind)
     for name in given.keys() & {"ignore", "show"}:
         chosen[name] = _table_options.column_names(table, given[name])
-    return chosen
+    for option in arguments.describe or ():
+        if "=" not in option:
+            raise ValueError('Write --describe GRADE=TEXT, as in --describe "low=No leak".')
+        grade, _, text = option.partition("=")
+        chosen.setdefault("descriptions", dict(described or {}))[grade] = text
+    return chosen | _model_options.model_settings(arguments, table)
 
 
 def _amount(text: str) -> float:

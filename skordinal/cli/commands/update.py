@@ -1,0 +1,40 @@
+"""Bring a job up to date with a longer, re-sorted or corrected table, or with answers."""
+
+import argparse
+from pathlib import Path
+
+from .. import _job_options, _model_options, _table_options
+
+PARAMETERS = {"id_column": "--id"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _job_options.add_job_argument(parser)
+    add = parser.add_argument
+    add("table", nargs="?", type=Path, help="all the items that the job is to have")
+    add("--id", metavar="COLUMN", help="the column that names each item (default: the last used)")
+    add("--features", metavar="FILE.npy", help="every row's embeddings, if the job has any")
+    add(
+        "--answers", metavar="TABLE", type=Path, help="import these instead: item, annotator, grade"
+    )
+    add("--dry-run", action="store_true", help="only report what would change")
+    _table_options.add_reading_options(parser)
+    _model_options.add_saved_model_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if (arguments.table is None) == (arguments.answers is None):
+        raise ValueError("Name either a table of items or, with --answers, one of answers.")
+    options = {"id_column": arguments.id, "dry_run": arguments.dry_run}
+    with _job_options.open_job(arguments, upgrade=not arguments.dry_run) as job:
+        if arguments.answers:
+            answers = _table_options.read(arguments, arguments.answers)
+            _job_options.print_lines(job.import_answers(answers, **options))
+        else:
+            table = _table_options.read(arguments, arguments.table, arguments.id)
+            _job_options.print_lines(job.update(table, embeddings=arguments.features, **options))
+        if arguments.dry_run:
+            print("This was a dry run: the job is unchanged.")
+        elif arguments.table and job.session.settings.models:
+            # Now, and not when someone is waiting for their next item.
+            _model_options.print_models(job.session.featuriser())

@@ -1,0 +1,39 @@
+"""How a job's settings become features. What pretrained models compute stays in the job."""
+
+from contextlib import suppress
+from typing import Any
+
+from ..features import model_parameters, pinned
+from ._blobs import Cache
+from ._record import Items, Record
+from ._settings import Settings
+
+
+def feature_parameters(record: Record, items: Items, settings: Settings) -> dict[str, Any]:
+    """The parameters of the job's featuriser."""
+    given, places = settings.models, dict(record.places)
+    models = record.pinned["found"] if record.pinned.get("given") == given else given
+    consent = places.pop("judge_url", None)
+    for name in places.keys() - given.keys():
+        raise ValueError(f"This job has no {name.replace('_', ' ')}. Leave out `{name}=`.")
+    parameters = model_parameters(models | places, cache=Cache(record.store), folder=record.folder)
+    if consent is not None and "judge" in parameters:
+        parameters["judge"].allow(consent)
+    unlearnt = [*settings.unlearnt, *items.table.index_columns]
+    if settings.picture_model:
+        parameters["picture_column"] = settings.image_column
+        unlearnt = [name for name in unlearnt if name != settings.image_column]
+    return parameters | {
+        "ignore": unlearnt,
+        "kinds": {**items.table.orders, **settings.kinds},
+        "rises_with": settings.rises_with,
+        "falls_with": settings.falls_with,
+    }
+
+
+def pin_models(record: Record, settings: Settings, featuriser: Any) -> None:
+    """Note the models that were found, so that another revision of one is noticed."""
+    if settings.models and record.pinned.get("given") != settings.models:
+        found = {"given": settings.models, "found": pinned(settings.models, featuriser)}
+        with suppress(OSError):  # A read-only job can do without.
+            record.write(lambda: record.save_settings({"pinned": found}))

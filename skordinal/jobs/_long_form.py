@@ -1,0 +1,126 @@
+"""Answers as a table with one answer a row: item, annotator, grade."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..tables import Table, folded, listed, quoted
+from ._figures import counted, is_whole
+from ._history import Event
+from ._record import Record
+from ._task import Task
+from ._update import read_ids
+
+#: The headings that are understood. The last of each is crowd-kit's.
+_ITEM, _ANNOTATOR = ("item", "id", "task"), ("annotator", "rater", "worker")
+_ANSWER = ("grade", "tags", "label")
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """How many answers were new, replaced their annotator's earlier one, or were there already."""
+
+    added: int
+    replaced: int
+    unchanged: int
+
+    def __str__(self) -> str:
+        return (
+            f"{counted(self.added, 'answer')} added, {self.replaced:,} replaced and "
+            f"{self.unchanged:,} in the job already."
+        )
+
+
+def long_form(record: Record, task: Task) -> pd.DataFrame:
+    with record.reading():
+        history, names = record.history, _item_names(record, record.settings.id_column)
+        rows = [
+            (
+                names[record.items.position(event.row)],
+                event.annotator,
+                task.describe(event) if is_whole(event) else "",
+                event.kind,
+                "" if is_whole(event) else task.describe(event),
+                history.note(event),
+                event.time,
+            )
+            for event in history.standing("import", "grade", "comparison", "audit")
+        ]
+    answer = "tags" if record.settings.task == "tags" else "grade"
+    columns = ["item", "annotator", answer, "kind", "partial_answer", "note", "time"]
+    return pd.DataFrame(rows, columns=columns, dtype=str)
+
+
+def import_answers(
+    record: Record, task: Task, table: Table, id_column: str | None, dry_run: bool
+) -> ImportReport:
+    def take_in() -> ImportReport:
+        column = (
+            record.settings.id_column if id_column is None else record.items.table.column(id_column)
+        )
+        new = _read(record, task, table, column)
+        events, history = [], record.history
+        for event in new:
+            earlier = history.at(event.row, "import", "grade", "audit")
+            own = [each for each in earlier if folded(each.annotator) == folded(event.annotator)]
+            if not (own and own[-1].says_the_same(event)):
+                # The model must not learn from a row of the audit, whoever grades it.
+                kind = "audit" if history.at(event.row, "draw") else "import"
+                events.append(event._replace(kind=kind, replaces=own[-1].id if own else None))
+        if not dry_run:
+            record.add(events)
+            record.save_settings({"id_column": column})
+        replaced = sum(event.replaces is not None for event in events)
+        return ImportReport(len(events) - replaced, replaced, len(new) - len(events))
+
+    if not dry_run:
+        return record.write(take_in)
+    with record.reading():
+        return take_in()
+
+
+def _read(record: Record, task: Task, table: Table, id_column: str | None) -> list[Event]:
+    item = _heading(table, [*_ITEM[:1], *filter(None, [id_column]), *_ITEM[1:]])
+    items, annotators = (
+        table.cells[item].tolist(),
+        table.cells[_heading(table, _ANNOTATOR)].tolist(),
+    )
+    notes = table.cells["note"].tolist() if "note" in table.cells else [""] * len(table)
+    row_of = dict(zip(_item_names(record, id_column), record.items.rows.tolist(), strict=True))
+    found = task.imported(table, _heading(table, _ANSWER))
+    if unknown := [each.row for each in found if items[each.row].strip() not in row_of]:
+        places = listed((f"{quoted(items[at])} in row {table.lines[at]}" for at in unknown), 5)
+        cure = (
+            f"Items are named by the job's column {quoted(id_column)}."
+            if id_column
+            else "Items are numbered from 1, unless `id_column=` names a column of the job."
+        )
+        raise ValueError(f"{table.name}: the job has no item {places}. {cure}")
+    answers: dict[tuple[int, str], Event] = {}
+    for each in found:
+        at, name = each.row, record.history.spelling(annotators[each.row])
+        event = each._replace(row=row_of[items[at].strip()], annotator=name, note=notes[at].strip())
+        if not answers.setdefault((event.row, folded(name)), event).says_the_same(event):
+            raise ValueError(
+                f"{table.name}, row {table.lines[at]}: {quoted(name)} has already given item "
+                f"{quoted(items[at])} another answer. Keep one of the two."
+            )
+    return list(answers.values())
+
+
+def _item_names(record: Record, id_column: str | None) -> list[str]:
+    if id_column is None:
+        return [str(row + 1) for row in record.items.rows.tolist()]
+    return read_ids(record.items.table, id_column)
+
+
+def _heading(table: Table, names: Sequence[str]) -> str:
+    headings = {folded(heading): heading for heading in table.cells}
+    for name in map(folded, names):
+        if name in headings:
+            return headings[name]
+    raise ValueError(
+        f"{table.name} has no column {quoted(names[0])}. A table of answers has the columns item, "
+        f"annotator and grade; this has {listed(map(quoted, table.cells))}."
+    )

@@ -1,0 +1,1 @@
+"""What is particular to a job whose answers are grades."""

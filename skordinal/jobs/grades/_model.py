@@ -1,0 +1,158 @@
+"""What a job's learner says, in the job's own item numbers and in plain values."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from ...active import shares_text
+from ...tables import Table
+from .._figures import LEVEL, Annotator, Driver, Figures, Hint, Insights, Share, counted
+from . import _results
+from ._learner import SETTLED, Follower
+
+#: An answer is put up for review if it is at least this likely to be a slip.
+_SLIP_CHANCE = 0.25
+_MOST_SLIPS = 200
+_MOST_DRIVERS = 8
+_ESTIMATED = (
+    "mae",
+    "accuracy",
+    "mae_interval",
+    "accuracy_interval",
+    "constant_mae",
+    "constant_grade",
+)
+
+
+class GradeModel(Follower):
+    def measure(self, by: str | None = None) -> Figures:
+        """This adds a point to the curve."""
+        if not self.has_learnt:
+            return Figures()
+        figures: dict[str, Any] = {"audit": self._audit_text(), "doubts": self._doubts()}
+        if len(self.learner.labelled_) < len(self.items.table):
+            figures |= self._estimate()
+        if "estimate" not in figures or figures.get("mae") is not None:
+            figures |= self._shares(by)
+        points = sorted(self.curve.items())
+        return Figures(
+            curve=[(n, error) for n, (error, _, _) in points],
+            band=[(n, low, high) for n, (_, low, high) in points if low is not None],
+            **figures,
+        )
+
+    def insights(self) -> Insights:
+        if not self.has_learnt:
+            return Insights()
+        hints = [
+            Hint(
+                h.hint,
+                int(h.n_answers),
+                *map(_known, [h.bias, h.error_before, h.error_after]),
+                h.text,
+            )
+            for h in self.learner.hint_report().itertuples()
+        ]
+        if self.learner.estimate_error().caveat or self._advice().verdict == "no_signal":
+            return Insights([], hints)
+        drivers = self.learner.drivers().head(_MOST_DRIVERS).itertuples()
+        return Insights([Driver(d.column, float(d.importance), d.text) for d in drivers], hints)
+
+    def explain(self, row: int) -> list[str]:
+        if not self.has_learnt:
+            return []
+        position = self.items.position(row)
+        found, cells = self.learner.explain(position), self.items.table.shown(position)
+        lines = []
+        for column, _, effect in found.reasons:
+            value = " ".join(cells.get(column, "").split())
+            subject = f"{self.items.table.title(column)}: {value[:60]}" if value else column
+            way = "raises" if effect > 0 else "lowers"
+            lines.append(f"{subject} {way} the grade by {abs(effect):.2f}.")
+        if nearest := [f"item {self.items.rows[at] + 1} ({grade})" for at, grade in found.nearest]:
+            lines.append(f"Nearest graded items: {', '.join(nearest)}.")
+        return lines
+
+    def annotators(self) -> list[Annotator]:
+        if not self.has_learnt:
+            return []
+        return [
+            Annotator(
+                a.annotator or "", int(a.n_answers), *map(_known, [a.agreement, a.noise, a.bias])
+            )
+            for a in self.learner.annotators().itertuples()
+            if a.annotator != SETTLED
+        ]
+
+    def results(self, level: float, probabilities: bool) -> pd.DataFrame:
+        return _results.graded_rows(self, level, probabilities)
+
+    def applied(
+        self, table: Table, embeddings: Any, level: float, probabilities: bool
+    ) -> pd.DataFrame:
+        return _results.graded_new_rows(self, table, embeddings, level, probabilities)
+
+    def frozen(self) -> Any:
+        return _results.grader(self)
+
+    def _advice(self) -> Any:
+        settings = self.record.settings
+        return self.learner.advice(
+            target_error=settings.target_error or None, error_cost=settings.error_cost or None
+        )
+
+    def _estimate(self) -> dict[str, Any]:
+        estimate, advice, self.is_saved = self.learner.estimate_error(LEVEL), self._advice(), False
+        figures = {
+            "estimate": estimate.text,
+            "headline": advice.headline,
+            "advice": advice.text,
+            "verdict": advice.verdict,
+            "can_stop": advice.verdict == "stop",
+        }
+        if estimate.caveat is not None:
+            return figures
+        self.curve[estimate.n_labels] = [estimate.mae, *estimate.mae_interval]
+        return figures | {name: getattr(estimate, name) for name in _ESTIMATED}
+
+    def _shares(self, by: str | None) -> dict[str, Any]:
+        table = self.learner.estimate_shares(LEVEL, by=by)
+        shares = [
+            Share(*((None, key) if by is None else map(str, key)), *map(float, figures))  # type: ignore[call-arg]
+            for key, *figures in table[["share", "low", "high"]].itertuples()
+        ]
+        return {"shares": shares, "shares_text": shares_text(table)}
+
+    def _audit_text(self) -> str | None:
+        if not self.audit.answers:
+            return None
+        report = self.learner.audit_report(LEVEL)
+        size = counted(report.n_rows, "random item")
+        return (
+            f"Audit of {size}, with {report.level:.0%} intervals: "
+            "accuracy {:.0%} ({:.0%} to {:.0%}), ".format(
+                report.accuracy, *report.accuracy_interval
+            )
+            + "average error {:.2f} grades ({:.2f} to {:.2f}).".format(
+                report.mae, *report.mae_interval
+            )
+            + self.audit.limits
+        )
+
+    def _doubts(self) -> dict[int, str]:
+        slips = self.learner.likely_slips(_MOST_SLIPS)
+        slips = slips[slips["probability"] >= _SLIP_CHANCE]
+        events = (each.event for each in self.known.values() if each.event.kind != "settle")
+        latest = {(event.row, event.annotator or None): event.id for event in events}
+        return {
+            latest[
+                key
+            ]: f"the other answers suggest {slip.expected} ({slip.probability:.0%} a slip)"
+            for slip in slips.itertuples()
+            if (key := (self.items.rows.item(slip.row), slip.annotator)) in latest
+        }
+
+
+def _known(figure: float) -> float | None:
+    return None if math.isnan(figure) else float(figure)

@@ -1,0 +1,104 @@
+"""A table with a grade on every row, and who gave it."""
+
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...features import reconnect
+from ...tables import Table, read_ranks, with_results
+from .._blobs import Cache
+from .._settings import GIVEN_COLUMN
+from ._evidence import allowed_ranks
+from ._learner import Follower
+
+
+def graded_rows(model: Follower, level: float, probabilities: bool) -> pd.DataFrame:
+    """The job's table, with people's grades where there are any and the model's elsewhere."""
+    from ...models import pool_results
+
+    items, names = model.items, _names(model)
+    allowed, by_person = allowed_ranks(model.known.values(), items.positions, len(model.grades))
+    columns, ranks = pool_results(
+        model.learner, items.table.cells, allowed, probabilities=probabilities
+    )
+    results = _attributed(columns, np.select([by_person, ranks >= 0], ["person", "model"], ""))
+    is_answered = by_person | ~allowed.all(axis=1)
+    if _is_audited(model) or (is_answered & ~by_person).any():
+        ends = model.learner.predict_range(None, level) if _is_audited(model) else ("", "")
+        least = allowed.argmax(axis=1)
+        most = allowed.shape[1] - 1 - allowed[:, ::-1].argmax(axis=1)
+        # The audit vouches only for the rows that it was drawn from, and nobody has answered for.
+        is_covered = items.joined < model.audit.drawn_at
+        for name, given, end in zip(_RANGE, (least, most), ends, strict=True):
+            results[name] = np.select([is_answered, is_covered], [names[given], end], "")
+    cells = _given_grades(model, np.where(by_person, ranks, -1))
+    return with_results(items.table, results, cells=cells)
+
+
+def graded_new_rows(
+    model: Follower, table: Table, embeddings: np.ndarray | None, level: float, probabilities: bool
+) -> pd.DataFrame:
+    """Another table with the same columns, graded as the job's model file would grade it."""
+    from ...models import new_results
+
+    fitted = grader(model)
+    folder = table.source.parent if table.source else model.record.folder
+    if model.featuriser.pretrained():
+        places = model.record.places
+        reconnect(fitted.featuriser_, cache=Cache(model.record.store), folder=folder, **places)
+    columns, _ = new_results(fitted, table.cells, embeddings, probabilities=probabilities)
+    results = _attributed(columns, np.full(len(table), "model"))
+    if _is_audited(model):
+        ends = model.learner.predict_range(table.cells, level, embeddings=embeddings)
+        results |= zip(_RANGE, ends, strict=True)
+    return with_results(table, results)
+
+
+def grader(model: Follower) -> Any:
+    from ...models import TableGrader, grader_of
+
+    if not model.has_learnt:
+        raise ValueError(f"{model.record.path} holds no grade to learn from yet. Give some first.")
+    fitted = grader_of(model.learner)
+    if not model.featuriser.pretrained():
+        return fitted
+    # A copy through a file, whose pretrained models no longer use the job as their cache.
+    with tempfile.TemporaryDirectory() as folder:
+        fitted.save(path := Path(folder, "model.skordinal"))
+        fitted = TableGrader.load(path)
+    reconnect(fitted.featuriser_, folder=model.record.folder, **model.record.places)
+    return fitted
+
+
+_RANGE = ("lowest_grade", "highest_grade")
+
+
+def _is_audited(model: Follower) -> bool:
+    return model.has_learnt and bool(model.audit.answers)
+
+
+def _attributed(columns: dict[str, Any], who: np.ndarray) -> dict[str, Any]:
+    return {"predicted_grade": columns["predicted_grade"], "graded_by": who} | columns
+
+
+def _given_grades(model: Follower, ranks: np.ndarray) -> dict[str, np.ndarray]:
+    """People's grades alone, in the target column, fit to be learnt from again."""
+    table, settings, given = model.items.table, model.record.settings, _names(model)[ranks]
+    if (column := settings.target) is None:
+        column = GIVEN_COLUMN
+        while column in table.cells and column not in settings.later_columns:
+            column += "_"
+        return {column: given}
+    with warnings.catch_warnings(action="ignore"):  # They were given when it was imported.
+        typed = read_ranks(table, column, model.grades)
+    # A cell that already says the same stays as it was typed.
+    return {column: np.where(ranks == typed, table.cells[column].to_numpy(dtype=object), given)}
+
+
+def _names(model: Follower) -> np.ndarray:
+    """Each rank's grade. The rank -1 takes a blank."""
+    return np.array([*model.grades, ""], dtype=object)
