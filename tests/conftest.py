@@ -18,3 +18,11 @@ def data_dir():
     if not folder or not Path(folder).is_dir():
         unavailable("set SKORDINAL_DATA to a folder of the benchmark files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Embeddings and a judge's replies are kept away from those of whoever runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKORDINAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

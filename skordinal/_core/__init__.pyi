@@ -11,6 +11,7 @@ from ._files import atomic_path as atomic_path
 from ._memory import require_memory as require_memory
 from ._parameters import check_count as check_count
 from ._parameters import check_number as check_number
+from ._printable import printable as printable
 from ._rows import n_rows as n_rows
 from ._rows import take as take
 from ._scale import GradeScale as GradeScale

@@ -48,10 +48,10 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
         With the answers so far, this fixes every choice.
     trusted : sequence of str, default=()
         Annotators whose scale is the true one. The others are corrected towards it.
-    ignore, rises_with, falls_with, text_model, picture_model, picture_column
+    ignore, rises_with, falls_with, text_model, picture_model, picture_column, judge
         For a frame, as in ``TableGrader``.
     featuriser : Featuriser, default=None
-        One to use instead of those six. If it is fitted, it stays as it is.
+        One to use instead of those seven. If it is fitted, it stays as it is.
     embeddings : ndarray of shape (n_rows, n_dimensions), default=None
         Ready features, used beside a frame's columns.
 
@@ -92,6 +92,7 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
         text_model: Any = None,
         picture_model: Any = None,
         picture_column: str | None = None,
+        judge: Any = None,
         featuriser: Any = None,
         embeddings: np.ndarray | None = None,
     ) -> None:
@@ -115,6 +116,7 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
             "text_model": text_model,
             "picture_model": picture_model,
             "picture_column": picture_column,
+            "judge": judge,
         }
         self._cells = named_cells(X)
         self.featuriser_, X = featurised(X, embeddings, featuriser, options, scale, estimator)
