@@ -1,6 +1,6 @@
 """Can the estimates and the advice be believed? Cold starts of the default learner on real tables.
 
-python benchmarks/estimates.py [TABLE ...]. Each table gets 20 runs, and 20 with its grades shuffled.
+python benchmarks/estimates.py [TABLE ...]. A table gets 20 runs, and 20 with shuffled grades.
 """
 
 import sys
@@ -37,7 +37,9 @@ def answer(learner, ranks, until):
 
 def peers_shares(cells, ranks, n_grades, seed):
     """Intervals from 60 random rows: counted (Wilson), and by cross-fitted PPI++ on our model."""
-    learner = OrdinalLearner(cells, order=range(n_grades), strategy=RandomSampling(), random_state=seed)
+    learner = OrdinalLearner(
+        cells, order=range(n_grades), strategy=RandomSampling(), random_state=seed
+    )
     rows, blank = learner.query(60), learner.get_state()
     held_out, everywhere = np.empty((60, n_grades)), 0
     for fold in np.array_split(np.arange(60), 3):
