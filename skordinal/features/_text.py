@@ -95,7 +95,7 @@ class TextColumn:
         if len(ranks) < 2 or 2 * len(ranks) <= len(order):
             return None
         return (ranks - ranks.mean()).astype(np.float32) @ embedder.transform(
-            [str(order[rank]).replace("_", " ") for rank in ranks]
+            [str(order[rank]).replace("_", " ") for rank in ranks.tolist()]
         )
 
     def _parts(self, meaning: np.ndarray, surface: np.ndarray) -> list[Part]:

@@ -87,7 +87,7 @@ class LocalModel:
             first = network(tokens, attention_mask=mask, decoder_input_ids=opening, use_cache=True)
         else:
             first = network(tokens, use_cache=True, logits_to_keep=1)
-        logarithms = {(): first.logits[:, -1].float().log_softmax(-1)}
+        logarithms: dict[tuple[int, ...], Any] = {(): first.logits[:, -1].float().log_softmax(-1)}
         # One more pass, over the spellings' beginnings, gives all of their later tokens.
         if stems := sorted({spelling[:-1] for spelling in self._spellings} - {()}):
             again = torch.arange(len(prompts), device=network.device).repeat_interleave(len(stems))

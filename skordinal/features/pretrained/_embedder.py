@@ -111,7 +111,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
                             embeddings[rows[key]], done[key] = embedding, embedding.tobytes()
                     if cache is not None:
                         cache.update(done)
-                    self.n_embedded_ += len(keys)
+                    self.n_embedded_ += len(done)
                     bar.update(len(keys))
         self._report_gaps(values, np.isnan(embeddings[:, 0]))
         return embeddings
