@@ -17,6 +17,7 @@ _THOUGHT = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _DECORATION = " *_`\"'“”‘’[({"
 _LEAD_IN = re.compile(r"(^|[:=]|\b(is|as|be|say|a|an))\W*$")
 _APOLOGY = re.compile(r"\b(sorry|cannot|can['’]t|unable|won['’]t|not able)\b")
+_LEAST_OPENING = 0.1
 
 
 class Token(NamedTuple):
@@ -32,9 +33,12 @@ def read_reply(text: str, tokens: Sequence[Token], grades: Sequence[str]) -> Ver
         (line for line in map(folded, _THOUGHT.sub("", text).splitlines()) if _said(line)), ""
     )
     rank = _stated(line, names)
-    if rank is None:
-        return REFUSED if _APOLOGY.search(line) else NO_GRADE
-    weights = _weights(tokens, names, rank)
+    if rank is not None:
+        weights = _weights(tokens, names, rank)
+    elif _APOLOGY.search(line):
+        return REFUSED
+    elif not line or (weights := _openings(tokens, names)).sum() < _LEAST_OPENING:
+        return NO_GRADE
     return (weights / weights.sum()).tolist()
 
 
@@ -80,6 +84,18 @@ def _weights(tokens: Sequence[Token], names: list[str], rank: int) -> np.ndarray
             break
         spelt += token.text
     weights[rank] += max(reached, 1e-9)
+    return weights
+
+
+def _openings(tokens: Sequence[Token], names: list[str]) -> np.ndarray:
+    """The chance that each grade had to open the reply. A small model often talks instead."""
+    weights = np.zeros(len(names))
+    for rival, logarithm in tokens[0].rivals.items() if tokens else ():
+        start = _plain(rival)
+        begun = [at for at, name in enumerate(names) if len(start) > 2 and name.startswith(start)]
+        begun = [names.index(start)] if start in names else begun
+        if rival != tokens[0].text and begun:
+            weights[begun] += math.exp(min(0.0, logarithm)) / len(begun)
     return weights
 
 

@@ -15,7 +15,8 @@ _KEY = "OPENAI_API_KEY"
 #: What to ask for, best first. Some servers offer no probabilities, and some models take no
 #: settings, or need room to reason.
 _SETTINGS: tuple[dict[str, Any], ...] = (
-    {"temperature": 0, "max_tokens": 32, "logprobs": True, "top_logprobs": 10},
+    {"temperature": 0, "max_tokens": 32, "logprobs": True, "top_logprobs": 20},
+    {"temperature": 0, "max_tokens": 32, "logprobs": True, "top_logprobs": 5},
     {"temperature": 0, "max_tokens": 32},
     {},
 )

@@ -51,6 +51,8 @@ class Source:
         with _explained(name, parameter):
             config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
             if not isinstance(config, str):
+                if not _is_hub_there(name):
+                    raise hub.errors.LocalEntryNotFoundError(name)
                 config = hub.hf_hub_download(name, "config.json", revision=revision)
         return cls(name, Path(config).parent.name, parameter)
 
@@ -86,8 +88,8 @@ class Source:
         torch, transformers = require("torch", "models"), require("transformers", "models")
         options: dict[str, Any] = {"trust_remote_code": False}
         if not self.revision.startswith(_OF_FILES):
-            options["revision"] = self.revision
-            self._require_revision()
+            options |= {"revision": self.revision, "local_files_only": not _is_hub_there(self.name)}
+            self._require_revision(options["local_files_only"])
         elif Path(self.name).is_dir():
             self._require_same(self.find(self.name, self.parameter))
         else:
@@ -103,11 +105,13 @@ class Source:
             require_memory(size, f"The model {self.name}", _smaller(self))
             return loader(self.name, **options)
 
-    def _require_revision(self) -> None:
+    def _require_revision(self, is_offline: bool) -> None:
         hub = require("huggingface_hub", "models")
         try:
             with _quiet_hub():
-                hub.hf_hub_download(self.name, "config.json", revision=self.revision)
+                hub.hf_hub_download(
+                    self.name, "config.json", revision=self.revision, local_files_only=is_offline
+                )
         except OSError:
             self._require_same(self.find(self.name, self.parameter))
 
@@ -144,6 +148,18 @@ def _smaller(source: Source) -> str:
     return f"Close other programs, or choose a smaller model with `{source.parameter}=`."
 
 
+def _is_hub_there(name: str) -> bool:
+    """Ask once. With no network, the libraries would try each file for half a minute."""
+    hub = require("huggingface_hub", "models")
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=20)
+    except (hub.errors.HfHubHTTPError, hub.errors.HFValidationError):
+        return True  # The download will say what is wrong.
+    except Exception:  # Those of the hub's HTTP library, which has changed more than once.
+        return False
+    return True
+
+
 def _digest(folder: Path) -> str:
     whole = hashlib.sha256()
     for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
@@ -159,7 +175,7 @@ def _explained(name: str, parameter: str) -> Iterator[None]:
     try:
         with _quiet_hub():
             yield
-    except MemoryError:
+    except (MemoryError, ModuleNotFoundError):
         raise
     except Exception as error:
         raise _explanation(error, name, parameter) from error

@@ -48,13 +48,13 @@ def test_a_local_judge_reads_sentiment_and_keeps_the_question_after_a_long_text(
 
 
 def test_a_real_server_gives_the_probabilities_that_the_same_model_has_here(tmp_path):
-    order, rows = ["no", "yes"], pd.DataFrame({"animal": ["cat", "dog", "fish"]})
+    order, rows = ["no", "yes"], pd.DataFrame({"text": ["cat"]})
     question = "Is this an animal? Reply with a single word."
+    tickets = pd.DataFrame({"text": ["The site is down for everyone"]})
+    urgency = {"question": "How urgent is this ticket?", "order": ["low", "high"]}
+    cases = [(rows, {"question": question, "order": order}), (tickets, urgency)]
     with llama_server(tmp_path) as url:
-        served = Judge("smol", question, order=order, url=url).fit(rows).predict_proba(rows)
-    local = Judge(CHAT_MODEL, question, order=order).fit(rows).predict_proba(rows)
-    answered = ~np.isnan(served[:, 0])
-    print(served, local)
-    assert answered.any()
-    assert (served[answered] > 0).all()
-    np.testing.assert_allclose(served[answered], local[answered], atol=0.05)
+        for frame, asked in cases:
+            served = Judge("smol", url=url, n_jobs=1, **asked).fit(frame).predict_proba(frame)
+            local = Judge(CHAT_MODEL, **asked).fit(frame).predict_proba(frame)
+            np.testing.assert_allclose(served, local, atol=0.05, equal_nan=False)

@@ -58,6 +58,12 @@ def test_probabilities_are_used_where_offered():
     assert probabilities(completion("high", [rivals])) == pytest.approx([0, 0.25, 0.75])
 
 
+def test_a_model_that_talks_instead_counts_only_if_it_nearly_gave_a_grade():
+    rivals = {"Item": log(0.5), "Low": log(0.3), "high": log(0.1)}
+    assert probabilities(completion("Item", [rivals])) == pytest.approx([0.75, 0, 0.25])
+    assert np.isnan(probabilities(completion("Item", [{"Item": -0.1, "low": -4}]))).all()
+
+
 def test_grades_that_begin_alike_are_told_apart_by_later_tokens():
     tokens = [{"very": log(0.8), "good": log(0.2)}, {" good": log(0.75), " bad": log(0.25)}]
     order = ["very bad", "bad", "good", "very good"]
@@ -140,7 +146,7 @@ def test_replies_under_way_at_an_interruption_are_kept():
 def test_settings_that_a_server_refuses_are_dropped_once():
     with stand_in(lambda request: (400, {}, {}) if "logprobs" in request else "high") as server:
         assert (judge(server.url).transform(ROWS) == 2).all()
-    assert len(server.requests) == 13
+    assert len(server.requests) == 14
 
 
 def test_a_model_that_reasons_is_given_room():
