@@ -3,7 +3,10 @@
 import re
 import textwrap
 
-NEEDS_DATA = 'title="needs benchmark data"'
+from pretrained_support import TEXT_MODEL, hub_model
+
+NEEDS_DATA = 'title="needs benchmark data'
+NEEDS_MODELS = "the models extra"
 BLOCK = re.compile(r"^( *)```python\b(?P<info>.*)\n(?P<code>(?s:.*?))^\1```$", re.MULTILINE)
 
 
@@ -20,4 +23,6 @@ def run(page, request):
     for code, info in blocks(page):
         if NEEDS_DATA in info:
             request.getfixturevalue("data_dir")
+        if NEEDS_MODELS in info:
+            hub_model(TEXT_MODEL)
         exec(compile(code, str(page), "exec"), namespace)

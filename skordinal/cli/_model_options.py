@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._core import printable
 from ._table_options import column_names
-from ._text import printable
 
 if TYPE_CHECKING:
     from ..features import Featuriser

@@ -48,13 +48,11 @@ def test_a_local_judge_reads_sentiment_and_keeps_the_question_after_a_long_text(
 
 
 def test_a_real_server_gives_the_probabilities_that_the_same_model_has_here(tmp_path):
-    order, rows = ["no", "yes"], pd.DataFrame({"text": ["cat"]})
-    question = "Is this an animal? Reply with a single word."
-    tickets = pd.DataFrame({"text": ["The site is down for everyone"]})
-    urgency = {"question": "How urgent is this ticket?", "order": ["low", "high"]}
-    cases = [(rows, {"question": question, "order": order}), (tickets, urgency)]
+    rows = pd.DataFrame({"text": ["The site is down for everyone"]})
+    asked = {"question": "How urgent is this ticket?", "order": ["low", "medium", "high"]}
     with llama_server(tmp_path) as url:
-        for frame, asked in cases:
-            served = Judge("smol", url=url, n_jobs=1, **asked).fit(frame).predict_proba(frame)
-            local = Judge(CHAT_MODEL, **asked).fit(frame).predict_proba(frame)
-            np.testing.assert_allclose(served, local, atol=0.05, equal_nan=False)
+        served = Judge("smol", url=url, **asked).fit(rows).predict_proba(rows)
+    local = Judge(CHAT_MODEL, **asked).fit(rows).predict_proba(rows)
+    assert served.min() > 0.01
+    # The server shows only that "Med" might begin the reply, not that "ium" would follow.
+    np.testing.assert_allclose(served, local, atol=0.05)
