@@ -4,8 +4,10 @@ import argparse
 import math
 import shlex
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from ..._core import printable, require
 from .. import _job_options, _model_options, _table_options
@@ -87,6 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.web:
         require("flask", "web")
+        require("flask_wtf", "web")
         require("waitress", "web")
     elif arguments.host or arguments.public_url:
         raise ValueError("--host and --public-url go with --web.")
@@ -97,6 +100,8 @@ def run(arguments: argparse.Namespace) -> int:
         featuriser = job.session.featuriser()
         _table_options.print_left_out(featuriser.left_out_)
         _model_options.print_models(featuriser)
+        for problem in job.session.picture_problems():
+            warnings.warn(problem, stacklevel=1)
         front_end = _in_browser if arguments.web else _in_terminal
         unsaved = front_end(job.session, annotator, arguments)
     name = shlex.quote(str(job.path))
@@ -120,16 +125,34 @@ def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespac
     import threading
     import webbrowser
 
-    from ...ui import serve
+    from ...ui import invitation_link, serve
 
     def announce(address: str) -> None:
         _say(f"Grade at {address} (Ctrl+C to stop)")
+        if arguments.host or arguments.public_url:
+            _warn_if_unencrypted(address)
+            if sys.stdout.isatty():
+                address = invitation_link(address, session.invite(annotator, owner=True))
+                _say(f"Your own link, as owner: {address}")
+            else:  # A service's log is no place for a secret.
+                job = shlex.quote(str(session.record.path))
+                _say(f"For your own link: skordinal invite {job} NAME --owner")
         if sys.stdout.isatty() and not arguments.no_browser:
             # Some browsers return only when closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     place = {name: getattr(arguments, name) for name in ("host", "port", "public_url")}
-    return serve(session, annotator, announce=announce, **place) or []
+    return serve(session, annotator, announce=announce, **place)
+
+
+def _warn_if_unencrypted(address: str) -> None:
+    parts = urlsplit(address)
+    if parts.scheme == "http" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
+        warnings.warn(
+            "Links and answers travel unencrypted. Outside a network that you trust, serve "
+            "through an HTTPS proxy and give its address with --public-url.",
+            stacklevel=1,
+        )
 
 
 def _say(text: str) -> None:
