@@ -8,7 +8,7 @@ from ..ordinal import HIGH, LOW, RANDOM, Fit, explanations, grade_probabilities,
 
 def annotator_table(fit: Fit) -> pd.DataFrame:
     """One row for each annotator's number: their answers, agreement, noise and bias."""
-    answers = fit.sites.answers
+    answers = fit.answers
     expected = grade_probabilities(*fit.cavities, fit.prior.cuts).argmax(axis=1)
     agrees = (answers.low <= expected) & (expected <= answers.high)
     numbers, which, counts = np.unique(answers.annotator, return_inverse=True, return_counts=True)
@@ -27,7 +27,7 @@ def annotator_table(fit: Fit) -> pd.DataFrame:
 
 def slip_table(fit: Fit) -> pd.DataFrame:
     """One row for each answer: the chance that it is a slip, and the rank expected instead."""
-    prior, answers = fit.prior, fit.sites.answers
+    prior, answers = fit.prior, fit.answers
     proba = grade_probabilities(*fit.cavities, prior.cuts)
     truth = explanations(answers, prior.habits_of(answers.annotator), proba).sum(axis=1)
     otherwise = truth * ~named_ranks(answers, prior.n_grades)

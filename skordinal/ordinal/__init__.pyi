@@ -13,6 +13,7 @@ from ._gp.look_ahead import LookAhead as LookAhead
 from ._gp.look_ahead import Outcomes as Outcomes
 from ._gp.look_ahead import row_costs as row_costs
 from ._gpor import GPORClassifier as GPORClassifier
+from ._gpor import restore as restore
 from ._kelmor import KELMORClassifier as KELMORClassifier
 from ._kernels import Kernel as Kernel
 from ._model import Ability as Ability

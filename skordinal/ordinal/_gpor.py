@@ -18,10 +18,10 @@ class GPORClassifier(OrdinalEstimator):
     """Gaussian-process ordinal regression, with nothing to tune.
 
     A grade is the interval in which a noisy latent value falls. The model scales the features
-    and learns the intervals, the noise, how linear the problem is and how much each feature
-    matters. It works from one label up; past 600 it uses inducing points, so that time and
-    memory grow linearly. ``partial_fit`` starts from the previous solution, and so agrees with
-    ``fit`` closely, not exactly.
+    and averages over what the labels leave open: the intervals, the noise, how linear the problem
+    is and how much each feature matters. It works from one label up; past 600 it uses inducing
+    points, so that time and memory grow linearly. ``partial_fit`` starts from the previous
+    solution, and so agrees with ``fit`` closely, not exactly.
 
     Parameters
     ----------
@@ -68,12 +68,18 @@ class GPORClassifier(OrdinalEstimator):
         return _ScalingModel(n_grades, GPORModel(n_grades))
 
     def _pool_scaler(self, blocks: Sequence[Block]) -> SoftScaler:
-        return SoftScaler()
+        return SoftScaler(blocks)
 
     def _new_pool_model(
         self, n_grades: int, blocks: Sequence[Block], trusted: tuple[int, ...]
     ) -> RankModel:
-        return GPORModel(n_grades)
+        return GPORModel(n_grades, blocks=tuple(blocks), trusted=trusted)
+
+
+def restore(stored: dict[str, Any]) -> Any:
+    """The pool model or the scaler whose ``stored()`` this is. The model can only predict."""
+    kinds: dict[str, Any] = {"gpor": GPORModel, "scaler": SoftScaler}
+    return kinds[stored["kind"]].restore(stored)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,8 @@ class Ability(Flag):
     ANNOTATORS = auto()
     #: It has ``importances``.
     IMPORTANCES = auto()
+    #: It has ``sample_proba`` and ``held_out_proba``.
+    POSTERIOR = auto()
 
 
 class RankModel(ABC):

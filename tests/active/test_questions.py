@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from skordinal import KELMORClassifier
-from skordinal.active import Budget
+from skordinal.active import Budget, ExpectedCostReduction
 
 
 def range_of(learner, row):
@@ -63,7 +63,7 @@ def test_comparisons_are_asked_when_they_are_cheap(pool, price, least, most):
 
 def test_cheap_rows_are_preferred_and_the_budget_is_kept(pool):
     prices = np.where(np.arange(300) % 2, 10.0, 1.5)
-    learner = pool.learner(prices=prices)
+    learner = pool.learner(prices=prices, strategy=ExpectedCostReduction(random_share=0))
     while len(rows := learner.query(3, budget=20)):
         learner.teach(rows, pool.y[rows])
     assert learner.spent_ == prices[learner.labelled_].sum() == 19.5

@@ -1,13 +1,15 @@
 """Expected cost reduction, the default strategy."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..._core import ANONYMOUS, check_count, cost_matrix
-from ...ordinal import GPORClassifier, LookAhead, row_costs
+from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs
 from .._pool import Pool
-from ._base import ScoresInTurn, Strategy
+from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
+from ._interleaved import Interleaved
 from ._sampling import sample_positions
 
 REFERENCE_ROWS = 250
@@ -18,6 +20,8 @@ DISCOVERY = 0.02
 #: Extra candidates, and extra reference rows, for each further row of a batch.
 _PER_PICK = 8
 _MOST_EXTRA = 1000
+#: The share of random rows where the grades have no noise, and where they are nothing else.
+RANDOM_SHARES = (0.1, 0.45)
 
 
 class ExpectedCostReduction(Strategy):
@@ -28,6 +32,10 @@ class ExpectedCostReduction(Strategy):
     rows have prices, the score is the gain per unit of price. With any estimator other than
     ``GPORClassifier``, the strategy fits one of its own on the same labels.
 
+    Some rows are drawn at random instead. On noisy grades, chosen rows alone would mislead the
+    model about the noise and the grades' shares, and would say little about its error. A random
+    row gets the score of the row whose turn it takes.
+
     Parameters
     ----------
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
@@ -37,13 +45,17 @@ class ExpectedCostReduction(Strategy):
         How many rows to score, drawn with a preference for costly ones. None scores them all.
     sample_size : int or None, default=2000
         On a larger pool, each query looks at a fresh sample of this many rows. None looks at all.
+    random_share : float or "auto", default="auto"
+        The share of the rows to draw at random. "auto" follows the noise that the model finds,
+        from a tenth on clean grades to nearly half.
 
     Examples
     --------
     >>> from skordinal import OrdinalLearner
     >>> from skordinal.active import ExpectedCostReduction
     >>> X = [[x] for x in range(21)]
-    >>> learner = OrdinalLearner(X, order=["low", "high"], strategy=ExpectedCostReduction())
+    >>> strategy = ExpectedCostReduction(random_share=0)
+    >>> learner = OrdinalLearner(X, order=["low", "high"], strategy=strategy)
     >>> _ = learner.teach([0, 2, 18, 20], ["low", "low", "high", "high"])
     >>> bool(5 < learner.query()[0] < 15)
     True
@@ -58,18 +70,40 @@ class ExpectedCostReduction(Strategy):
         cost: Any = "absolute",
         n_candidates: int | None = 40,
         sample_size: int | None = 2000,
+        random_share: float | str = "auto",
     ) -> None:
         self.cost = cost
         self.n_candidates = n_candidates
         self.sample_size = sample_size
+        self.random_share = random_share
 
     def check_parameters(self, n_grades: int) -> None:
         cost_matrix(self.cost, n_grades)
         check_count("n_candidates", self.n_candidates, optional=True)
         check_count("sample_size", self.sample_size, optional=True)
+        share = self.random_share
+        if not (0 <= float(share) <= 1 if isinstance(share, Real) else share == "auto"):
+            raise ValueError(f'random_share must be "auto" or from 0 to 1; got {share!r}.')
 
     def own_estimator(self, estimator: Any) -> Any:
         return None if isinstance(estimator, GPORClassifier) else GPORClassifier()
+
+    def select(
+        self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
+    ) -> Selection:
+        check_batch_size(batch_size, len(pool.candidates))
+        turns = self.random_turns(pool, model, batch_size)
+        if turns.any():
+            return Interleaved(self, turns).select(pool, model, batch_size, rng)
+        return super().select(pool, model, batch_size, rng)
+
+    def random_turns(self, pool: Pool, model: Any, n: int) -> np.ndarray:
+        """Which of the next ``n`` rows to draw at random."""
+        share = self.random_share
+        if share == "auto":
+            share = np.interp(model.fit_for(pool.X).noise_share, [0, 1], RANDOM_SHARES)
+        # Multiples of the golden ratio are spread evenly modulo 1, whatever the share.
+        return (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < float(share)
 
     def shortlist(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
@@ -93,7 +127,7 @@ class ExpectedCostReduction(Strategy):
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
         chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
         if (unmet := _unmet_ranks(pool)).any():
-            chances = model.predict_proba(pool.X[rows]) @ unmet
+            chances = self._rough_proba(pool, model, rows) @ unmet
             chosen = np.union1d(chosen, np.argsort(-chances, kind="stable")[: len(costliest)])
         return rows[chosen]
 
@@ -149,7 +183,13 @@ class ExpectedCostReduction(Strategy):
 
     def _costs(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
         costs = cost_matrix(self.cost, len(pool.scale))
-        return row_costs(model.fit_for(pool.X), pool.X.take(rows, axis=0), costs)
+        fit = model.fit_for(pool.X).rough
+        return row_costs(fit, pool.X.take(rows, axis=0), costs)
+
+    @staticmethod
+    def _rough_proba(pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
+        fit = model.fit_for(pool.X).rough
+        return grade_probabilities(*fit.latent(pool.X[rows]), fit.prior.cuts)
 
     @staticmethod
     def _prices(pool: Pool, rows: np.ndarray) -> np.ndarray | float:

@@ -1,6 +1,6 @@
 """Correct GPOR's confidence by how well it foretold the answers before it learnt them.
 
-Tuning on few labels leaves the model too sure of noisy grades, and too unsure of clean ones. A
+With few labels the model is too unsure of clean grades, and may be too sure of noisy ones. A
 forecast made before the answer is a fair test, however the row was chosen.
 
 Each answer keeps its own forecast, so that it can be withdrawn alone. That is a row of three
@@ -29,7 +29,7 @@ def forecast(fit: Fit, X: np.ndarray, answers: Answers) -> np.ndarray:
     """What ``fit`` foretells of answers that it has not learnt."""
     mean, variance = fit.latent(X[answers.rows])
     ends = (fit.prior.edges[[answers.low, answers.high + 1]] - mean) / np.sqrt(variance)
-    return np.column_stack([*ends, np.full(len(answers), len(fit.sites))])
+    return np.column_stack([*ends, np.full(len(answers), len(fit.answers))])
 
 
 def variance_factor(forecasts: np.ndarray) -> float:

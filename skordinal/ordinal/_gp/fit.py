@@ -1,145 +1,167 @@
-"""A fitted state of GPOR, and how much work each change of the answers deserves."""
+"""A fitted state of GPOR: a mixture of Gaussian processes, taken as one by its moments."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..._core import Answers, one_blas_thread
-from .inference import SWEEPS_PER_ROUND, Regression, Sites, cavities, matched, settle, tune
+from ..._core import Answers
+from .chain import Draw
+from .habits import USUAL_HABITS
+from .hyperprior import Hyperprior
+from .inference import Regression, Sites, cavities
+from .intervals import grade_probabilities, interval_moments
+from .layout import Points
 from .posterior import ExactRegression, InducedRegression, Posterior
 from .prior import Prior
 
 #: Up to this many answers the model is exact; beyond, this many serve as inducing points.
 EXACT_ANSWERS = 600
 
-_ALWAYS_TUNED = 40
-_MOST_ROUNDS = 30
-_WITHDRAWAL_WEIGHT = 5
-_MOST_INDUCED_SWEEPS = 8
 _INDUCING_PER_GRADE = 10
-_MOST_DRIFT = 0.05
+#: A member that found an answer less likely than this gains no more weight by leaving it out.
+_LEAST_LOG_MASS = -4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Hyperparameters, sites and the posterior that follows from them.
+    """A member for each draw of the hyperparameters, oldest first: its posterior and its sites.
 
-    ``n_tuned`` is how many sites there were when the hyperparameters were last tuned.
+    ``position`` is where the chain of draws has got to, when there were ``n_tuned`` answers.
     """
 
-    posterior: Posterior
-    sites: Sites
+    posteriors: tuple[Posterior, ...]
+    sites: tuple[Sites, ...]
+    position: np.ndarray
     n_tuned: int
 
     @classmethod
-    def blank(cls, n_grades: int, n_features: int) -> "Fit":
-        nothing = np.zeros(0)
-        sites = Sites(np.zeros((0, n_features)), Answers.of(), nothing, nothing, nothing)
-        return cls.of(Prior.centred(n_grades, n_features), sites, 0)
+    def blank(cls, hyperprior: Hyperprior) -> "Fit":
+        layout, nothing, position = hyperprior.layout, np.zeros(0), np.zeros(hyperprior.size)
+        prior = hyperprior.at(position, np.zeros((0, len(USUAL_HABITS)))).prior
+        points = layout.points(np.zeros((0, len(layout.block))))
+        return cls.of([Draw(prior, Sites(points, Answers.of(), *[nothing] * 3))], position, 0)
 
     @classmethod
-    def of(
-        cls, prior: Prior, sites: Sites, n_tuned: int, regression: Regression | None = None
-    ) -> "Fit":
-        regression = regression or _regression(prior, sites, n_tuned)
-        posterior = regression.posterior(sites.target, sites.noise(prior))
-        return cls(replace(posterior, prior=prior), sites, n_tuned)
+    def of(cls, draws: list[Draw], position: np.ndarray, n_tuned: int) -> "Fit":
+        posteriors = [
+            regression(prior, sites, n_tuned).posterior(sites.target, sites.noise(prior))
+            for prior, sites in draws
+        ]
+        return cls(tuple(posteriors), tuple(draw.sites for draw in draws), position, n_tuned)
 
     @property
+    def draws(self) -> list[Draw]:
+        return [Draw(p.prior, sites) for p, sites in zip(self.posteriors, self.sites, strict=True)]
+
+    @property
+    def answers(self) -> Answers:
+        return self.sites[0].answers
+
+    @cached_property
     def prior(self) -> Prior:
-        return self.posterior.prior
+        """The mean of the members' hyperparameters."""
+        return Prior.mean_of([posterior.prior for posterior in self.posteriors])
+
+    @property
+    def noise_share(self) -> float:
+        """The share of the latent variance that no feature accounts for."""
+        parts = np.array([posterior.prior.sizes[:5] for posterior in self.posteriors])
+        return float(np.mean(parts[:, 4] / (parts[:, :3].sum(axis=1) + parts[:, 4])))
+
+    @cached_property
+    def rough(self) -> "Fit":
+        """A quicker fit of one member, at the mean of the hyperparameters."""
+        if len(self.sites) == 1:
+            return self
+        precisions = np.array([sites.precision for sites in self.sites])
+        target = np.average([sites.target for sites in self.sites], axis=0, weights=precisions)
+        sites = replace(self.sites[0], precision=np.median(precisions, axis=0), target=target)
+        return Fit.of([Draw(self.prior, sites)], self.position, self.n_tuned)
+
+    def mean(self, X: np.ndarray) -> np.ndarray:
+        points = self.prior.layout.points(X)
+        return np.mean([posterior.mean(points) for posterior in self.posteriors], axis=0)
 
     def latent(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of the latent value, noise included, that decides each row's grade."""
-        mean, variance = self.posterior.moments(self.prior.points(X))
+        points = self.prior.layout.points(X)
+        means, variances = zip(*(each.moments(points) for each in self.posteriors), strict=True)
+        mean, variance = _matched(np.array(means), np.array(variances))
         return mean, variance + self.prior.noise
+
+    def joint(self, few: Points, many: Points) -> tuple[np.ndarray, ...]:
+        """Mean and variance of ``few``, then of ``many``, then their covariance, without noise.
+
+        Where the members disagree, an answer tells which of them is right; that counts too.
+        """
+        moments, covariance = [], np.zeros((len(few.X), len(many.X)))
+        for posterior in self.posteriors:
+            *own, between = posterior.joint(few, many)
+            moments.append(own)
+            covariance += between
+        near, near_variance, far, far_variance = map(np.array, zip(*moments, strict=True))
+        covariance += (near - near.mean(axis=0)).T @ (far - far.mean(axis=0))
+        return *_matched(near, near_variance), *_matched(far, far_variance), covariance / len(near)
 
     @cached_property
     def cavities(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of each answer's latent value, as the other answers predict it."""
-        return cavities(self.prior, self.sites, _regression(self.prior, self.sites, self.n_tuned))
+        members = []
+        for prior, sites in self.draws:
+            held_out = regression(prior, sites, self.n_tuned).held_out
+            beliefs = cavities(prior, sites, *held_out(sites.target, sites.noise(prior)))
+            ends = prior.edges[self.answers.low], prior.edges[self.answers.high + 1]
+            members.append([*beliefs, interval_moments(*beliefs, *ends)[0]])
+        means, variances, log_masses = np.moveaxis(np.array(members), 1, 0)
+        # The answer also helped to choose the members. Dividing by its likelihood undoes that.
+        return _matched(means, variances, np.exp(-np.maximum(log_masses, _LEAST_LOG_MASS)))
+
+    def sample_proba(self, X: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Each grade's probability for each row, under joint draws of everything unknown."""
+        points, proba = (
+            self.prior.layout.points(X),
+            np.empty((n_draws, len(X), self.prior.n_grades)),
+        )
+        for number, posterior in enumerate(self.posteriors[:n_draws]):
+            own, prior = proba[number :: len(self.posteriors)], posterior.prior
+            latent = posterior.sample(points, len(own), rng).ravel()
+            noise = np.full(len(latent), prior.noise)
+            own[:] = grade_probabilities(latent, noise, prior.cuts).reshape(own.shape)
+        return proba
 
     def open_to(self, annotator: int) -> "Fit":
         """This fit, allowing for one more annotator before they have answered."""
-        prior = self.prior.for_annotators(np.append(self.sites.answers.annotator, annotator))
-        return Fit.of(prior, self.sites, self.n_tuned)
-
-    # NumPy and SciPy each bring a BLAS. Taking turns on matrices this small, their threads
-    # mostly wait for one another.
-    @one_blas_thread()
-    def given(self, X: np.ndarray, answers: Answers, weights: np.ndarray) -> "Fit":
-        """The fit to ``answers``, about the rows ``X`` in turn, warm-started from this one."""
-        prior, n = self.prior.for_annotators(answers.annotator), len(answers)
-        sites, n_new = self._carried_over(prior, X, answers, weights)
-        n_withdrawn = len(self.sites) - (n - n_new)
-        # A wrong answer may have pulled the hyperparameters a long way.
-        n_changed = n_new + _WITHDRAWAL_WEIGHT * n_withdrawn
-        same_form = prior is self.prior and (n > EXACT_ANSWERS) == (self.n_tuned > EXACT_ANSWERS)
-
-        if same_form and _ALWAYS_TUNED < n < self.n_tuned + max(3, n // 30):
-            appended = answers.extends(self.sites.answers)
-            if appended and n > EXACT_ANSWERS and self._scaled_like(X):
-                return self._filtered(sites)
-            if appended:
-                return _settled(prior, sites, self.n_tuned, SWEEPS_PER_ROUND)
-
-        # A larger share of new answers moves the optimum further.
-        rounds = _MOST_ROUNDS
-        if len(self.sites):
-            rounds = max(1, min(rounds, n_changed, math.ceil(rounds * n_changed / n)))
-        if n <= EXACT_ANSWERS:
-            return Fit.of(*tune(prior, sites, rounds), n)
-        prior, _ = tune(prior, sites[_inducing(answers)], rounds)
-        return _settled(prior, sites, n, min(rounds + 1, _MOST_INDUCED_SWEEPS))
-
-    def _carried_over(
-        self, prior: Prior, X: np.ndarray, answers: Answers, weights: np.ndarray
-    ) -> tuple[Sites, int]:
-        """Sites for ``answers``, kept where an answer is unchanged, and how many are new."""
-        old = self.sites
-        here, there = answers.shared_with(old.answers)
-        precision, target = np.zeros((2, len(answers)))
-        precision[here] = old.precision[there]
-        target[here] = old.target[there]
-
-        new = precision == 0
-        precision[new], target[new] = matched(prior, answers[new], *self.latent(X[new]))
-        return Sites(X, answers, weights, precision, target), int(new.sum())
-
-    def _scaled_like(self, X: np.ndarray) -> bool:
-        """Whether the inducing points still lie where ``X``, perhaps scaled anew, puts them."""
-        basis = self.prior.points(X[_inducing(self.sites.answers[: self.n_tuned])])
-        return np.allclose(basis.features, self.posterior.basis.features, rtol=0, atol=_MOST_DRIFT)
-
-    def _filtered(self, sites: Sites) -> "Fit":
-        """Take in appended sites one by one: among so many, they barely move the others."""
-        posterior = self.posterior
-        for index in range(len(self.sites), len(sites)):
-            site = sites[index : index + 1]
-            noise = site.noise(self.prior)[0]
-            posterior = posterior.observed(site.points(self.prior), site.target[0], noise)
-        return Fit(posterior, sites, self.n_tuned)
+        everyone = np.append(self.answers.annotator, annotator)
+        draws = [Draw(prior.for_annotators(everyone), sites) for prior, sites in self.draws]
+        return Fit.of(draws, self.position, self.n_tuned)
 
 
-def _settled(prior: Prior, sites: Sites, n_tuned: int, sweeps: int) -> Fit:
-    regression = _regression(prior, sites, n_tuned)
-    return Fit.of(*settle(prior, sites, regression, sweeps), n_tuned, regression)
-
-
-def _regression(prior: Prior, sites: Sites, n_tuned: int) -> Regression:
+def regression(prior: Prior, sites: Sites, n_tuned: int) -> Regression:
     if len(sites) <= EXACT_ANSWERS:
-        return ExactRegression(prior, sites.points(prior))
-    basis = sites[_inducing(sites.answers[:n_tuned])].points(prior)
-    return InducedRegression(prior, sites.points(prior), basis)
+        return ExactRegression(prior, sites.points)
+    basis = sites.points.taken(inducing(sites.answers[:n_tuned], prior.trusted))
+    return InducedRegression(prior, sites.points, basis)
 
 
-def _inducing(answers: Answers) -> np.ndarray:
-    """An even sample of the answers that keeps rare grades and changes little as more arrive."""
+def inducing(answers: Answers, trusted: tuple[int, ...]) -> np.ndarray:
+    """An even sample of the answers that changes little as more arrive.
+
+    It keeps some of each rare grade, and of the trusted annotators'.
+    """
     # Multiples of the golden ratio are spread evenly modulo 1.
     priority = answers.rows * 0.6180339887498949 % 1
-    for rank in np.unique(answers.low):
-        members = np.flatnonzero(answers.low == rank)
-        priority[members[np.argsort(priority[members])[:_INDUCING_PER_GRADE]]] -= 1
+    groups = [(answers.low == rank, _INDUCING_PER_GRADE) for rank in np.unique(answers.low)]
+    for belongs, kept in [*groups, (np.isin(answers.annotator, trusted), EXACT_ANSWERS // 3)]:
+        members = np.flatnonzero(belongs)
+        priority[members[np.argsort(priority[members])[:kept]]] -= 1
     return np.sort(np.argsort(priority, kind="stable")[:EXACT_ANSWERS])
+
+
+def _matched(
+    means: np.ndarray, variances: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of mixtures, whose members lie along the first axis."""
+    shares = 1 / len(means) if weights is None else weights / weights.sum(axis=0)
+    mean = (shares * means).sum(axis=0)
+    return mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0)

@@ -11,6 +11,8 @@ from ..._core import Answers
 #: Imagined answers of each kind that everyone starts with: most people are mostly right.
 BENEFIT_OF_DOUBT = np.array([4.0, 0.1, 0.1, 0.15])
 USUAL_HABITS = BENEFIT_OF_DOUBT / BENEFIT_OF_DOUBT.sum()
+#: A trusted annotator's habits, whatever the others say.
+_TRUSTED = np.array([0.997, 0.001, 0.001, 0.001])
 RIGHT, HIGH, LOW, RANDOM = range(4)
 
 
@@ -38,8 +40,11 @@ def explanations(answers: Answers, habits: np.ndarray, proba: np.ndarray) -> np.
     return joint / joint.sum(axis=(1, 2), keepdims=True)
 
 
-def learnt_habits(annotator: np.ndarray, joint: np.ndarray, n_slots: int) -> np.ndarray:
+def learnt_habits(
+    annotator: np.ndarray, joint: np.ndarray, n_slots: int, trusted: tuple[int, ...]
+) -> np.ndarray:
     """A step of expectation-maximisation, given each answer's weighted ``explanations``."""
     counts = np.tile(BENEFIT_OF_DOUBT, (n_slots, 1))
     np.add.at(counts, annotator + 1, joint.sum(axis=2))
+    counts[np.isin(np.arange(n_slots) - 1, trusted)] = _TRUSTED
     return counts / counts.sum(axis=1, keepdims=True)

@@ -14,6 +14,12 @@ _ROOT_HALF = math.sqrt(0.5)
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
+def cuts_by_width(n_grades: int) -> np.ndarray:
+    """The matrix that turns the inner grades' widths into cuts, which are centred on 0."""
+    above = np.tri(n_grades - 1, max(n_grades - 2, 0), -1)
+    return above - above.sum(axis=0) / max(len(above), 1)
+
+
 def grade_probabilities(mean: np.ndarray, variance: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     """The mass between each pair of neighbouring cuts, accurate in both tails."""
     z = (cuts - mean[:, None]) / np.sqrt(variance)[:, None]

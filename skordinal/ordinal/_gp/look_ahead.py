@@ -1,5 +1,6 @@
 """What an answer would do to GPOR's predictions, in closed form."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ from .expected_cost import expected_costs, expected_gains
 from .fit import Fit
 from .habits import confusions
 from .intervals import grade_moments, mixed
+
+#: Up to this many candidates, all their covariances are worked out at once.
+_MOST_SQUARED = 2000
 
 
 class Outcomes(NamedTuple):
@@ -43,15 +47,19 @@ class LookAhead:
         references: np.ndarray,
         annotator: int,
     ) -> None:
-        prior, posterior = fit.prior, fit.posterior
-        self._fit, self._points = fit, prior.points(X[candidates], candidates)
+        prior, layout = fit.prior, fit.prior.layout
+        self._fit = fit
+        self._points = layout.points(X[candidates], candidates, np.full(len(candidates), annotator))
         self._habits = prior.habits_of(np.array([annotator]))[0]
-        self._mean, self._variance = posterior.moments(self._points)
+        self._mean, self._variance, self._reference_mean, variance, self._covariance = fit.joint(
+            self._points, layout.points(X[references])
+        )
+        self._reference_variance = variance + prior.noise
         self._assumed: list[np.ndarray] = []
 
         self.low = np.zeros(len(candidates), dtype=np.intp)
         self.high = np.full(len(candidates), prior.n_grades - 1)
-        answers = fit.sites.answers
+        answers = fit.answers
         own = np.flatnonzero((answers.annotator == annotator) & ~answers.exact)
         if len(own):
             _, here, there = np.intersect1d(candidates, answers.rows[own], return_indices=True)
@@ -60,10 +68,8 @@ class LookAhead:
                 sites, (mean, variance) = own[there], fit.cavities
                 self.low[here], self.high[here] = answers.low[sites], answers.high[sites]
                 self._mean[here] = mean[sites]
-                self._variance[here] = variance[sites] - prior.own_noise
+                self._variance[here] = np.maximum(variance[sites] - prior.own_noise, 1e-9)
 
-        self._reference_mean, self._reference_variance = fit.latent(X[references])
-        self._covariance = posterior.covariance(self._points, prior.points(X[references]))
         # A reference row stands for many; what its own answer would teach it, it does not.
         self._is_other = candidates[:, None] != references
 
@@ -112,8 +118,7 @@ class LookAhead:
 
     def assume_answered(self, index: int, outcomes: Outcomes) -> None:
         """Shrink the covariances as an average answer about candidate ``index`` would."""
-        point = self._points.taken(slice(index, index + 1))
-        to_candidates = self._fit.posterior.covariance(point, self._points)[0]
+        to_candidates = self._covariance_to_candidates(index)
         for earlier in self._assumed:
             to_candidates -= earlier[index] * earlier
         strength = np.sqrt(max(outcomes.chance[index] @ outcomes.curvature[index], 0))
@@ -125,6 +130,15 @@ class LookAhead:
         self._reference_variance = np.maximum(
             self._reference_variance - to_references**2, self._fit.prior.noise
         )
+
+    def _covariance_to_candidates(self, index: int) -> np.ndarray:
+        if len(self._mean) <= _MOST_SQUARED:
+            return self._among_candidates[index].copy()
+        return self._fit.joint(self._points.taken(slice(index, index + 1)), self._points)[-1][0]
+
+    @cached_property
+    def _among_candidates(self) -> np.ndarray:
+        return self._fit.joint(self._points, self._points)[-1]
 
 
 def _single(*arrays: np.ndarray) -> list[np.ndarray]:

@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._core import Answers, cost_matrix, map_blocks
+from ..._core import Answers, Block, cost_matrix, map_blocks, one_blas_thread
 from .._model import Ability, RankModel, decide
+from . import storage
 from .calibration import forecast, no_forecasts, variance_factor
 from .fit import Fit
-from .habits import USUAL_HABITS
-from .inference import Sites
+from .hyperprior import Hyperprior
 from .intervals import grade_probabilities
-from .prior import Prior
+from .layout import Layout
+from .learning import learnt
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +27,20 @@ class GPORModel(RankModel):
     fitted: Fit | None = None
     #: In a pool, what was foretold of each answer, by which the confidence is corrected.
     forecasts: np.ndarray = field(default_factory=no_forecasts)
+    blocks: tuple[Block, ...] = ()
+    trusted: tuple[int, ...] = ()
 
     can = Ability.PROBABILITIES | Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES
+    can |= Ability.POSTERIOR
 
     def fit_for(self, X: np.ndarray) -> Fit:
         """The fit so far, which before any answer is the prior for rows like ``X``."""
-        return self.fitted or Fit.blank(self.n_grades, X.shape[1])
+        return self.fitted or Fit.blank(self._hyperprior(Layout.of(X, self.blocks)))
 
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        old = self.fit_for(X).sites
+        old = self.fit_for(X).sites[0]
         return self.refitted(
-            np.vstack([old.X, X]),
+            np.vstack([old.points.X, X]),
             np.concatenate([old.answers.low, ranks]),
             np.concatenate([old.weights, np.ones(len(X)) if weights is None else weights]),
         )
@@ -44,15 +48,18 @@ class GPORModel(RankModel):
     def refitted(self, X: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> Self:
         """This model on rows that begin with its own, though their scaling may have shifted."""
         answers = Answers.of(np.arange(len(X)), ranks)
-        return replace(self, fitted=self.fit_for(X).given(X, answers, weights))
+        hyperprior = self._hyperprior(Layout.of(X, self.blocks))
+        return replace(self, fitted=learnt(self.fit_for(X), hyperprior, X, answers, weights))
 
     def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
         if not len(answers):
             return replace(self, fitted=None, forecasts=no_forecasts())
-        fitted = self.fit_for(X).given(X[answers.rows], answers, np.ones(len(answers)))
+        old = self.fit_for(X)
+        hyperprior = self._hyperprior(old.prior.layout)
+        fitted = learnt(old, hyperprior, X[answers.rows], answers, np.ones(len(answers)))
         forecasts = no_forecasts(len(answers))
         if self.fitted:
-            here, there = answers.shared_with(self.fitted.sites.answers)
+            here, there = answers.shared_with(self.fitted.answers)
             forecasts[here] = self.forecasts[there]
             # With several annotators, a surprise says more about them than about the model.
             if n_known and not fitted.prior.has_annotators:
@@ -77,38 +84,59 @@ class GPORModel(RankModel):
             return decide(self.predict_proba(X), costs)
         # The median grade is the one that holds the mean, so the variance is not needed.
         fit = self.fit_for(X)
-        mean, points = fit.posterior.mean, fit.prior.points
-        means = map_blocks(lambda block: mean(points(X[block])), len(X), _BLOCK_ROWS)
+        means = map_blocks(lambda block: fit.mean(X[block]), len(X), _BLOCK_ROWS)
         return np.searchsorted(fit.prior.cuts, np.concatenate(means))
+
+    @one_blas_thread()
+    def sample_proba(self, X: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Probabilities of shape (n_draws, n_rows, n_grades), under joint posterior draws.
+
+        The time is cubic in the rows, so give it up to about a thousand.
+        """
+        return self.fit_for(X).sample_proba(X, n_draws, rng)
+
+    def held_out_proba(self, X: np.ndarray) -> np.ndarray:
+        """For each answer about the pool ``X``, the probabilities that all the others give."""
+        fit = self.fit_for(X)
+        if not len(fit.answers):
+            return np.zeros((0, self.n_grades))
+        mean, variance = fit.cavities
+        return grade_probabilities(mean, self._variance_factor * variance, fit.prior.cuts)
 
     def importances(self, X: np.ndarray) -> np.ndarray:
         """Each feature's share of the relevance. One that is constant in ``X`` has none."""
-        relevances = self.fit_for(X).prior.relevances
-        varies = (X[0] != X).any(axis=0)
-        relevances = relevances * varies if varies.any() else relevances
-        return relevances / relevances.sum()
+        prior = self.fit_for(X).prior
+        shares = prior.relevances * prior.layout.variances
+        return shares / shares.sum()
 
     def numbers(self) -> dict[str, Any] | None:
         if self.fitted is None:
             return None
-        return {
-            "offsets": self.fitted.prior.offsets.tolist(),
-            "log_widths": self.fitted.prior.log_widths.tolist(),
-            "habits": self.fitted.prior.habits.tolist(),
-            "precision": self.fitted.sites.precision.tolist(),
-            "target": self.fitted.sites.target.tolist(),
-            "forecasts": self.forecasts.tolist(),
-            "n_tuned": self.fitted.n_tuned,
-        }
+        return storage.numbers_of(self.fitted) | {"forecasts": self.forecasts.tolist()}
 
     def restored(self, X: np.ndarray, answers: Answers, numbers: dict[str, Any] | None) -> Self:
         if numbers is None:
             return self.taught(X, answers, 0)
-        offsets, log_widths, habits, precision, target = (
-            np.array(numbers[name], dtype=float)
-            for name in ("offsets", "log_widths", "habits", "precision", "target")
-        )
-        prior = Prior(self.n_grades, offsets, log_widths, habits.reshape(-1, len(USUAL_HABITS)))
-        sites = Sites(X[answers.rows], answers, np.ones(len(answers)), precision, target)
-        fitted = Fit.of(prior, sites, numbers["n_tuned"])
+        hyperprior, weights = self._hyperprior(Layout.of(X, self.blocks)), np.ones(len(answers))
+        fitted = storage.resumed(numbers, hyperprior, X[answers.rows], answers, weights)
         return replace(self, fitted=fitted, forecasts=np.array(numbers["forecasts"], dtype=float))
+
+    def stored(self) -> dict[str, Any]:
+        """All that predicting needs, as plain values and arrays, for ``restore``."""
+        if self.fitted is None:
+            raise ValueError("There is no model to store yet. Grade some rows first.")
+        return {"kind": "gpor", "forecasts": self.forecasts} | storage.arrays_of(self.fitted)
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        fitted = storage.predictor(stored)
+        model = cls(fitted.prior.n_grades, fitted, np.array(stored["forecasts"], dtype=float))
+        # Arrays that do not fit together raise here, in NumPy's products.
+        model.predict_proba(fitted.posteriors[0].basis.X[:1])
+        return model
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, fitted=storage.unpickled(state["fitted"]))
+
+    def _hyperprior(self, layout: Layout) -> Hyperprior:
+        return Hyperprior(self.n_grades, layout, self.trusted)

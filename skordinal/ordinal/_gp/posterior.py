@@ -6,15 +6,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..._core import require_memory
-from .prior import Points, Prior
+from .layout import Points
+from .prior import Prior
 
 _LEAST_VARIANCE = 1e-9
 _JITTER = 1e-6
+_NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """With k the covariances to ``basis``: mean kᵀ·weights, and covariance less by kᵀ·shrink·k."""
+    """With k the covariances to ``basis``: the prior, moved by kᵀ·weights and less kᵀ·shrink·k."""
 
     prior: Prior
     basis: Points
@@ -24,25 +26,42 @@ class Posterior:
     basis_inverse: np.ndarray | None = None
 
     def mean(self, points: Points) -> np.ndarray:
-        return self.prior.covariance(points, self.basis) @ self.weights
+        return self.prior.mean(points) + self.prior.covariance(points, self.basis) @ self.weights
 
     def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance at each point, its own noise left out."""
-        to_basis = self.prior.covariance(points, self.basis)
+        return self._moments(points, self.prior.covariance(points, self.basis))
+
+    def _moments(self, points: Points, to_basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         explained = np.einsum("ij,ij->i", to_basis @ self.shrink, to_basis)
         variance = np.maximum(self.prior.variance(points) - explained, _LEAST_VARIANCE)
-        return to_basis @ self.weights, variance
+        return self.prior.mean(points) + to_basis @ self.weights, variance
 
-    def covariance(self, few: Points, many: Points) -> np.ndarray:
-        shrunk = self.prior.covariance(few, self.basis) @ self.shrink
-        return self.prior.covariance(few, many) - shrunk @ self.prior.covariance(self.basis, many)
+    def joint(self, few: Points, many: Points) -> tuple[np.ndarray, ...]:
+        """The ``moments`` of both sets of points, and the covariance between them."""
+        near, far = self.prior.covariance(few, self.basis), self.prior.covariance(many, self.basis)
+        covariance = self.prior.covariance(many, few).T - near @ self.shrink @ far.T
+        return *self._moments(few, near), *self._moments(many, far), covariance
 
-    def observed(self, point: Points, target: float, noise: float) -> "Posterior":
-        """This posterior on inducing points after one more target, without a pass over the rest."""
+    def sample(self, points: Points, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Joint draws of the latent function at ``points``, without noise."""
+        to_basis = self.prior.covariance(points, self.basis)
+        covariance = self.prior.covariance(points, points) - to_basis @ self.shrink @ to_basis.T
+        # With pivots, since copies of a row make it singular. What is left out is negligible.
+        least = _NEGLIGIBLE * covariance.diagonal().mean()
+        factor, pivots, rank, _ = lapack.dpstrf(covariance.T, least, lower=True, overwrite_a=True)
+        draws = np.empty((n_draws, len(covariance)))
+        draws[:, pivots - 1] = rng.standard_normal((n_draws, rank)) @ np.tril(factor[:, :rank]).T
+        return self.prior.mean(points) + to_basis @ self.weights + draws
+
+    def observed(self, point: Points, target: float, noise: float, count: int = 1) -> "Posterior":
+        """This posterior on inducing points with one more target, or with ``count=-1`` less."""
         assert self.basis_inverse is not None
         mean, variance = self.moments(point)
-        direction = (self.basis_inverse - self.shrink) @ self.prior.covariance(point, self.basis)[0]
-        gain = direction / (variance + noise)
+        to_basis = self.prior.covariance(point, self.basis)[0]
+        direction = (self.basis_inverse - self.shrink) @ to_basis
+        induced = to_basis @ direction
+        gain = direction / (induced + count * (variance - induced + noise))
         return replace(
             self,
             weights=self.weights + gain * (target - mean),
@@ -55,19 +74,19 @@ class ExactRegression:
 
     def __init__(self, prior: Prior, points: Points) -> None:
         self._prior, self._points = prior, points
-        self._covariance = prior.covariance(points, points)
+        self._mean, self._covariance = prior.mean(points), prior.covariance(points, points)
 
     def held_out(self, targets: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance at each point, given all the targets but its own."""
         root = inverse_root(self._covariance, noise)
         variance = 1 / np.einsum("ij,ij->j", root, root)
-        mean = targets - variance * (root.T @ (root @ targets))
+        mean = targets - variance * (root.T @ (root @ (targets - self._mean)))
         return mean, np.maximum(variance - noise, _LEAST_VARIANCE)
 
     def posterior(self, targets: np.ndarray, noise: np.ndarray) -> Posterior:
         root = inverse_root(self._covariance, noise)
         shrink = root.T @ root
-        return Posterior(self._prior, self._points, shrink @ targets, shrink)
+        return Posterior(self._prior, self._points, shrink @ (targets - self._mean), shrink)
 
 
 class InducedRegression:
@@ -78,11 +97,11 @@ class InducedRegression:
 
     def __init__(self, prior: Prior, points: Points, basis: Points) -> None:
         require_memory(
-            3 * 8 * len(points.norms) * len(basis.norms),
-            f"GPOR on {len(points.norms):,} labelled rows",
+            3 * 8 * len(points.X) * len(basis.X),
+            f"GPOR on {len(points.X):,} labelled rows",
             "Train on a sample, or use KELMORClassifier(n_components=500).",
         )
-        self._prior, self._basis = prior, basis
+        self._prior, self._basis, self._mean = prior, basis, prior.mean(points)
         self._whiten = inverse_root(prior.covariance(basis, basis), _JITTER * prior.variance(basis))
         self._features = prior.covariance(points, basis) @ self._whiten.T
         explained = np.einsum("ij,ij->i", self._features, self._features)
@@ -93,7 +112,7 @@ class InducedRegression:
         spread = self._features @ root.T
         variance = np.einsum("ij,ij->i", spread, spread)
         kept = np.maximum(1 - variance / (noise + self._rest), 1e-9)
-        mean = targets - (targets - self._features @ coefficients) / kept
+        mean = targets - (targets - self._mean - self._features @ coefficients) / kept
         return mean, np.maximum(variance / kept + self._rest, _LEAST_VARIANCE)
 
     def posterior(self, targets: np.ndarray, noise: np.ndarray) -> Posterior:
@@ -106,7 +125,7 @@ class InducedRegression:
         scale = (noise + self._rest) ** -0.5
         scaled = self._features * scale[:, None]
         root = inverse_root(scaled.T @ scaled, 1.0)
-        return root.T @ (root @ ((targets * scale) @ scaled)), root
+        return root.T @ (root @ (((targets - self._mean) * scale) @ scaled)), root
 
 
 def inverse_root(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:

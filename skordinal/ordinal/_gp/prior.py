@@ -1,66 +1,64 @@
-"""The hyperparameters, and the covariance and cuts that they define."""
+"""One setting of the hyperparameters, and the Gaussian process and cuts that it defines."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from .habits import USUAL_HABITS
 from .intervals import FAR
+from .layout import Layout, Points
 from .matern import matern_with_slope, to_covariance
 
-# The prior of each logarithm: (median of the value itself, deviation of its logarithm).
-# Variances are in units of (grades / 3)², since the latent scale grows with the grades.
-LINEAR = (0.7, 1.5)
-SMOOTH = (0.6, 1.3)
-SHARPNESS = (0.7, 1.1)
-NOISE = (0.18, 2.0)
-RELEVANCE = (1.0, 1.5)
-WIDTH_DEVIATION = 0.5
-#: The relevances have Student's t for a prior: most are alike, and a few far apart.
-FREEDOM = 3
-#: Past this many features, the relevances are held closer together, lest they overfit.
-WIDE = 64
-
-_CONSTANT = 1.0
+#: The deviation of the hints' slope, as a share of the slope expected.
+HINT_DOUBT = 0.6
+#: The variance of an annotator's shift from the scale of a trusted one.
+_SHIFT = 1.0
 #: Keeps two answers about one row from making the covariance singular.
 _NUGGET = 0.002
 
 
-class Points(NamedTuple):
-    """Places on the latent function: plain rows or, with ``rows`` given, answers about them."""
+class Sizes(NamedTuple):
+    """The variance of each part of the latent value, and two numbers that shape the parts."""
 
-    features: np.ndarray  #: weighted by relevance
-    norms: np.ndarray  #: squared
-    rows: np.ndarray | None = None
-
-    def taken(self, which: slice) -> "Points":
-        return Points._make(None if field is None else field[which] for field in self)
+    linear: float
+    curves: float
+    smooth: float
+    constant: float
+    noise: float
+    sharpness: float  #: of the smooth part
+    slope: float  #: expected, on the hints' joint score
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """One setting of the hyperparameters.
+    """What is believed of the latent function before any answer.
 
-    ``offsets`` holds their logarithms, as deviations from the prior's centre: the linear and
-    Matérn variances, the sharpness, the noise and a relevance per feature. ``log_widths`` sizes
-    the inner grades. ``habits`` has a row for the anonymous annotator and for each named one, but
-    only when several have answered; all answers about a row then share its noise.
+    ``habits`` has a row for the anonymous annotator and for each named one, but only when
+    several have answered. All answers about a row then share its noise and, if some annotators
+    are ``trusted``, each of the others sees the latent value with a shift of their own.
     """
 
-    n_grades: int
-    offsets: np.ndarray
-    log_widths: np.ndarray
+    layout: Layout
+    sizes: Sizes
+    relevances: np.ndarray
+    cuts: np.ndarray
     habits: np.ndarray
+    trusted: tuple[int, ...] = ()
 
     @classmethod
-    def centred(cls, n_grades: int, n_features: int) -> "Prior":
-        widths, habits = np.zeros(max(n_grades - 2, 0)), np.zeros((0, len(USUAL_HABITS)))
-        return cls(n_grades, np.zeros(4 + n_features), widths, habits)
+    def mean_of(cls, priors: list["Prior"]) -> "Prior":
+        sizes, relevances, cuts, habits = (
+            np.mean([getattr(prior, name) for prior in priors], axis=0)
+            for name in ("sizes", "relevances", "cuts", "habits")
+        )
+        return replace(
+            priors[0], sizes=Sizes(*sizes), relevances=relevances, cuts=cuts, habits=habits
+        )
 
     def for_annotators(self, annotator: np.ndarray) -> "Prior":
-        """These hyperparameters, with room for the annotators of some answers."""
+        """This prior, with room for the annotators of some answers."""
         count = annotator.max() + 2 if len(annotator) and np.ptp(annotator) else 0
         if count == len(self.habits):
             return self
@@ -70,93 +68,75 @@ class Prior:
         """The habits of each annotator; the usual ones for a newcomer."""
         return np.vstack([self.habits, USUAL_HABITS])[np.minimum(annotator + 1, len(self.habits))]
 
-    def moved_to(self, offsets: np.ndarray) -> "Prior":
-        return Prior(self.n_grades, offsets, self.log_widths, self.habits)
+    @property
+    def n_grades(self) -> int:
+        return len(self.cuts) + 1
 
     @property
     def has_annotators(self) -> bool:
         return len(self.habits) > 0
 
-    @cached_property
-    def values(self) -> np.ndarray:
-        centre, deviation = self._spread
-        return centre * np.exp(deviation * self.offsets)
-
     @property
     def noise(self) -> float:
-        return self.values[3]
-
-    @property
-    def relevances(self) -> np.ndarray:
-        return self.values[4:]
-
-    @cached_property
-    def cuts(self) -> np.ndarray:
-        if self.n_grades < 2:
-            return np.zeros(0)
-        cuts = np.concatenate([[0], np.exp(self.log_widths).cumsum()])
-        return cuts - cuts.mean()
-
-    @cached_property
-    def edges(self) -> np.ndarray:
-        """Rank k is the interval from ``edges[k]`` to ``edges[k + 1]``."""
-        return np.concatenate([[-FAR], self.cuts, [FAR]])
-
-    def penalty(self) -> tuple[float, np.ndarray]:
-        """−log of the offsets' prior density, up to a constant, and its gradient."""
-        normal, heavy = self.offsets[:4], self.offsets[4:]
-        value = normal @ normal + (FREEDOM + 1) * np.log1p(heavy**2 / FREEDOM).sum()
-        return value / 2, np.concatenate([normal, (FREEDOM + 1) * heavy / (FREEDOM + heavy**2)])
+        return self.sizes.noise
 
     @property
     def own_noise(self) -> float:
         """The variance of the noise that an answer shares with no other."""
         return _NUGGET if self.has_annotators else self.noise
 
-    def points(self, X: np.ndarray, rows: np.ndarray | None = None) -> Points:
-        features = X * np.sqrt(self.relevances / X.shape[1])
-        norms = np.einsum("ij,ij->i", features, features)
-        return Points(features, norms, rows if self.has_annotators else None)
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Rank k is the interval from ``edges[k]`` to ``edges[k + 1]``."""
+        return np.concatenate([[-FAR], self.cuts, [FAR]])
+
+    def mean(self, points: Points) -> np.ndarray:
+        return self.sizes.slope * points.extras[:, -1]
 
     def covariance(self, one: Points, other: Points) -> np.ndarray:
         """The prior covariance of two sets of points, their own noise left out."""
-        matrix = one.features @ other.features.T
-        linear, smooth, sharpness = self.values[:3]
-        to_covariance(matrix, one.norms, other.norms, linear, smooth, sharpness, _CONSTANT)
-        return self._with_shared_noise(matrix, one, other)
+        sizes, relevances = self.sizes, self.relevances
+        matrix = one.X @ (other.X * relevances).T
+        norms = one.squares @ relevances, other.squares @ relevances
+        to_covariance(matrix, *norms, sizes.linear, sizes.smooth, sizes.sharpness, sizes.constant)
+        return self._completed(matrix, one, other)
 
     def variance(self, points: Points) -> np.ndarray:
         """The diagonal of ``covariance(points, points)``."""
-        variance = self.values[0] * points.norms + (self.values[1] + _CONSTANT)
-        return variance if points.rows is None else variance + self.noise
+        sizes, extras = self.sizes, points.extras
+        variance = points.squares @ (sizes.linear * self.relevances) + sizes.smooth + sizes.constant
+        variance += extras**2 @ self._extra_weights
+        if self.has_annotators and points.annotator is not None:
+            variance += self.noise + self._shifts(points.annotator)
+        return variance
 
     def covariance_with_gradient(self, points: Points) -> tuple[np.ndarray, "_Gradient"]:
         """``covariance(points, points)``, and a way to differentiate through it."""
-        linear, smooth, sharpness = self.values[:3]
-        matrix = points.features @ points.features.T
-        matern, slopes = matern_with_slope(matrix, points.norms, sharpness)
-        matrix *= linear
-        matrix += smooth * matern + _CONSTANT
-        matrix = self._with_shared_noise(matrix, points, points)
-        return matrix, _Gradient(self, points, matern, slopes)
+        sizes = self.sizes
+        matrix = points.X @ (points.X * self.relevances).T
+        matern, slopes = matern_with_slope(matrix, matrix.diagonal().copy(), sizes.sharpness)
+        matrix *= sizes.linear
+        matrix += sizes.smooth * matern + sizes.constant
+        return self._completed(matrix, points, points), _Gradient(self, points, matern, slopes)
 
-    def _with_shared_noise(self, matrix: np.ndarray, one: Points, other: Points) -> np.ndarray:
-        if one.rows is not None and other.rows is not None:
-            matrix += self.noise * (one.rows[:, None] == other.rows)
+    def _completed(self, matrix: np.ndarray, one: Points, other: Points) -> np.ndarray:
+        """Add the curves, the hints and what answers share."""
+        matrix += one.extras @ (other.extras * self._extra_weights).T
+        if self.has_annotators and one.annotator is not None and other.annotator is not None:
+            matrix += self.noise * np.equal.outer(one.rows, other.rows)  # type: ignore[arg-type]
+            if self.trusted:
+                same = np.equal.outer(one.annotator, other.annotator)
+                matrix += same * self._shifts(other.annotator)
         return matrix
 
-    @property
-    def _spread(self) -> tuple[np.ndarray, np.ndarray]:
-        return _hyperprior(self.n_grades, len(self.offsets) - 4)
+    def _shifts(self, annotator: np.ndarray) -> np.ndarray:
+        """The prior variance of each annotator's shift."""
+        return _SHIFT * bool(self.trusted) * ~np.isin(annotator, self.trusted)
 
-
-@lru_cache(maxsize=8)
-def _hyperprior(n_grades: int, n_features: int) -> tuple[np.ndarray, np.ndarray]:
-    """The centre of each hyperparameter's prior, and the deviation of its logarithm."""
-    relevance = (RELEVANCE[0], RELEVANCE[1] * min(1, WIDE / n_features) ** 0.5)
-    centre, deviation = np.transpose([LINEAR, SMOOTH, SHARPNESS, NOISE] + [relevance] * n_features)
-    centre[[0, 1, 3]] *= (n_grades / 3) ** 2
-    return centre, deviation
+    @cached_property
+    def _extra_weights(self) -> np.ndarray:
+        ramps = self.sizes.curves * self.relevances[self.layout.ramp_owners]
+        return np.append(ramps, (HINT_DOUBT * self.sizes.slope) ** 2)
 
 
 class _Gradient(NamedTuple):
@@ -165,21 +145,34 @@ class _Gradient(NamedTuple):
     matern: np.ndarray
     slopes: np.ndarray
 
-    def __call__(self, by_covariance: np.ndarray, by_own_noise: np.ndarray) -> np.ndarray:
-        """The gradient in ``offsets``, given those in the covariance and each answer's noise."""
-        prior, (features, _, rows) = self.prior, self.points
-        linear, smooth, _, noise = prior.values[:4]
+    def __call__(
+        self, by_mean: np.ndarray, by_covariance: np.ndarray, by_own_noise: np.ndarray
+    ) -> tuple[Sizes, np.ndarray]:
+        """From the gradients in the points' moments, those in the log sizes and log relevances."""
+        prior, (X, squares, extras, rows, _) = self.prior, self.points
+        sizes, owners = prior.sizes, prior.layout.ramp_owners
         by_distance = by_covariance * self.slopes
-        # Σᵢⱼ Wᵢⱼ(xᵢ − xⱼ)² = 2·Σᵢ xᵢ(xᵢ·ΣⱼWᵢⱼ − ΣⱼWᵢⱼxⱼ), for every feature at once.
-        spread = by_distance.sum(axis=1)[:, None] * features - by_distance @ features
-        through_matern = 2 * smooth * np.einsum("ij,ij->j", spread, features)
-        through_linear = linear * np.einsum("ij,ij->j", by_covariance @ features, features)
+        # Σᵢⱼ Wᵢⱼ(xᵢ − xⱼ)² = 2·Σᵢ (xᵢ²·ΣⱼWᵢⱼ − xᵢ·ΣⱼWᵢⱼxⱼ), for every feature at once.
+        spread = by_distance.sum(axis=1) @ squares - _quadratic(by_distance, X)
+        through_matern = 2 * sizes.smooth * prior.relevances * spread
+        through_linear = sizes.linear * prior.relevances * _quadratic(by_covariance, X)
+        through_extras = prior._extra_weights * _quadratic(by_covariance, extras)
+        through_curves = np.bincount(owners, through_extras[:-1], X.shape[1])
 
-        by_noise = by_own_noise if rows is None else by_covariance[rows[:, None] == rows]
-        first = [
-            through_linear.sum(),
-            smooth * np.vdot(by_covariance, self.matern),
-            through_matern.sum(),
-            noise * by_noise.sum(),
-        ]
-        return np.concatenate([first, through_linear + through_matern]) * prior._spread[1]
+        if prior.has_annotators:
+            by_own_noise = by_covariance[np.equal.outer(rows, rows)]  # type: ignore[arg-type]
+        by_sizes = Sizes(
+            linear=through_linear.sum(),
+            curves=through_curves.sum(),
+            smooth=sizes.smooth * np.vdot(by_covariance, self.matern),
+            constant=sizes.constant * by_covariance.sum(),
+            noise=sizes.noise * by_own_noise.sum(),
+            sharpness=through_matern.sum(),
+            slope=2 * through_extras[-1] + by_mean @ prior.mean(self.points),
+        )
+        return by_sizes, through_linear + through_curves + through_matern
+
+
+def _quadratic(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """xᵀ·matrix·x for each column x."""
+    return np.einsum("ij,ij->j", matrix @ columns, columns)

@@ -5,8 +5,10 @@ import pytest
 
 from skordinal._core import Answers, cost_matrix
 from skordinal.ordinal import Fit, LookAhead, grade_probabilities, row_costs
-from skordinal.ordinal._gp.inference import Sites, matched
+from skordinal.ordinal._gp.chain import Draw
+from skordinal.ordinal._gp.inference import Sites, matched, settle
 from skordinal.ordinal._gp.model import GPORModel
+from skordinal.ordinal._gp.posterior import ExactRegression
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 RANKS = np.digitize(X[:, 0] + 0.5 * X[:, 1] ** 2, [-0.3, 0.5, 1.2])
@@ -16,7 +18,19 @@ COSTS = ["absolute", None, [[0, 1, 2, 9], [3, 0, 1, 1], [4, 2, 0, 1], [9, 5, 2, 
 
 
 def fitted(answers):
-    return GPORModel(4).taught(X, answers, 0).fitted
+    prior, sites = GPORModel(4).taught(X, answers, 0).fitted.rough.draws[0]
+    return single(*settle(prior, sites, ExactRegression(prior, sites.points), 10))
+
+
+def single(prior, sites):
+    return Fit.of([Draw(prior, sites)], np.zeros(0), 0)
+
+
+def with_site(fit, new, precision, target):
+    (old,), answers = fit.sites, fit.answers + new
+    points = fit.prior.layout.points(X[answers.rows], answers.rows, answers.annotator)
+    numbers = np.ones(len(answers)), np.r_[old.precision, precision], np.r_[old.target, target]
+    return single(fit.prior, Sites(points, answers, *numbers))
 
 
 def cost_by_definition(fit, costs):
@@ -26,14 +40,14 @@ def cost_by_definition(fit, costs):
 
 def refitted(fit, row, low, high, annotator):
     """The chance of an answer, and the model solved again with one more site for it."""
-    prior, old, new = fit.prior, fit.sites, Answers.of([row], [low], [high], annotator)
-    mean, variance = fit.posterior.moments(prior.points(X[[row]], new.rows))
+    prior, new = fit.prior, Answers.of([row], [low], [high], annotator)
+    mean, variance = fit.posteriors[0].moments(
+        prior.layout.points(X[[row]], new.rows, new.annotator)
+    )
     variance = variance + prior.own_noise
     precision, target = matched(prior, new, mean, variance)
-    answers = old.answers + new
-    numbers = np.ones(len(answers)), np.r_[old.precision, precision], np.r_[old.target, target]
     chance = grade_probabilities(mean, variance, prior.cuts)[0, low : high + 1].sum()
-    return chance, Fit.of(prior, Sites(X[answers.rows], answers, *numbers), 0)
+    return chance, with_site(fit, new, precision, target)
 
 
 def gain_by_refitting(fit, row, outcomes, costs, annotator=-1):
@@ -63,7 +77,7 @@ def test_gains_equal_refitting_for_every_candidate_and_grade(cost):
 
 def with_habits(habits):
     fit = fitted(Answers.of(range(12), RANKS[:12], annotator=np.arange(12) % 2))
-    return Fit.of(replace(fit.prior, habits=np.tile(habits, (3, 1))), fit.sites, 0)
+    return single(replace(fit.prior, habits=np.tile(habits, (3, 1))), fit.sites[0])
 
 
 def test_a_careless_annotator_promises_less_and_a_random_one_nothing():
@@ -92,26 +106,24 @@ def test_narrowing_a_range_moves_the_model_as_replacing_the_answer_does():
     outcomes = LookAhead(fit, X, np.array([row]), REFERENCES, -1).outcomes()
     assert outcomes.chance[0, [0, 3]].tolist() == [0, 0]
 
-    points = fit.prior.points(X[REFERENCES])
-    covariance = fit.posterior.covariance(fit.prior.points(X[[row]]), points)[0]
+    points = fit.prior.layout.points
+    covariance = fit.joint(points(X[[row]]), points(X[REFERENCES]))[-1][0]
     for rank in (1, 2):
-        _, replaced = refitted(Fit.of(fit.prior, fit.sites[:10], 0), row, rank, rank, -1)
-        moved = fit.posterior.mean(points) + outcomes.slope[0, rank] * covariance
-        np.testing.assert_allclose(moved, replaced.posterior.mean(points), atol=0.01)
+        _, replaced = refitted(single(fit.prior, fit.sites[0][:10]), row, rank, rank, -1)
+        moved = fit.mean(X[REFERENCES]) + outcomes.slope[0, rank] * covariance
+        np.testing.assert_allclose(moved, replaced.mean(X[REFERENCES]), atol=0.01)
 
 
 def test_an_assumed_answer_is_a_refit_on_an_unsurprising_target():
     fit, costs = fitted(Answers.of(range(6), RANKS[:6])), cost_matrix("absolute", 4)
-    prior, rows = fit.prior, np.arange(10, 20)
+    rows = np.arange(10, 20)
     look_ahead = LookAhead(fit, X, rows, REFERENCES, -1)
     for index in (0, 3):
         outcomes = look_ahead.outcomes()
         look_ahead.assume_answered(index, outcomes)
         mean, variance = fit.latent(X[rows[[index]]])
         precision = 1 / (1 / (outcomes.chance[index] @ outcomes.curvature[index]) - variance)
-        old, answers = fit.sites, fit.sites.answers + Answers.of(rows[[index]], [0])
-        sites = np.ones(len(answers)), np.r_[old.precision, precision], np.r_[old.target, mean]
-        fit = Fit.of(prior, Sites(X[answers.rows], answers, *sites), 0)
+        fit = with_site(fit, Answers.of(rows[[index]], [0]), precision, mean)
 
     fresh = LookAhead(fit, X, rows, REFERENCES, -1)
     ours, expected = (each.gains(each.outcomes(), WEIGHTS, costs) for each in (look_ahead, fresh))
