@@ -33,6 +33,10 @@ class Space:
         return space
 
     @property
+    def has_pipeline(self) -> bool:
+        return self._transformers is not None
+
+    @property
     def scaler(self) -> Any:
         return self._scaler
 

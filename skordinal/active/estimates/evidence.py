@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._core import Answers
-from ...ordinal import Ability, decide, grade_probabilities
+from ...ordinal import Ability, decide
 from .._engine import Engine, without
 from .._ledger import Ledger
 
@@ -123,9 +123,8 @@ class Evidence:
     def _held_out(self) -> np.ndarray:
         """For each answer, the probabilities by the other answers alone."""
         X, answers = self.engine.X, self.answers
-        if Ability.ANNOTATORS in self.model.can:
-            fit = self.model.fit_for(X)
-            return grade_probabilities(*fit.cavities, fit.prior.cuts)
+        if Ability.POSTERIOR in self.model.can:
+            return self.model.held_out_proba(X)
         proba, folds = np.empty((len(answers), self.n_grades)), np.arange(len(answers)) % _FOLDS
         for fold in np.unique(folds):
             model = self.engine.blank.taught(X, answers[folds != fold], 0)
