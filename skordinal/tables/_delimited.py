@@ -2,139 +2,212 @@
 
 import codecs
 import csv
+import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import chardet
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from ._layout import HEAD_ROWS, Row
-from ._limits import MAX_CELL_LENGTH
+from ._grid import HEAD_ROWS, Grid, Row, filled_rows, frame_of
+from ._limits import MAX_CELL_LENGTH, check_size
 
 # In order of preference: a comma is the likeliest of these to be part of a cell.
-_SEPARATORS = "\t;,|"
-# Given every encoding, the detector finds UTF-7 in plain text, and Czech or Russian in French.
-_ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-32",
-    "cp1252",
-    "cp932",
-    "cp949",
-    "gb18030",
-)
+_SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
+_SIGNS = {word: sign for sign, word in _SEPARATORS.items()} | {"\\t": "\t", "space": " "}
+_BLOCK = MAX_CELL_LENGTH // 2
 _MAX_LINE_LENGTH = 10 * MAX_CELL_LENGTH
-_HOW_TO_DECODE = "Name its encoding with --encoding (cp1250, say), or save it as CSV UTF-8."
+# Around a table that was copied from Markdown.
+_FENCE, _OPENS_FENCE = re.compile(r"`{3,}(csv|tsv)?"), re.compile(r'(?:[^"\n]*\n){0,9}```')
+_HOW_TO_DECODE = "Name its encoding with `encoding=` (cp1252, say), or save it as CSV UTF-8."
 
 
 @contextmanager
-def open_delimited(
-    path: Path, encoding: str | None, sample_bytes: int
-) -> Iterator[tuple[Iterator[Row], str, bool]]:
-    """Yield the file's rows, its separator, and whether it was anything but plain UTF-8."""
-    encoding = encoding or _detect_encoding(path, sample_bytes)
+def open_text(path: Path, encoding: str | None, sample_bytes: int) -> Iterator[TextIO]:
+    """Open a text file in the encoding that is given, or else detected."""
+    if encoding is None:
+        with path.open("rb") as raw:
+            sample = raw.read(min(sample_bytes, path.stat().st_size))
+        era = chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(sample, encoding_era=era, max_bytes=sample_bytes)["encoding"]
+        del sample
+        encoding = "utf-8" if found in (None, "ascii") else str(found)
+        if not encoding.lower().startswith("utf"):
+            message = f"{path.name} is read as {encoding}. If letters look wrong: {_HOW_TO_DECODE}"
+            warnings.warn(message, stacklevel=2)
     try:
         file = path.open(encoding=encoding, newline="")
     except LookupError:
         raise ValueError(f"{encoding!r} is not an encoding. Try utf-8, cp1252 or utf-16.") from None
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-    with file:
-        lines = _lines(file, path.name)
-        head = list(islice(lines, HEAD_ROWS)) or [""]
-        marked = head[0].startswith("\ufeff") or codecs.lookup(encoding).name != "utf-8"
-        head[0] = head[0].removeprefix("\ufeff")
-        separators = _SEPARATORS
-        if declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE):
-            separators, head[0] = declared[1], "\n"
-        dialect = _find_dialect(head, separators)
-        yield _rows(chain(head, lines), dialect, path.name), dialect["delimiter"], marked
-
-
-def _detect_encoding(path: Path, sample_bytes: int) -> str:
-    with path.open("rb") as file:
-        sample = file.read(sample_bytes)
-    found = chardet.detect(sample, max_bytes=sample_bytes, include_encodings=_ENCODINGS)
-    encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
-    if not encoding.lower().startswith("utf"):
-        warnings.warn(
-            f"{path.name} is read as {encoding}. If letters look wrong: {_HOW_TO_DECODE}",
-            stacklevel=2,
-        )
-    return encoding
-
-
-def _lines(file: TextIO, name: str) -> Iterator[str]:
     try:
-        while line := file.readline(_MAX_LINE_LENGTH):
-            if len(line) == _MAX_LINE_LENGTH:
-                raise ValueError(
-                    f"{name} has a line past the limit of {_MAX_LINE_LENGTH:,} characters. "
-                    "Is it a table?"
-                )
-            # The fence around a table that was copied from Markdown.
-            yield "\n" if line.startswith("```") and line.strip("`\r\n") in ("", "csv") else line
+        with file:
+            yield file
     except UnicodeError:
-        raise ValueError(f"{name} is not {file.encoding} text. {_HOW_TO_DECODE}") from None
+        raise ValueError(f"{path.name} is not {encoding} text. {_HOW_TO_DECODE}") from None
 
 
-def _find_dialect(head: list[str], separators: str) -> dict[str, Any]:
-    """Choose the dialect under which most lines are in rows of one width."""
-    dialects: list[dict[str, Any]] = [
-        {"delimiter": separator, "skipinitialspace": _is_spaced(head, separator)}
-        for separator in separators
-    ]
-    best = max(dialects, key=lambda dialect: _agreement(head, dialect))
-    if not _agreement(head, best) and len(dialects) > 1:
-        return {"delimiter": ","}
-    # Databases write tabs and never quote, so that a cell may start with a quotation mark.
-    if best["delimiter"] == "\t" and _has_stray_quote(head):
-        return best | {"quoting": csv.QUOTE_NONE}
+def text_lines(file: TextIO) -> Iterator[str]:
+    """Yield the lines that are left, refusing one that no table has."""
+    while line := file.readline(_MAX_LINE_LENGTH):
+        if len(line) == _MAX_LINE_LENGTH:
+            raise ValueError(
+                f"{Path(file.name).name} has a line past the limit of {_MAX_LINE_LENGTH:,} "
+                "characters. Is it a table?"
+            )
+        yield line
+
+
+def delimited_grid(file: TextIO, separator: str | None, header_line: int) -> Grid:
+    """Find the dialect from ``header_line`` on, and read the first rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    text = _block(file)
+    marked = text.startswith("\ufeff") or codecs.lookup(file.encoding).name != "utf-8"
+    text = text.removeprefix("\ufeff")
+    if declared := re.match(r'"?sep=(.)"?[ \t]*(?=[\r\n])', text, re.IGNORECASE):
+        separator, text = separator or declared[1], text[declared.end() :]
+    if separator is not None:
+        separator = _SIGNS.get(separator.lower(), separator)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise ValueError(f"`separator=` must be one sign, such as ; or tab, not {separator!r}.")
+    sample = io.StringIO(text, newline="").readlines()
+    dialect = _find_dialect(sample[header_line - 1 :], separator)
+    parser = _Parser(file, dialect, is_fenced=bool(_OPENS_FENCE.match(text)))
+    lines = chain(sample, text_lines(file))
+    head = list(islice(parser.rows(lines), HEAD_ROWS + header_line))
+
+    def body(after: int, width: int) -> Iterator[pd.DataFrame]:
+        yield parser.frame([row for row in head if row.line > after], width)
+        text = "".join(sample[parser.n_lines :]) or _block(file)
+        while text:
+            yield parser.read(text, width)
+            text = _block(file)
+
+    sign = dialect["delimiter"]
+    reading = f"{file.encoding}, separated by {_SEPARATORS.get(sign, repr(sign))}"
+    return Grid(head, body, reading, about={"separator": sign, "for_excel": marked})
+
+
+def _block(file: TextIO) -> str:
+    return file.read(_BLOCK) + next(text_lines(file), "")
+
+
+def _find_dialect(lines: list[str], separator: str | None) -> dict[str, Any]:
+    """Choose the dialect that leaves the fewest lines outside rows of one width."""
+    text, misfits = "".join(lines), {}
+    dialects = {
+        # Spaces belong to the separator if one stands before a quoted cell, and after every other.
+        sign: {
+            "delimiter": sign,
+            "skipinitialspace": f'{sign} "' in text and text.count(sign) == text.count(f"{sign} "),
+        }
+        for sign in separator or _SEPARATORS
+    }
+    for sign, dialect in dialects.items():
+        widths, reader, start = Counter[int](), csv.reader(lines, **dialect), 0
+        with suppress(csv.Error):  # Reported with its line when the file is read.
+            for cells in islice(reader, HEAD_ROWS):
+                may_be_cut = len(text) > _BLOCK // 2 and reader.line_num == len(lines)
+                if any(map(str.strip, cells)) and not (may_be_cut and widths):
+                    widths[len(cells)] += reader.line_num - start
+                start = reader.line_num
+        unsplit = widths.pop(1, 0)
+        if widths and 2 * widths.total() >= unsplit:
+            misfits[sign] = 1 - max(widths.values()) / (widths.total() + unsplit)
+    best = dialects[min(misfits, key=misfits.__getitem__, default=separator or ",")]
+    try:
+        list(csv.reader(lines, strict=True, **best) if best["delimiter"] == "\t" else ())
+    except csv.Error as error:
+        # Databases write tabs and never quote, so that a cell may start with a quotation mark.
+        if "expected after" in str(error):
+            return best | {"quoting": csv.QUOTE_NONE}
     return best
 
 
-def _is_spaced(head: list[str], separator: str) -> bool:
-    """Whether spaces belong to the separator, as they must if one stands before a quoted cell."""
-    text = "".join(head)
-    return f'{separator} "' in text and text.count(separator) == text.count(f"{separator} ")
+class _Parser:
+    """Python's CSV parser, which is strict and counts lines, and Arrow's, which is quick."""
 
+    def __init__(self, file: TextIO, dialect: dict[str, Any], is_fenced: bool) -> None:
+        self.file, self.name, self.dialect = file, Path(file.name).name, dialect
+        self.is_fenced, self.n_lines = is_fenced, 0
 
-def _has_stray_quote(head: list[str]) -> bool:
-    try:
-        list(csv.reader(head, delimiter="\t", strict=True))
-    except csv.Error as error:
-        return "expected after" in str(error)  # And not just the end of the sample.
-    return False
+    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+        return filled_rows(self._records(lines))
 
+    def _records(self, lines: Iterable[str]) -> Iterator[Row]:
+        reader, start = csv.reader(lines, strict=True, **self.dialect), self.n_lines
+        try:
+            for cells in reader:
+                row, self.n_lines = Row(self.n_lines + 1, cells), start + reader.line_num
+                if not (self.is_fenced and len(cells) == 1 and _FENCE.fullmatch(cells[0])):
+                    yield row
+        except csv.Error as error:
+            raise ValueError(
+                f"{self.name}, line {self.n_lines + 1}: {error}. A cell that starts with a "
+                'quotation mark must end with one, with any inside it doubled (""), and hold at '
+                f"most {MAX_CELL_LENGTH:,} characters."
+            ) from None
 
-def _agreement(head: list[str], dialect: dict[str, Any]) -> int:
-    lines_by_width = Counter[int]()
-    reader, start = csv.reader(head, **dialect), 0
-    with suppress(csv.Error):  # Reported with its line when the file is read.
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                lines_by_width[len(cells)] += reader.line_num - start
-            start = reader.line_num
-    unsplit = lines_by_width.pop(1, 0)
-    return max(lines_by_width.values(), default=0) if 2 * lines_by_width.total() >= unsplit else 0
+    def frame(self, rows: list[Row], width: int) -> pd.DataFrame:
+        for row in rows:
+            if len(row.cells) > width and (extent := max(row.filled) + 1) > width:
+                raise ValueError(
+                    f"{self.name}, line {row.line}: {extent} cells under {width} headings. Put "
+                    "quotation marks around a cell that holds the separator, or add the heading; "
+                    "or give `header_row=` or `separator=`."
+                )
+        check_size(self.name, n_rows=len(rows), n_columns=width)
+        return frame_of(rows, width)
 
+    def read(self, text: str, width: int) -> pd.DataFrame:
+        """Parse whole lines, and as many more as the last row takes."""
+        if (frame := self._read_plain(text, width)) is not None:
+            return frame
+        lines, rows = io.StringIO(text, newline="").readlines(), []
+        end = self.n_lines + len(lines)
+        for row in self._records(chain(lines, text_lines(self.file))):
+            rows.append(row)
+            if self.n_lines >= end:
+                break
+        return self.frame(list(filled_rows(rows)), width)
 
-def _rows(lines: Iterator[str], dialect: dict[str, Any], name: str) -> Iterator[Row]:
-    reader = csv.reader(lines, strict=True, **dialect)
-    line = 1
-    try:
-        for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(
-            f"{name}, line {line}: {error}. A cell that starts with a quotation mark must end "
-            f'with one, with any inside it doubled (""), and hold at most {MAX_CELL_LENGTH:,} '
-            "characters."
-        ) from None
+    def _read_plain(self, text: str, width: int) -> pd.DataFrame | None:
+        """Parse lines that are each one well-formed row, on which the two parsers agree."""
+        sign = self.dialect["delimiter"]
+        if self.dialect != {"delimiter": sign, "skipinitialspace": False} or not sign.isascii():
+            return None
+        if width < 2 or len(text) > MAX_CELL_LENGTH or "\0" in text or text[0] == "\ufeff":
+            return None
+        data, ends = text.encode(), rf"\x{ord(sign):02x}\r\n"
+        cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"{ends}][^{ends}]*|)'
+        if '"' in text:
+            grammar = rf"^(?:{cell}[{ends}])*{cell}$"
+            if not pc.match_substring_regex(pa.scalar(data), grammar).as_py():
+                return None
+        names = list(map(str, range(width)))
+        try:
+            table = pa.csv.read_csv(
+                pa.py_buffer(data),
+                pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+                pa.csv.ParseOptions(delimiter=sign, ignore_empty_lines=False),
+                pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        frame = table.to_pandas(use_threads=False).set_axis(range(width), axis=1)
+        frame.index += self.n_lines + 1
+        self.n_lines += len(frame)
+        blank = np.arange(len(frame))
+        for column in table.columns:
+            if len(blank):
+                blank = blank[pc.equal(pc.utf8_trim_whitespace(column.take(blank)), "").to_numpy()]
+        return frame.drop(frame.index[blank]) if len(blank) else frame

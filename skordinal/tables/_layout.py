@@ -1,109 +1,204 @@
-"""Tell a table's header and items from the titles, units and totals around them."""
+"""Tell a table's header and items from the titles, questions, units and totals around them."""
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
+from ._grid import Row
 from ._numbers import NumberFormat
 from ._spelling import GAPS, folded, listed, quoted
 
-HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d([eE][+-]?\d+)?\s*")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme|suma|合计|合計):?")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[%‰°$€£¥/^].*|[kmcdμnhg]?(m[23]?|g|l|s|t|h|v|a|wh?|pa|hz|j|n|b|mol|bar|cal)"
+    r"|(year|yr|month|week|day|hour|hr|min|minute|sec|second|lb|unit|pc|point|mile|met(er|re))s?"
+    r"|usd|eur|gbp|chf|jpy|[cfk]|in|ft|oz|mi|mph|rpm|bpm|ppm|mmhg|psi|hp|deg|percent|count|number"
+)
+# What SurveyMonkey puts under a question, and what Qualtrics calls its column of identifiers.
+_SURVEY_MARKS = {"response", "open-ended response"}, {"response id", "responseid"}
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+def first_full(head: list[Row]) -> int:
+    """Return the position of the first row that is about as full as the table is wide."""
+    width = sorted(len(row.filled) for row in head)[3 * len(head) // 4]
+    for at, row in enumerate(head):
+        cells = list(row.filled.values())
+        is_banner = len(cells) > 1 and len(set(cells)) == 1 and not _NUMBER.fullmatch(cells[0])
+        # A blank first heading is how pandas and R write their row numbers.
+        if len(cells) + (0 not in row.filled) >= 0.75 * width and not is_banner:
+            return at
+    return 0
 
 
-def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
-    """Drop the rows that hold nothing."""
-    return (row for row in rows if any(map(str.strip, row.cells)))
+def says(row: Row, column: str | None) -> bool:
+    """Whether a row holds the name of a column."""
+    return column is not None and folded(column) in map(folded, row.cells)
 
 
-def row_naming(head: list[Row], column: str | None) -> int | None:
-    """Return the position of the first row with a cell that says ``column``."""
-    if column is None:
-        return None
-    wanted = folded(column)
-    return next((at for at, row in enumerate(head) if wanted in map(folded, row.cells)), None)
-
-
-def find_header(head: list[Row], name: str, has_column: str | None) -> int:
-    """Return the position of the header: the first row about as full as the table is wide."""
-    if not head:
-        raise ValueError(f"{name} is empty.")
-    widths = sorted(len(_filled(row)) for row in head)
-    enough = 0.75 * widths[3 * len(widths) // 4]
-    # A blank first heading is how pandas and R write their row numbers.
-    full = [
-        at
-        for at, row in enumerate(head)
-        if len(set(_filled(row))) + (not row.cells[0].strip()) >= enough
-    ]
-    named = row_naming([head[at] for at in full], has_column)
-    if named is not None:
-        start = full[named]
-    elif (named := row_naming(head, has_column)) is not None:
-        start = named
-    elif full and not all(map(_NUMBER.fullmatch, _filled(head[full[0]]))):
-        start = full[0]
-    else:
-        start = 0
-    headings = _filled(head[start])
-    if all(map(_NUMBER.fullmatch, headings)) and not all(map(str.isdigit, headings)):
-        raise ValueError(
-            f"{name} has no header: line {head[start].line} holds numbers. "
-            "Add a first row that names the columns."
-        )
+def find_header(head: list[Row], name: str, has_column: str | None) -> list[Row]:
+    """Return the header's rows, and warn of any that the user may not expect."""
+    start = _header_start(head, name, has_column)
+    first, below = head[start], head[start + 1 :]
     if start:
+        titles = listed((quoted(next(iter(row.filled.values()))) for row in head[:start]), 3)
         warnings.warn(
-            f"{name}: the header is on line {head[start].line}; the title rows above it "
-            f"({listed((quoted(_filled(row)[0]) for row in head[:start]), 3)}) are left out.",
+            f"{name}: the header is on line {first.line}; the title rows above it ({titles}) are "
+            "left out. `header_row=` chooses another line.",
             stacklevel=2,
         )
-    return start
+    _check_is_header(first, below, name, has_column)
+    if len(below) > 1 and '"ImportId"' in below[1].cells[0]:
+        return [first, *below[:2]]
+    if below and (_is_survey(first, below[0]) or '"ImportId"' in below[0].cells[0]):
+        return [first, below[0]]
+    if below and (_completes(first, below) or _is_units(below[0], below[1:])):
+        warnings.warn(
+            f"{name}, line {below[0].line} ({quoted(' '.join(below[0].cells).strip())}) is taken "
+            f"for units or further headings. If it is an item, give `header_row={first.line}`.",
+            stacklevel=2,
+        )
+        return [first, below[0]]
+    return [first]
 
 
-def is_units(row: Row, below: list[Row]) -> bool:
-    """Whether a row has no figures, and has words mostly where the rows below have numbers."""
+def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
+    full = first_full(head)
+    for at in range(min(full + 1, len(head) - 1)):
+        if _is_survey(head[at], head[at + 1]) or _completes(head[at], head[at + 1 :]):
+            return at
+    if has_column and not any(says(row, has_column) for row in head[: full + 1]):
+        # A name alone moves nothing: it may be an item's cell. The row must stand out as a header.
+        at = next((at for at, row in enumerate(head) if says(row, has_column)), 0)
+        above = head[at - 1].cells
+        is_under_groups = at == full + 1 and len(set(above)) < len(above)
+        if at and not _numbers(head[at]) and (is_under_groups or _stands_out(head, at)):
+            return at
+    if not full:
+        return 0
+    row, above = head[full], head[full - 1]
+    if says(row, has_column):
+        return full
+    if named := [at for at in range(full) if says(head[at], has_column)]:
+        return named[-1]
+    if len(_numbers(row)) == len(row.filled):
+        return full - 1
+    if 2 * len(above.filled) <= len(row.filled) or _stands_out(head, full):
+        return full
+    if _numbers(row) or len(above.cells) < len(row.cells):
+        return full - 1
+    raise ValueError(
+        f"In {name}, the header could be on line {above.line} or {row.line}. "
+        "Say which with `header_row=`."
+    )
+
+
+def _numbers(row: Row) -> set[int]:
+    return {at for at, cell in enumerate(row.cells) if _NUMBER.fullmatch(cell)}
+
+
+def _numeric_columns(rows: list[Row]) -> set[int]:
+    cells = [(at, cell) for row in rows for at, cell in enumerate(row.cells)]
+    numeric = {at for at, cell in cells if _NUMBER.fullmatch(cell)}
+    words = (at for at, cell in cells if not _NUMBER.fullmatch(cell) and folded(cell) not in GAPS)
+    return numeric.difference(words)
+
+
+def _stands_out(head: list[Row], at: int) -> bool:
+    """Whether a row follows an empty line, or is the first of words over columns of numbers."""
+    row, above = head[at], head[at - 1]
+    if row.line > above.line + 1 + "".join(above.cells).count("\n"):
+        return True
+    numeric = _numeric_columns(head[at + 1 :])
+    return bool(numeric & row.filled.keys()) and not numeric & _numbers(row)
+
+
+def _check_is_header(row: Row, below: list[Row], name: str, has_column: str | None) -> None:
+    cure = f"If it is an item, give `no_header=True`; if not, `header_row={row.line}`."
+    cells, numbers = list(row.filled.values()), _numbers(row)
+    if len(numbers) == len(cells) and not all(map(str.isdigit, cells)):
+        raise ValueError(f"{name} seems to have no header: line {row.line} holds numbers. {cure}")
+    if says(row, has_column) or cells == list(map(str, range(len(cells)))):
+        return
+    numeric = _numeric_columns(below)
+    recurs = any(
+        row.filled.items() & other.filled.items() for other in below if other.cells != row.cells
+    )
+    if numeric <= numbers if numeric else recurs:
+        warnings.warn(
+            f"{name}: line {row.line} is taken for the header, but looks like the rest. {cure}",
+            stacklevel=2,
+        )
+
+
+def _is_survey(upper: Row, lower: Row) -> bool:
+    """Whether two rows are the header of a SurveyMonkey or Qualtrics export."""
+    cells, (prompts, identifiers) = set(map(folded, lower.cells)), _SURVEY_MARKS
+    if cells & prompts and 0 not in lower.filled:
+        return len(upper.filled) > 1 and not set(map(folded, upper.cells)) & prompts
+    return bool(cells & identifiers) and bool({"ResponseId", "V1"} & set(upper.cells))
+
+
+def _completes(upper: Row, below: list[Row]) -> bool:
+    """Whether the next row names the columns that ``upper`` leaves blank, and the reverse."""
+    lower, *items = (row.filled.keys() for row in below)
+    used, unnamed = set().union(*items), upper.filled.keys() - lower
+    return (
+        len(upper.filled) > 1
+        and not _numbers(below[0])
+        and any(at - 1 in lower for at in lower - upper.filled.keys())
+        and used <= lower | upper.filled.keys()
+        and any(all(at in item for item in items) for at in unnamed & used)
+    )
+
+
+def _is_units(row: Row, below: list[Row]) -> bool:
+    """Whether a row has words over numbers only, or mostly the names of units."""
     if len(below) < 3 or any(re.search(r"(?<![a-zA-Z^/])\d", cell) for cell in row.cells):
         return False
-    above_numbers = [
-        _holds_numbers(column)
-        for cell, *column in zip(row.cells, *(other.cells for other in below), strict=True)
-        if folded(cell) not in GAPS
-    ]
-    return 2 * sum(above_numbers) > len(above_numbers)
+    numeric = _numeric_columns(below)
+    words = {at: folded(cell) for at, cell in enumerate(row.cells) if folded(cell) not in GAPS}
+    n_units = sum(bool(_UNIT.fullmatch(words[at])) for at in words.keys() & numeric)
+    if words and words.keys() <= numeric and len(numeric) < len(row.cells):
+        return bool(n_units) or len(set(words.values())) > 1
+    return 2 * n_units >= len(words.keys() & numeric) > len(words) / 2
 
 
-def is_total(row: Row, above: list[Row]) -> bool:
-    """Whether a row is the word "Total" and figures, of which one is its column's sum.
+def headings_of(header: Sequence[Row], width: int) -> tuple[list[str], list[str]]:
+    """Return each column's heading, and what further header rows say of it.
 
-    A row that leaves half its cells blank is taken at its word, as ``above`` may be a last chunk.
+    A heading that spans columns is joined to the one below, as in "How often?: Tool A".
     """
-    label, *figures = _filled(row)
+    upper, lower, *_ = [row.at_width(width) for row in header] + [[""] * width] * 2
+    lower = [" ".join(cell.split()) for cell in lower]
+    headings, notes, group = [], [], ""
+    for at, (heading, note) in enumerate(zip(upper, lower, strict=True)):
+        group = heading.strip() or group
+        spans = not heading.strip() or (at + 1 < width and lower[at + 1] and not upper[at + 1])
+        joins = bool(note) and (spans or upper.count(heading) > 1)
+        headings.append(f"{group}: {note}".removeprefix(": ") if joins else heading)
+        is_idle = joins or folded(note) in GAPS | _SURVEY_MARKS[0] or '"ImportId"' in note
+        notes.append("" if is_idle or folded(note) == folded(heading) else note)
+    return headings, notes
+
+
+def is_total(rows: pd.DataFrame) -> bool:
+    """Whether the last row is the word "Total" and figures, of which one is its column's sum.
+
+    A row that leaves half its cells blank is taken at its word, as ``rows`` may be a last chunk.
+    """
+    cells = Row(0, rows.iloc[-1].tolist()).filled
+    label, *figures = cells.values() or [""]
     if not _TOTAL.fullmatch(folded(label)) or not all(re.search(r"\d", cell) for cell in figures):
         return False
-    if 2 * (1 + len(figures)) <= len(row.cells):
+    if 2 * len(cells) <= rows.shape[1]:
         return True
-    for at, cell in enumerate(row.cells):
-        column = [other.cells[at] for other in above]
-        number_format = NumberFormat.of([folded(text) for text in [cell, *column[:100]]], None)
-        total = number_format.read([cell])[0]
-        if np.isfinite(total) and np.isclose(np.nansum(number_format.read(column)), total, 0.01):
+    for at in cells:
+        column = rows.iloc[:, at].tolist()
+        values = NumberFormat.of(list(map(folded, column[-100:])), None).read(column)
+        if np.isclose(np.nansum(values[:-1]), values[-1], 0.01):
             return True
     return False
-
-
-def _filled(row: Row) -> list[str]:
-    return [cell for cell in row.cells if cell.strip()]
-
-
-def _holds_numbers(column: list[str]) -> bool:
-    values = [cell for cell in column if folded(cell) not in GAPS]
-    return bool(values) and all(map(_NUMBER.fullmatch, values))

@@ -1,10 +1,18 @@
-"""The largest table that is read whole."""
+"""The largest table that is read whole, and the errors for what cannot be done."""
 
 MAX_BYTES = 2**30
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_CELL_LENGTH = 1_000_000
+
+
+class TooLargeError(ValueError):
+    """A table is past a limit."""
+
+
+class NotEditableError(ValueError):
+    """Says why a file cannot be copied with edits, and without loss."""
 
 
 def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:
@@ -16,7 +24,7 @@ def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int =
         (n_rows * n_columns, MAX_CELLS, "cells"),
     ):
         if size > limit:
-            raise ValueError(
+            raise TooLargeError(
                 f"{name} is past the limit of {limit:,} {unit}. "
                 "Split it, or drop the columns that do not bear on the grade."
             )

@@ -2,25 +2,24 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ._delimited import open_delimited
-from ._layout import HEAD_ROWS, Row, filled_rows, find_header, is_total, is_units
-from ._limits import MAX_BYTES, check_size
-from ._parquet import parquet_rows
+from ._delimited import delimited_grid, open_text
+from ._grid import Grid, Row
+from ._json_lines import json_lines_grid
+from ._layout import find_header, headings_of, is_total, says
+from ._limits import MAX_BYTES, MAX_ROWS, check_size
 from ._spelling import column_names, quoted
-from ._table import Table
+from ._table import PARQUET, WORKBOOKS, Table
 
-_EXCEL = (".xlsx", ".xlsm")
-_PARQUET = (".parquet", ".pq")
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".json", ".jsonl", ".zip", ".gz")
+_UNREAD = (".xlsb", ".numbers", ".pdf", ".json", ".zip", ".gz")
 _STREAM_SAMPLE_BYTES = 2**22
 
 
@@ -31,21 +30,27 @@ def read_table(
     sheet: str | None = None,
     has_column: str | None = None,
     separator: str | None = None,
-    header_row: object = None,
+    header_row: int | Sequence[int] | None = None,
     no_header: bool = False,
 ) -> Table:
-    """Read a CSV, TSV, Excel or Parquet file, keeping every cell as it was typed.
+    """Read separated text, a workbook, Parquet or JSON Lines, keeping every cell as it was typed.
 
     Parameters
     ----------
     path : path
-        Anything that is not named as an Excel or Parquet file is read as separated text.
+        A file that its suffix does not mark as another kind is read as separated text.
     encoding : str, optional
         Of a text file. Detected by default.
     sheet : str, optional
         Of a workbook. By default the first that holds a table.
     has_column : str, optional
         A column that is expected, by which to recognise the sheet and the header.
+    separator : str, optional
+        Of a text file: one sign, or "tab". Detected by default.
+    header_row : int or sequence of int, optional
+        The header's line, or its lines, counted from 1. Detected by default.
+    no_header : bool, default=False
+        Whether the first row is an item. The columns are then "column 1", "column 2" and so on.
 
     Returns
     -------
@@ -58,14 +63,9 @@ def read_table(
     >>> read_table(path).cells.to_dict("records")
     [{'id': '007', 'price': '1,50'}]
     """
-    path = Path(path)
-    check_size(path.name, n_bytes=_existing(path).stat().st_size)
-    with _open(path, encoding, sheet, has_column, MAX_BYTES) as (blank, items):
-        rows: list[Row] = []
-        while block := list(islice(items, 1000)):
-            rows += block
-            check_size(path.name, n_rows=len(rows), n_columns=len(block[-1].cells))
-    return _without_empty_columns(_filled(blank, rows, first=True, last=True))
+    options = encoding, sheet, has_column, separator, header_row, no_header
+    (table,) = _tables(Path(path), None, *options)
+    return _without_empty_columns(table)
 
 
 def iter_table(
@@ -76,15 +76,16 @@ def iter_table(
     sheet: str | None = None,
     has_column: str | None = None,
     separator: str | None = None,
-    header_row: object = None,
+    header_row: int | Sequence[int] | None = None,
     no_header: bool = False,
 ) -> Iterator[Table]:
-    """Read a table in chunks. A text file may be of any length, and takes constant memory.
+    """Read a table in chunks, in constant memory unless it is a workbook.
 
     Parameters
     ----------
-    path, encoding, sheet, has_column
-        As for :func:`read_table`. The encoding is detected from the first 4 MiB.
+    path, encoding, sheet, has_column, separator, header_row, no_header
+        As for :func:`read_table`. A text file may be of any length, and its encoding is detected
+        from the first 4 MiB.
     chunk_rows : int, default=10000
         The most rows in a chunk.
 
@@ -101,131 +102,159 @@ def iter_table(
     """
     if chunk_rows < 1:
         raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}.")
-    path = _existing(Path(path))
-    with _open(path, encoding, sheet, has_column, _STREAM_SAMPLE_BYTES) as (blank, items):
-        rows, first = list(islice(items, chunk_rows)), True
-        while rows:
-            following = list(islice(items, 1))
-            if chunk := _filled(blank, rows, first=first, last=not following):
-                yield chunk
-            rows, first = following + list(islice(items, chunk_rows - 1)), False
+    options = encoding, sheet, has_column, separator, header_row, no_header
+    yield from _tables(Path(path), chunk_rows, *options)
 
 
-def _existing(path: Path) -> Path:
-    if not path.is_file():
-        kind = "is not a file" if path.exists() else "does not exist"
-        raise FileNotFoundError(f"{path} {kind}. Give the path of a CSV, Excel or Parquet file.")
-    return path
+def _tables(
+    path: Path,
+    chunk_rows: int | None,
+    encoding: str | None,
+    sheet: str | None,
+    has_column: str | None,
+    separator: str | None,
+    header_row: int | Sequence[int] | None,
+    no_header: bool,
+) -> Iterator[Table]:
+    lines = [] if header_row is None else sorted(np.ravel(header_row).tolist())
+    if header_row is not None and (no_header or not lines or lines[0] < 1):
+        raise ValueError(
+            "`header_row=` counts lines from 1, and does not go with `no_header=True`."
+        )
+    with _open(
+        path, chunk_rows, encoding, sheet, has_column, separator, min(lines, default=1)
+    ) as grid:
+        if not grid.head:
+            raise ValueError(f"{path.name} is empty.")
+        check_size(path.name, n_columns=max(max(row.filled, default=0) + 1 for row in grid.head))
+        header = _header(grid, path.name, has_column, lines, no_header)
+        blank = _blank(grid, header, path)
+        frames = grid.body(header[-1].line if header else 0, blank.cells.shape[1])
+        for frame, totals in _chunks(frames, chunk_rows, path.name):
+            cells = frame.set_axis(blank.cells.columns, axis=1).reset_index(drop=True)
+            asides = {**blank.asides, **totals}
+            yield replace(blank, cells=cells, lines=frame.index.to_numpy(), asides=asides)
+            blank = replace(blank, asides={})
 
 
 @contextmanager
 def _open(
-    path: Path, encoding: str | None, sheet: str | None, has_column: str | None, sample_bytes: int
-) -> Iterator[tuple[Table, Iterator[Row]]]:
-    """Yield a table that has only its columns, and the rows under its header."""
-    suffix, name = path.suffix.lower(), path.name
+    path: Path,
+    chunk_rows: int | None,
+    encoding: str | None,
+    sheet: str | None,
+    has_column: str | None,
+    separator: str | None,
+    header_line: int,
+) -> Iterator[Grid]:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        kind = "is not a file" if path.exists() else "does not exist"
+        raise FileNotFoundError(f"{path} {kind}. Give the path of a CSV, Excel or Parquet file.")
+    if chunk_rows is None or suffix in WORKBOOKS:
+        check_size(path.name, n_bytes=path.stat().st_size)
     if suffix in _UNREAD:
-        raise ValueError(f"{suffix} files are not read. Save {name} as .xlsx or CSV.")
-    if suffix in _EXCEL:
-        from ._excel import open_sheet
+        raise ValueError(f"{suffix} files are not read. Save {path.name} as .xlsx, CSV or .jsonl.")
+    if suffix in WORKBOOKS:
+        from ._workbook import workbook_grid
 
-        with open_sheet(path, sheet, has_column) as rows:
-            header, items = _split(rows, name, has_column, ragged=True)
-            yield replace(_blank(header, name), for_excel=True), items
+        yield workbook_grid(path, sheet, has_column, header_line)
     elif sheet is not None:
-        raise ValueError(f"--sheet is for Excel workbooks, and {name} is not one.")
-    elif suffix in _PARQUET:
-        rows = parquet_rows(path)
-        yield _blank(next(rows), name), _some(filled_rows(rows), name)
+        raise ValueError(f"`sheet=` is for workbooks, and {path.name} is not one.")
+    elif suffix in PARQUET:
+        from ._parquet import parquet_grid
+
+        with parquet_grid(path) as grid:
+            yield grid
     else:
-        with open_delimited(path, encoding, sample_bytes) as (rows, separator, marked):
-            header, items = _split(rows, name, has_column, ragged=False)
-            yield replace(_blank(header, name), separator=separator, for_excel=marked), items
+        with open_text(path, encoding, _STREAM_SAMPLE_BYTES if chunk_rows else MAX_BYTES) as file:
+            is_json = suffix in (".jsonl", ".ndjson")
+            yield json_lines_grid(file) if is_json else delimited_grid(file, separator, header_line)
 
 
-def _split(
-    rows: Iterator[Row], name: str, has_column: str | None, *, ragged: bool
-) -> tuple[Row, Iterator[Row]]:
-    """Return the header, and the rows under it at its width.
-
-    With ``ragged``, a cell beyond the last heading is a column with no name. In a text file it
-    is a sign that the row's cells have slipped.
-    """
-    rows = filled_rows(rows)
-    head = list(islice(rows, HEAD_ROWS))
-    check_size(name, n_columns=max(map(_extent, head), default=0))
-    start = find_header(head, name, has_column)
-    header, rows = head[start], chain(head[start + 1 :], rows)
-    if ragged:
-        body: list[Row] = []
-        width = _extent(header)
-        for row in rows:
-            body.append(Row(row.line, row.cells[: _extent(row)]))
-            width = max(width, len(body[-1].cells))
-            check_size(name, n_rows=len(body), n_columns=width)
-        header, rows = Row(header.line, (header.cells + [""] * width)[:width]), iter(body)
-    return header, _some(_at_width(rows, len(header.cells), name), name)
+def _header(
+    grid: Grid, name: str, has_column: str | None, lines: list[int], no_header: bool
+) -> list[Row]:
+    if grid.is_named:
+        return grid.head
+    if no_header:
+        if says(grid.head[0], "predicted_grade"):
+            raise ValueError(f"{name} was written with a header. Leave out `no_header=True`.")
+        return []
+    if not lines:
+        return find_header(grid.head, name, has_column)
+    if not (header := [row for row in grid.head if lines[0] <= row.line <= lines[-1]]):
+        raise ValueError(f"No row of {name} starts on line {lines[0]}. Check `header_row=`.")
+    return header
 
 
-def _extent(row: Row) -> int:
-    return next((at for at in range(len(row.cells), 0, -1) if row.cells[at - 1].strip()), 0)
-
-
-def _some(rows: Iterator[Row], name: str) -> Iterator[Row]:
-    first = next(rows, None)
-    if first is None:
-        raise ValueError(f"{name} has a header but no rows under it.")
-    return chain([first], rows)
-
-
-def _at_width(rows: Iterator[Row], width: int, name: str) -> Iterator[Row]:
-    for row in rows:
-        if len(row.cells) == width:
-            yield row
-        elif _extent(row) <= width:
-            yield Row(row.line, (row.cells + [""] * width)[:width])
-        else:
-            raise ValueError(
-                f"{name}, line {row.line}: {_extent(row)} cells under {width} headings. Put "
-                "quotation marks around a cell that holds the separator, or add the heading."
-            )
-
-
-def _blank(header: Row, name: str) -> Table:
-    names = column_names(header.cells)
-    renamed = {new: old for new, old in zip(names, header.cells, strict=True) if new != old}
-    return Table(pd.DataFrame(columns=names), np.empty(0, int), name, headings=renamed)
-
-
-def _filled(blank: Table, rows: list[Row], *, first: bool, last: bool) -> Table:
-    asides = {}
-    if last and (len(rows) > 1 or not first) and is_total(rows[-1], rows[:-1]):
-        asides["totals"] = rows.pop()
-    if first and rows and is_units(rows[0], rows[1:HEAD_ROWS]):
-        asides["units"] = rows.pop(0)
-    for kind, row in asides.items():
-        warnings.warn(
-            f"{blank.name}, line {row.line} ({quoted(' '.join(row.cells).strip())}) "
-            f"is taken for a row of {kind}, not an item.",
-            stacklevel=3,
-        )
-    return replace(
-        blank,
-        cells=pd.DataFrame([row.cells for row in rows], columns=blank.cells.columns, dtype=object),
-        lines=np.array([row.line for row in rows]),
-        asides=dict(asides.values()),
+def _blank(grid: Grid, header: list[Row], path: Path) -> Table:
+    """The table without its items."""
+    width = max(len(row.cells) for row in header or grid.head)
+    headings, notes = headings_of(header, width)
+    names, lines = column_names(headings), [row.line for row in header]
+    about: dict[str, Any] = dict(grid.about, reading=grid.reading)
+    for key in ("formatted", "orders"):
+        about[key] = {names[at]: value for at, value in about.get(key, {}).items()}
+    about["index_columns"] = [names[at] for at in about.get("index_columns", ())]
+    if not grid.is_named:
+        about["header_lines"] = lines
+        about["above"] = [row.cells for row in grid.head if lines and row.line < lines[0]]
+        place = f"lines {lines[0]}-{lines[-1]}" if lines[1:] else f"line {min(lines, default=0)}"
+        about["reading"] += f", header on {place}" if lines else ", no header"
+    typed = header[0].at_width(width) if header else names
+    return Table(
+        pd.DataFrame(columns=names),
+        np.empty(0, int),
+        path.name,
+        headings={new: old for new, old in zip(names, typed, strict=True) if new != old},
+        asides={row.line: row.at_width(width) for row in header[1:]},
+        titles={name: f"{name}: {note}" for name, note in zip(names, notes, strict=True) if note},
+        source=path.absolute(),
+        **about,
     )
+
+
+def _chunks(
+    frames: Iterator[pd.DataFrame], size: int | None, name: str
+) -> Iterator[tuple[pd.DataFrame, dict[int, list[str]]]]:
+    """Cut frames to one size, or join them all. A row of totals comes beside the last."""
+    held, n_held = [], 0
+    for frame in frames:
+        held.append(frame)
+        n_held += len(frame)
+        if size is None:
+            check_size(name, n_rows=n_held, n_columns=frame.shape[1])
+        while size and n_held > 2 * size + 1:
+            rest = pd.concat(held)
+            yield rest.iloc[:size], {}
+            held, n_held = [rest.iloc[size:]], n_held - size
+    if not n_held:
+        raise ValueError(f"{name} has a header but no rows under it.")
+    rest, totals, size = pd.concat(held), {}, size or MAX_ROWS
+    if n_held > 1 and is_total(rest):
+        line, cells, rest = int(rest.index[-1]), rest.iloc[-1].tolist(), rest.iloc[:-1]
+        totals = {line: cells}
+        warnings.warn(
+            f"{name}, line {line} ({quoted(' '.join(cells).strip())}) is taken for a row of "
+            "totals, not an item.",
+            stacklevel=2,
+        )
+    for start in range(0, len(rest), size):
+        yield rest.iloc[start : start + size], totals if start + size >= len(rest) else {}
 
 
 def _without_empty_columns(table: Table) -> Table:
     """Drop the columns with neither heading nor content, which trailing separators leave."""
     kept = np.array(
         [
-            bool(table.headings.get(name, name).strip()) or any(map(str.strip, table.cells[name]))
-            for name in table.cells
+            bool(table.headings.get(name, name).strip())
+            or any(row[at].strip() for row in table.asides.values())
+            or any(map(str.strip, table.cells[name]))
+            for at, name in enumerate(table.cells)
         ]
     )
     if kept.all():
         return table
-    asides = {line: np.array(cells)[kept].tolist() for line, cells in table.asides.items()}
+    asides = {line: np.array(cells, object)[kept].tolist() for line, cells in table.asides.items()}
     return replace(table, cells=table.cells.loc[:, kept], asides=asides)

@@ -12,12 +12,7 @@ import pandas as pd
 from ._spelling import column_names, folded, listed, quoted
 from ._values import text_of
 
-#: What a file of each suffix is read as, and the suffix under which a copy keeps most of it.
-KINDS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), ".xlsx"),
-    **dict.fromkeys((".parquet", ".pq"), ".parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson"), ".jsonl"),
-}
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +83,8 @@ class Table:
     @property
     def suffix(self) -> str:
         """The suffix of the kind of file that keeps most of this table."""
-        return KINDS.get(Path(self.name).suffix.lower(), ".csv")
+        own = Path(self.name).suffix.lower()
+        return ".xlsx" if own in WORKBOOKS else ".parquet" if own in PARQUET else ".csv"
 
     def column(self, name: str) -> str:
         """Return the name that the table gives this column, which may be in another case."""
@@ -162,7 +158,7 @@ class Table:
     ) -> Self:
         """Undo :meth:`stored` and :meth:`rows`. ``folder`` is where the table's file now lies."""
         rest = dict(layout)
-        has_file = rest.pop("source", False)
+        has_file = rest.pop("source", True)
         return cls(
             pd.DataFrame(rows, columns=rest.pop("columns"), dtype=str),
             np.array(rest.pop("lines"), dtype=int),

@@ -2,17 +2,22 @@
 
 import csv
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from .._core import atomic_path, require
+from .._core import atomic_path
+from ._copies import check_unchanged, write_into_copy
+from ._limits import NotEditableError
 from ._numbers import decimal_mark
 from ._spelling import folded, guarded
-from ._table import Table
+from ._table import WORKBOOKS, Table
 
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet")
 
 
 def check_output(
@@ -31,6 +36,8 @@ def check_output(
         Files that are being read. None is skipped.
     overwrite : bool, default=False
         Whether ``path`` may be one of them.
+    like : Table, optional
+        As for :func:`write_table`.
 
     Examples
     --------
@@ -39,8 +46,12 @@ def check_output(
     path = Path(path)
     if path.suffix.lower() not in _SUFFIXES or path.is_dir():
         raise ValueError(f"Cannot write {path}: name a .csv, .tsv, .xlsx or .parquet file.")
-    if path.suffix.lower() == ".parquet":
-        require("pyarrow", "parquet")
+    if (
+        path.suffix.lower() == ".xlsm"
+        and like is not None
+        and not like.name.lower().endswith(".xlsm")
+    ):
+        raise ValueError(f"Cannot write {path}: only a copy of an .xlsm file can be one.")
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
@@ -65,9 +76,12 @@ def write_table(
         Its suffix gives the format: .csv, .tsv, .xlsx or .parquet.
     frame : DataFrame, or iterable of DataFrame
         Missing values become blank cells. The index is not written. Chunks with the same columns
-        are written one by one, in constant memory except to Parquet.
+        are written one by one, in constant memory except into a copy of a workbook.
     like : Table, optional
-        The table that the cells came from, whose separator, decimal mark and headings are kept.
+        The table that the cells came from, or its first chunk. Its separator, decimal mark and
+        headings are kept. A workbook is copied, with the cells that differ and the new columns;
+        Parquet keeps its types and index. If that cannot be done, as when the file has changed
+        since it was read, a plain file is written with a warning, but never over the table's own.
 
     Examples
     --------
@@ -76,28 +90,57 @@ def write_table(
     >>> path.read_text().split()
     ['note', "'=1+1", '-2.5']
     """
-    check_output(path)
-    suffix = Path(path).suffix.lower()
-    frames = [frame] if isinstance(frame, pd.DataFrame) else frame
-    headings = {} if like is None else like.headings
+    path, frames = Path(path), [frame] if isinstance(frame, pd.DataFrame) else frame
+    like = Table(pd.DataFrame(), np.empty(0), "") if like is None else like
+    check_output(path, like=like)
+    suffix, source = path.suffix.lower(), like.source
+    replaces = bool(source and source.exists() and path.exists() and path.samefile(source))
     with atomic_path(path) as draft:
-        if suffix == ".parquet":
-            pd.concat(frames).to_parquet(draft, index=False)
-        elif suffix == ".xlsx":
-            from ._excel import write_sheet
+        try:
+            if source and suffix == like.suffix == ".parquet":
+                check_unchanged(like)
+                return _write_parquet(draft, frames, source)
+            if source and suffix in WORKBOOKS and like.suffix == ".xlsx":
+                frames = list(frames)
+                return write_into_copy(draft, list(_rows(frames, {}, ".")), like)
+        except NotEditableError as reason:
+            if replaces or suffix == ".xlsm":
+                raise ValueError(
+                    f"{path} is not written, since {reason}. Name a new {like.suffix} file."
+                ) from None
+            warnings.warn(f"{path.name} holds only the table, since {reason}.", stacklevel=2)
+        # Titles hinder other programs, so only the table's own file keeps them.
+        _write_plain(draft, frames, like, like.above if replaces else ())
 
-            write_sheet(draft, _rows(frames, headings, "."))
-        else:
-            separator = "\t" if suffix == ".tsv" else "," if like is None else like.separator
-            encoding = "utf-8-sig" if like is not None and like.for_excel else "utf-8"
-            rows = _rows(frames, headings, _decimal_mark(like))
-            with draft.open("w", encoding=encoding, newline="") as file:
-                csv.writer(file, delimiter=separator).writerows(map(guarded, row) for row in rows)
+
+def _write_parquet(path: Path, frames: Iterable[pd.DataFrame], source: Path | None) -> None:
+    from ._parquet import write_parquet
+
+    write_parquet(path, frames, source)
 
 
-def _decimal_mark(table: Table | None) -> str:
+def _write_plain(
+    path: Path, frames: Iterable[pd.DataFrame], like: Table, titles: Sequence[Sequence[str]]
+) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        _write_parquet(path, frames, None)
+    elif suffix in WORKBOOKS:
+        from ._workbook_writing import write_workbook
+
+        write_workbook(path, _rows(frames, like.headings, "."))
+    else:
+        rows = chain(titles, _rows(frames, like.headings, _decimal_mark(like)))
+        with path.open(
+            "w", encoding="utf-8-sig" if like.for_excel else "utf-8", newline=""
+        ) as file:
+            writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else like.separator)
+            writer.writerows(map(guarded, row) for row in rows)
+
+
+def _decimal_mark(table: Table) -> str:
     """A spreadsheet that is set to decimal commas would read 0.873 as 873."""
-    if table is None or table.separator == ",":
+    if table.separator == ",":
         return "."
     return decimal_mark(map(folded, table.cells.head(100).to_numpy().flat)) or "."
 

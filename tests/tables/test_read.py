@@ -1,17 +1,14 @@
 import csv
-import datetime
 import io
 import tracemalloc
 import warnings
-import zipfile
 
-import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skordinal.tables import _limits, iter_table, read_table
+from skordinal.tables import _limits, iter_table, read_table, with_results, write_table
 
 HEADER = ["id", "name", "price", "grade"]
 ROWS = [
@@ -77,7 +74,6 @@ def test_a_file_saved_another_way_gives_the_same_cells(saved, content):
         ("Item,,Result,\n" + CLEAN, "header is on line 2"),
         (CLEAN + "Total,,7010.5,\n", "line 6 .* totals"),
         (CLEAN.replace("\n", "\n,,EUR,\n", 1), "line 2 .* units"),
-        (CLEAN.encode("cp1252"), "read as Windows-1252"),
     ],
     ids=lambda _: "",
 )
@@ -100,7 +96,23 @@ def test_what_is_set_aside_or_guessed_is_said(saved, content, message, has_colum
         ("note\none; two\nthree\nfour\n", ["note"], ["one; two"]),
         ('a\tb\n"Hi" she said\t1\n', ["a", "b"], ['"Hi" she said', "1"]),
         ("a,b\n👩‍💻 ✅,1\n", ["a", "b"], ["👩‍💻 ✅", "1"]),
-        ("a,b\n\x1b[31mred\0,+ZeVnLIqe-\n", ["a", "b"], ["\x1b[31mred\0", "+ZeVnLIqe-"]),
+        (
+            "a,b\n\x1b[31mred\0,+ZeVnLIqe-\n" + "c,d\n" * 30,
+            ["a", "b"],
+            ["\x1b[31mred\0", "+ZeVnLIqe-"],
+        ),
+        (
+            "a,b,c,g\nx,unknown,unknown,pending\n" + "y,1,2,low\n" * 4,
+            list("abcg"),
+            ["x", "unknown", "unknown", "pending"],
+        ),
+        (
+            "Summary,Labels,Labels\na b,c,d\ne f,g,h\n",
+            ["Summary", "Labels", "Labels (2)"],
+            ["a b", "c", "d"],
+        ),
+        ('a,b\n1,"x\n```\ncode\n```\n"\n', ["a", "b"], ["1", "x\n```\ncode\n```\n"]),
+        ("a,b\n```,1\n", ["a", "b"], ["```", "1"]),
         ("a,b\nbox,unknown\nc,1\nd,2\ne,3\n", ["a", "b"], ["box", "unknown"]),
     ],
     ids=lambda _: "",
@@ -122,7 +134,7 @@ def test_lines_count_blank_lines_and_breaks_inside_cells(saved):
 def test_encoding_overrides_detection(saved):
     path = saved("town,n\nŁódź,1\n".encode("iso8859-2"))
     assert read_table(path, encoding="iso8859-2").cells["town"][0] == "Łódź"
-    with pytest.raises(ValueError, match=r"not utf-8 text.*--encoding"):
+    with pytest.raises(ValueError, match=r"not utf-8 text.*encoding="):
         read_table(path, encoding="utf-8")
     with pytest.raises(ValueError, match="not an encoding"):
         read_table(path, encoding="klingon")
@@ -138,7 +150,13 @@ def test_encoding_overrides_detection(saved):
         ("0.5,1\n2,3\n", "a.csv", "no header"),
         (CLEAN, "a.xlsx", "not an Excel workbook"),
         (CLEAN, "a.parquet", "not a Parquet file"),
-        (CLEAN, "a.xls", "Save a.xls as .xlsx"),
+        (CLEAN, "a.xls", "not an Excel workbook"),
+        (CLEAN, "a.pdf", "Save a.pdf as .xlsx"),
+        ("id,name\n1,a,x\n2,b,y\n", "a.csv", "line 2: 3 cells under 2 headings"),
+        ("id,name\nc,a,x\nd,b,y\n", "a.csv", "line 2: 3 cells under 2 headings"),
+        ("id,name,\nc,a,x\nd,b,y\n", "a.csv", "line 1 or 2.*header_row="),
+        ('{"a": 1}\n[2]\n', "a.jsonl", "line 2 is not a JSON object"),
+        ("[" * 100_000, "a.jsonl", "line 1 is not a JSON object"),
     ],
     ids=lambda _: "",
 )
@@ -157,45 +175,117 @@ def test_limits_are_enforced(tmp_path, monkeypatch, limit, name):
         read_table(path)
 
 
-def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
-    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", " " * 100_000)
-    monkeypatch.setattr(_limits, "MAX_BYTES", 10_000)
-    with pytest.raises(ValueError, match="unpacked"):
-        read_table(tmp_path / "a.xlsx")
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "São Paulo, Málaga"),
+        ("cp1251", "Москва и Казань, высокая оценка"),
+        ("cp932", "田中さんの評価は高い"),
+    ],
+)
+def test_a_code_page_is_detected_and_named(saved, encoding, text):
+    with pytest.warns(UserWarning, match="is read as .*encoding="):
+        table = read_table(saved(text_of([["id", "town"], ["1", text]]).encode(encoding)))
+    assert table.rows() == [["1", text]]
 
 
-def test_excel_cells_read_as_they_show(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Notes"])
-    book.active.append(["See the next sheet"])
-    sheet = book.create_sheet("Stock")
-    sheet.append(["id", "price", "when", "ok", "grade"])
-    sheet.append([7, 0.1 + 0.2, datetime.date(2024, 1, 31), True, 2, "a remark"])
-    sheet.append([])
-    sheet.append(["008", 1.256, datetime.datetime(2024, 2, 1, 9, 30), False])
-    sheet["A2"].number_format, sheet["B4"].number_format = "000", "0.00"
-    book.save(tmp_path / "a.xlsx")
-    table = read_table(tmp_path / "a.xlsx", has_column="grade")
-    assert table.cells.to_numpy().tolist() == [
-        ["007", "0.3", "2024-01-31", "TRUE", "2", "a remark"],
-        ["008", "1.256", "2024-02-01 09:30:00", "FALSE", "", ""],
-    ]
-    assert table.lines.tolist() == [2, 4]
-    assert read_table(tmp_path / "a.xlsx", sheet="stock").cells.equals(table.cells)
-    with pytest.warns(UserWarning, match="--sheet"):
-        read_table(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match="'Sheet', 'Stock'"):
-        read_table(tmp_path / "a.xlsx", sheet="Sales")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rest", ["1,E,0.2\n2,G,0.3\n3,F,0.4\n", "a,E,x\nb,G,y\nc,F,z\n"])
+def test_an_expected_name_among_the_items_moves_no_header(saved, rest):
+    table = read_table(saved("id,colour,grade\n" + rest), has_column="g")
+    assert len(table) == 3
+    with pytest.raises(ValueError, match=r"no column 'g'.*nearest: 'grade'"):
+        table.column("g")
 
 
-def test_parquet_keeps_long_integers_and_gaps(tmp_path):
-    frame = pd.DataFrame({"n": pd.array([2**60 + 1, None]), "x": [None, 1.5], "s": ["007", "NA"]})
-    frame.to_parquet(tmp_path / "a.parquet")
-    assert read_table(tmp_path / "a.parquet").cells.to_numpy().tolist() == [
-        [str(2**60 + 1), "", "007"],
-        ["", "1.5", "NA"],
-    ]
+def test_an_expected_name_finds_the_header_under_group_names(saved):
+    with pytest.warns(UserWarning, match="header is on line 2"):
+        assert_clean(read_table(saved("Item,Item,Result,Result\n" + CLEAN), has_column="grade"))
+
+
+@pytest.mark.parametrize("title", ["", "Tickets\n"])
+@pytest.mark.parametrize(
+    "body", ["\tindented\n" * 60, "a\tb\tc\n" * 150, "a;b\n" * 60_000], ids=len
+)
+@pytest.mark.filterwarnings("ignore:.*title rows")
+def test_a_table_in_a_quoted_cell_is_a_cell(saved, body, title):
+    rows = [[str(at), body, "low"] for at in range(3)]
+    assert read_table(saved(title + text_of([["id", "body", "g"], *rows]))).rows() == rows
+
+
+@pytest.mark.filterwarnings("error")
+def test_options_override_every_guess(saved):
+    path = saved("a;b,c\n1;2,3\n4;5,6\n")
+    assert read_table(path, separator=",").rows() == [["1;2", "3"], ["4;5", "6"]]
+    assert read_table(path, separator="tab", header_row=2).rows() == [["4;5,6"]]
+    table = read_table(path, no_header=True)
+    assert (list(table.cells), len(table)) == (["column 1", "column 2"], 3)
+    assert table.reading == "utf-8, separated by semicolon, no header"
+    path = saved(CLEAN.replace("\n", "\n,,EUR,\n", 1))
+    assert len(read_table(path, header_row=1)) == 5
+    assert read_table(path, header_row=[1, 2]).title("price") == "price: EUR"
+    for options in ({"header_row": 0}, {"header_row": 99}, {"separator": ";;"}):
+        with pytest.raises(ValueError, match=f"`{next(iter(options))}="):
+            read_table(path, **options)
+
+
+@pytest.mark.parametrize("content", ["a,1,low\nb,2,high\nc,3,low\n", "a,low\nb,high\nc,low\n"])
+def test_a_header_that_looks_like_an_item_is_warned_of(saved, content):
+    with pytest.warns(UserWarning, match="no_header=True"):
+        read_table(saved(content))
+
+
+QUALTRICS = [
+    ["ResponseId", "Q1", "Q2"],
+    ["Response ID", "Satisfaction", "Why,\nin 10 words?"],
+    [f'{{"ImportId":"{name}"}}' for name in ("_recordId", "QID1", "QID2")],
+]
+SURVEY_MONKEY = [
+    ["Respondent ID", "Region", "How often?", "", "", "Overall"],
+    ["", "Response", "Tool A", "Tool B", "Tool C", "Response"],
+]
+TOOLS = [f"How often?: Tool {letter}" for letter in "ABC"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+@pytest.mark.parametrize(
+    ("header", "titles"),
+    [
+        (QUALTRICS, ["ResponseId: Response ID", "Q1: Satisfaction", "Q2: Why, in 10 words?"]),
+        (QUALTRICS[:2], ["ResponseId: Response ID", "Q1: Satisfaction", "Q2: Why, in 10 words?"]),
+        (SURVEY_MONKEY, ["Respondent ID", "Region", *TOOLS, "Overall"]),
+    ],
+)
+def test_a_surveys_header_rows_are_shown_and_written_back(tmp_path, header, titles, name):
+    items = [[f"R_{at}", *["often"] * (len(titles) - 1)] for at in range(30)]
+    path, out = tmp_path / name, tmp_path / "out.csv"
+    write_table(path, pd.DataFrame([*header[1:], *items], columns=header[0]))
+    table = read_table(path)
+    assert (table.rows(), list(map(table.title, table.cells))) == (items, titles)
+
+    write_table(out, with_results(table, {"predicted_grade": ["low"] * 30}), like=table)
+    with out.open(encoding="utf-8-sig", newline="") as file:
+        assert [row[:-1] for row in csv.reader(file)] == header + items
+    assert read_table(out).cells.iloc[:, :-1].equals(table.cells)
+
+
+def test_two_rows_that_complete_each_other_are_one_header(saved):
+    with pytest.warns(UserWarning, match="line 2 .* further headings"):
+        table = read_table(saved("id,Size,,grade\n,width,height,\n1,2,3,low\n2,4,5,\n"))
+    assert list(table.cells) == ["id", "Size: width", "Size: height", "grade"]
+
+
+def test_json_lines_have_a_column_for_every_key(saved):
+    content = '\ufeff{"id": "007", "n": 1.5, "tags": ["é", 2]}\n\n{"n": null, "ok": true}\n'
+    table = read_table(saved(content, "a.jsonl"))
+    assert table.cells.to_dict("list") == {
+        "id": ["007", ""],
+        "n": ["1.5", ""],
+        "tags": ['["é", 2]', ""],
+        "ok": ["", "True"],
+    }
+    assert table.lines.tolist() == [1, 3]
 
 
 @pytest.mark.parametrize("chunk_rows", [1, 2, 3, 4, 9])
@@ -207,6 +297,7 @@ def test_chunks_add_up_to_the_table(saved, chunk_rows):
 
 def test_chunks_take_constant_memory(saved, monkeypatch):
     monkeypatch.setattr("skordinal.tables._read._STREAM_SAMPLE_BYTES", 1001)
+    monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 4000)
 
     def peak(n_rows):
         path = saved("text,tags\n" + "éééé,a;b\n" * n_rows)
@@ -219,16 +310,34 @@ def test_chunks_take_constant_memory(saved, monkeypatch):
     assert peak(2_000) > peak(20_000) / 1.5
 
 
-cell = st.text('ab ,;|\t"\n\r7é', max_size=6)
+LINE = st.text('ab ,"\té\xa0\0\ufeff\n\r', max_size=8) | st.sampled_from(["x,y", '"x,""",y', ","])
 
 
-@given(rows=st.lists(st.tuples(cell, cell), min_size=1), separator=st.sampled_from(",;\t"))
-def test_any_cells_come_back_as_typed(tmp_path_factory, rows, separator):
-    rows = [[f"row {at}", *row] for at, row in enumerate(rows)]
-    path = tmp_path_factory.mktemp("fuzz") / "a.csv"
-    text = text_of([["id", "x", "y"], *rows], delimiter=separator, lineterminator="\r\n")
+@settings(max_examples=150)
+@given(lines=st.lists(LINE, max_size=5), end=st.sampled_from(["\n", "\r\n", "\r"]))
+def test_past_the_first_block_rows_and_lines_are_still_the_csv_modules(
+    tmp_path_factory, lines, end
+):
+    text = end.join(["a,b", *["c,d"] * 5, *lines, "e,f"])
+    reader, expected, line = csv.reader(io.StringIO(text, newline=""), strict=True), {}, 1
+    path = tmp_path_factory.getbasetemp() / "blocks.csv"
     path.write_bytes(text.encode())
-    assert read_table(path).cells.to_numpy().tolist() == rows
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("skordinal.tables._delimited._BLOCK", 12)
+        patch.setattr("skordinal.tables._delimited.HEAD_ROWS", 2)
+        try:
+            for cells in reader:
+                if "".join(cells[2:]).strip():
+                    raise csv.Error
+                if "".join(cells).strip():
+                    expected[line] = [*cells, ""][:2]
+                line = reader.line_num + 1
+        except csv.Error:
+            with pytest.raises(ValueError, match=r"blocks.csv, line \d"):
+                read_table(path, encoding="utf-8", header_row=1)
+        else:
+            table = read_table(path, encoding="utf-8", header_row=1)
+            assert list(zip(table.lines, table.rows(), strict=True)) == list(expected.items())[1:]
 
 
 @given(content=st.binary(max_size=60) | st.text('a1,;"\n\t .', max_size=60).map(str.encode))

@@ -1,6 +1,8 @@
 import datetime
 import errno
 import os
+import subprocess
+import sys
 
 import openpyxl
 import pandas as pd
@@ -8,7 +10,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skordinal.tables import check_output, folded, guarded, read_table, write_table
+from skordinal.tables import (
+    Table,
+    atomic_path,
+    check_output,
+    folded,
+    guarded,
+    read_table,
+    result_columns,
+    with_results,
+    write_table,
+)
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=A1", " =A1", "-1e3+cmd|x", "＝A1"]
 PLAIN = ["-2.5", "-1,5", "+3", "-1e-3", "-5%", "007", "1.50", "-", "a=b", "'quoted", "NA", "1" * 19]
@@ -109,3 +121,31 @@ def test_added_numbers_take_the_tables_decimal_mark(tmp_path, mark):
     table = read_table(tmp_path / "a.csv")
     write_table(tmp_path / "b.csv", table.cells.assign(confidence=0.873), like=table)
     assert (tmp_path / "b.csv").read_text().split()[1] == f"x;1{mark}5;0{mark}873"
+
+
+def test_the_next_write_removes_what_a_kill_left_but_no_living_draft(tmp_path):
+    code = f"""import os; from skordinal._core import atomic_path
+with atomic_path({str(tmp_path / "a.csv")!r}) as draft: draft.touch(); os._exit(9)"""
+    subprocess.run([sys.executable, "-c", code], check=False)
+    assert len(list(tmp_path.iterdir())) == 1
+    with atomic_path(tmp_path / "b.csv") as draft:
+        draft.touch()
+        written(tmp_path / "a.csv", ["x"])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv"]
+
+
+@pytest.mark.filterwarnings("ignore:.*title rows")
+def test_a_file_that_is_replaced_keeps_its_title(tmp_path):
+    (tmp_path / "a.csv").write_text("Stock\nid,n\na,1\n")
+    table = read_table(tmp_path / "a.csv")
+    for name, first in (("b.csv", "id,n"), ("a.csv", "Stock")):
+        write_table(tmp_path / name, table.cells, like=table)
+        assert (tmp_path / name).read_text().split()[0] == first
+
+
+def test_a_persons_own_columns_are_not_taken_for_results():
+    own = pd.DataFrame({"probability_of_default": ["0.1"], "probability_low": ["x"]})
+    results = {"predicted_grade": ["low"], "probability_low": [0.7], "probability_high": [0.3]}
+    once = with_results(Table.from_frame(own), results)
+    assert result_columns(once) == list(once)[2:]
+    assert with_results(Table.from_frame(once), results).astype(str).equals(once.astype(str))

@@ -1,0 +1,130 @@
+"""Rows of a workbook's sheet: .xlsx, .xlsm, .xls or .ods."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from openpyxl.utils import get_column_letter
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ._grid import HEAD_ROWS, Grid, Row, filled_rows, frame_of
+from ._layout import first_full, says
+from ._limits import TooLargeError, check_size
+from ._number_formats import formatted
+from ._sheet_details import Details, ods_details, xlsx_details
+from ._spelling import folded, listed, quoted
+from ._values import text_of
+
+_PADDING = re.compile(r"(0+)(?:\.(0+))?(E\+00)?")
+
+
+def workbook_grid(path: Path, title: str | None, has_column: str | None, header_line: int) -> Grid:
+    """Read the named sheet, or else the first that has the column, or the first with rows."""
+    with path.open("rb") as file:
+        with _reading(path):
+            if zipfile.is_zipfile(file):
+                unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+                check_size(path.name, n_bytes=unpacked)
+            file.seek(0)
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+        titles = listed(quoted(sheet.name) for sheet in sheets)
+        if title is None:
+            likely = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        elif not (likely := [one.name for one in sheets if folded(one.name) == folded(title)]):
+            raise ValueError(f"{path.name} has no sheet {quoted(title)}. Its sheets are {titles}.")
+        found = []
+        for name in likely:
+            with _reading(path):
+                rows, details = _sheet(path, book, name)
+            head = rows[:HEAD_ROWS]
+            if head and any(says(row, has_column) for row in head[: first_full(head) + 2]):
+                found = [(name, rows, details)]
+                break
+            found += [(name, rows, details)] * bool(rows)
+    if not found:
+        raise ValueError(f"{path.name} is empty.")
+    found = [one for one in found if len(one[1]) > 1] or found
+    name, rows, details = found[0]
+    if len(found) > 1:
+        message = f"{path.name} has the sheets {titles}. Reading {quoted(name)}; "
+        warnings.warn(message + "`sheet=` chooses another.", stacklevel=2)
+    if details.uncomputed:
+        places = (f"{get_column_letter(left + 1)}{top + 1}" for top, left in details.uncomputed)
+        warnings.warn(
+            f"{path.name}: the formulas in {listed(places, 3)} were saved without their values, "
+            "and read as blank. To use them, open the workbook in a spreadsheet and save it.",
+            stacklevel=2,
+        )
+
+    def body(after: int, width: int) -> Iterator[pd.DataFrame]:
+        frame = frame_of([row for row in rows if row.line > after], width)
+        for (top, left), (bottom, _) in details.merged:
+            if top + 1 in frame.index and left < width and bottom > top:
+                frame.loc[top + 1 : bottom + 1, left] = frame.loc[top + 1, left]
+        yield frame
+
+    shown: dict[int, dict[int, str]] = {}
+    for (top, left), text in details.shown.items():
+        shown.setdefault(left, {})[top + 1] = text
+    reading = f"sheet {quoted(name)}" + f" of {len(sheets)}" * (len(sheets) > 1)
+    about = {"sheet": name, "for_excel": True, "formatted": shown}
+    return Grid(rows[: HEAD_ROWS + header_line], body, reading, about=about)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (TooLargeError, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:  # A panic in calamine is no Exception.
+        raise ValueError(
+            f"{path.name} is damaged, locked with a password or not an Excel workbook "
+            f"({str(error)[:200]}). Save it again as .xlsx or CSV."
+        ) from None
+
+
+def _sheet(path: Path, book: CalamineWorkbook, title: str) -> tuple[list[Row], Details]:
+    details = Details()
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            scan = ods_details if "content.xml" in archive.namelist() else xlsx_details
+            details = scan(archive, title, path.name)
+    sheet = book.get_sheet_by_name(title)
+    details.merged += sheet.merged_cell_ranges or []
+    values = sheet.to_python(skip_empty_area=False)
+    rows = [Row(line, list(map(_text, row))) for line, row in enumerate(values, 1)]
+    for (top, left), text in details.errors.items():
+        rows[top].cells[left] = text
+    for (top, left), code in details.formats.items():
+        if top < len(values) and left < len(values[top]):
+            value = values[top][left]
+            rows[top].cells[left] = _padded(value, code) or rows[top].cells[left]
+            details.shown[top, left] = formatted(value, code) or ""
+    details.shown = {
+        (top, left): text
+        for (top, left), text in details.shown.items()
+        if text and text != rows[top].cells[left]
+    }
+    return list(filled_rows(rows)), details
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) <= 2**53 else f"{value:.15g}"
+    return str(value).upper() if isinstance(value, bool) else text_of(value)
+
+
+def _padded(value: Any, code: str) -> str | None:
+    """Digits that the format adds (007, 1.50) are part of the cell, but it never rounds one."""
+    if type(value) not in (int, float) or not (padding := _PADDING.fullmatch(code)):
+        return None
+    places = len(padding[2] or "")
+    text = f"{value:.{places}e}" if padding[3] else f"{value:0{len(code)}.{places}f}"
+    return text if float(text) == value else None
