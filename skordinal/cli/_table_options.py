@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._text import printable
+from .._core import printable
 
 if TYPE_CHECKING:
     from ..tables import Table

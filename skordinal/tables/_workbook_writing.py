@@ -79,7 +79,7 @@ def _new_cell(sheet: Any, text: str, line: int) -> Any:
             return moment if " " in text else moment.date()
     cell = WriteOnlyCell(sheet, _escaped(text, line))
     cell.data_type = "n" if code else "s"  # A number goes as text, since openpyxl would round it.
-    if code:
+    if code and text != f"{float(text):.15g}":
         cell.number_format = code
     elif guarded(text) != text:
         cell.quotePrefix = True  # It stays text even after someone edits the cell.

@@ -102,7 +102,7 @@ def write_table(
                 return _write_parquet(draft, frames, source)
             if source and suffix in WORKBOOKS and like.suffix == ".xlsx":
                 frames = list(frames)
-                return write_into_copy(draft, list(_rows(frames, {}, ".")), like)
+                return write_into_copy(draft, list(_rows(frames, {}, None)), like)
         except NotEditableError as reason:
             if replaces or suffix == ".xlsm":
                 raise ValueError(
@@ -128,7 +128,7 @@ def _write_plain(
     elif suffix in WORKBOOKS:
         from ._workbook_writing import write_workbook
 
-        write_workbook(path, _rows(frames, like.headings, "."))
+        write_workbook(path, _rows(frames, like.headings, None))
     else:
         rows = chain(titles, _rows(frames, like.headings, _decimal_mark(like)))
         with path.open(
@@ -146,7 +146,7 @@ def _decimal_mark(table: Table) -> str:
 
 
 def _rows(
-    frames: Iterable[pd.DataFrame], headings: Mapping[str, str], decimal: str
+    frames: Iterable[pd.DataFrame], headings: Mapping[str, str], decimal: str | None
 ) -> Iterator[Sequence[str]]:
     for at, frame in enumerate(frames):
         if not at:
@@ -154,6 +154,9 @@ def _rows(
         yield from zip(*(_texts(cells, decimal) for _, cells in frame.items()), strict=True)
 
 
-def _texts(cells: pd.Series, decimal: str) -> Iterator[str]:
+def _texts(cells: pd.Series, decimal: str | None) -> Iterator[str]:
+    """A workbook has no ``decimal`` mark of its own, and there 1.0 is the number 1."""
     texts = map(str, cells.astype(object).mask(cells.isna(), "").tolist())
-    return (text.replace(".", decimal) for text in texts) if cells.dtype.kind == "f" else texts
+    if cells.dtype.kind != "f":
+        return texts
+    return (text.replace(".", decimal) if decimal else text.removesuffix(".0") for text in texts)

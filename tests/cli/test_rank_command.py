@@ -99,6 +99,7 @@ def test_test_rows_may_have_new_tags_or_none(rank):
 def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
     monkeypatch.setattr(_tagged_text, "_CHUNK_ROWS", 200)
     monkeypatch.setattr("skordinal.tables._read._STREAM_SAMPLE_BYTES", 10_000)
+    monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 10_000)
     peaks = []
     for copies in (2, 2, 20):  # the first run imports and compiles
         pd.concat([posts(200)] * copies).to_csv("train.csv", index=False)
