@@ -1,6 +1,7 @@
 from ._audit import AuditReport as AuditReport
 from ._checks import check_strategy as check_strategy
 from ._comparisons import OUTCOMES as OUTCOMES
+from ._consensus import consensus as consensus
 from ._engine import Engine as Engine
 from ._engine import split_pipeline as split_pipeline
 from ._frames import is_mixed as is_mixed

@@ -9,7 +9,8 @@ from ..ordinal import HIGH, LOW, RANDOM, Fit, explanations, grade_probabilities,
 def annotator_table(fit: Fit) -> pd.DataFrame:
     """One row for each annotator's number: their answers, agreement, noise and bias."""
     answers = fit.answers
-    expected = grade_probabilities(*fit.cavities, fit.prior.cuts).argmax(axis=1)
+    proba = grade_probabilities(*fit.cavities, fit.prior.cuts)
+    expected, moves = proba.argmax(axis=1), _moves(fit, proba)
     agrees = (answers.low <= expected) & (expected <= answers.high)
     numbers, which, counts = np.unique(answers.annotator, return_inverse=True, return_counts=True)
     # One annotator's mistakes cannot be told from the rows' own noise.
@@ -20,9 +21,16 @@ def annotator_table(fit: Fit) -> pd.DataFrame:
             "n_answers": counts,
             "agreement": np.bincount(which, agrees) / counts,
             "noise": habits[:, RANDOM] + 2 * np.minimum(habits[:, HIGH], habits[:, LOW]),
-            "bias": habits[:, HIGH] - habits[:, LOW],
+            "bias": habits[:, HIGH] - habits[:, LOW] + np.bincount(which, moves) / counts,
         }
     )
+
+
+def _moves(fit: Fit, proba: np.ndarray) -> np.ndarray:
+    """For each answer, by how many grades its annotator's shift from the trusted scale moves it."""
+    mean, variance = fit.cavities
+    unshifted = grade_probabilities(mean - fit.shifts(), variance, fit.prior.cuts)
+    return (proba - unshifted) @ np.arange(fit.prior.n_grades)
 
 
 def slip_table(fit: Fit) -> pd.DataFrame:

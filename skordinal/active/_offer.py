@@ -29,6 +29,11 @@ class Offer:
     #: Rows that only other annotators have answered.
     others_rows: np.ndarray
 
+    @property
+    def can_compare(self) -> bool:
+        """Whether comparisons have a price, and references of more than one grade."""
+        return self.comparison_prices is not None and len(np.unique(self.graded.low)) > 1
+
 
 def make_offer(
     engine: Engine,

@@ -126,3 +126,29 @@ def test_a_comparison_takes_a_row_as_query_returns_it(pool):
 def test_a_grade_that_a_comparison_confirms_stays_a_reference(pool):
     learner = pool.learner().teach([0, 1], ["poor", "good"]).teach_comparison(0, 1, "lower")
     assert len(learner._offer((), None).graded) == 2
+
+
+def test_as_many_second_opinions_come_as_are_asked_for(pool):
+    learner = pool.learner().teach(range(40), pool.y[:40], annotator="a")
+    questions = learner.ask(25, annotator="b", second_opinions=True, exclude=range(40, 300))
+    assert len({question.row for question in questions}) == 25
+
+
+def test_comparisons_wait_for_two_grades_and_do_not_pile_on_one_reference(pool):
+    best, poor = (np.flatnonzero(pool.y == grade)[:3] for grade in ("best", "poor"))
+    learner = pool.learner(comparison_price=0.1).teach(best, pool.y[best])
+    assert {question.reference for question in learner.ask(5)} == {None}
+    questions = learner.teach(poor, pool.y[poor]).ask(20)
+    references = {question.reference for question in questions}
+    assert None in references and len(references) > 4
+
+
+def test_a_cheap_grader_is_corrected_towards_a_trusted_person(pool):
+    rng, grades = np.random.default_rng(0), np.array(pool.order)
+    cheap = np.rint(pool.ranks + rng.normal(1.2, 0.5, 300)).clip(0, 3).astype(int)
+    learner = pool.learner(trusted=["person"]).teach(range(300), grades[cheap], annotator="cheap")
+    learner.teach(range(40), pool.y[:40], annotator="person")
+    assert (learner.predict(pool.X) != pool.y).mean() < 0.25 < 0.6 < (cheap != pool.ranks).mean()
+    table = learner.annotators().set_index("annotator")
+    assert table["noise"].idxmin() == "person"
+    assert table["bias"].tolist() == pytest.approx([0, np.mean(cheap - pool.ranks)], abs=0.25)

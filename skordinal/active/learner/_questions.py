@@ -104,4 +104,4 @@ class Asking(LearnerBase):
 
     def _can_afford_more(self, budget: float) -> bool:
         offer = self._offer((), budget)
-        return len(affordable(offer, comparisons=len(offer.graded) > 0).candidates) > 0
+        return len(affordable(offer, offer.can_compare).candidates) > 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core import ANONYMOUS, check_count, cost_matrix
+from ..._core import ANONYMOUS, Answers, check_count, cost_matrix
 from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs
 from .._pool import Pool
 from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
@@ -97,13 +97,14 @@ class ExpectedCostReduction(Strategy):
             return Interleaved(self, turns).select(pool, model, batch_size, rng)
         return super().select(pool, model, batch_size, rng)
 
-    def random_turns(self, pool: Pool, model: Any, n: int) -> np.ndarray:
-        """Which of the next ``n`` rows to draw at random."""
+    def random_turns(self, pool: Pool, model: Any, n: int, price: float = 1.0) -> np.ndarray:
+        """Which of the next ``n`` rows to draw at random, if the others cost ``price`` grades."""
         share = self.random_share
         if share == "auto":
             share = np.interp(model.fit_for(pool.X).noise_share, [0, 1], RANDOM_SHARES)
+        share = float(share) * price / (1 - float(share) * (1 - price))
         # Multiples of the golden ratio are spread evenly modulo 1, whatever the share.
-        return (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < float(share)
+        return (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < share
 
     def shortlist(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
@@ -126,7 +127,7 @@ class ExpectedCostReduction(Strategy):
             costs = self._costs(pool, model, rows) / self._prices(pool, rows)
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
         chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
-        if (unmet := _unmet_ranks(pool)).any():
+        if (unmet := _unmet_ranks(pool.answers, len(pool.scale))).any():
             chances = self._rough_proba(pool, model, rows) @ unmet
             chosen = np.union1d(chosen, np.argsort(-chances, kind="stable")[: len(costliest)])
         return rows[chosen]
@@ -146,13 +147,12 @@ class ExpectedCostReduction(Strategy):
     ) -> ScoresInTurn:
         look_ahead, weights = self._look_ahead(pool, model, rows, rng, n_references)
         costs = cost_matrix(self.cost, len(pool.scale))
-        rewards = _unmet_ranks(pool) * DISCOVERY * np.diagonal(costs, 1).sum() / len(costs)
+        rewards = discovery_rewards(pool.answers, costs)
         while True:
             outcomes = look_ahead.outcomes()
             gains = look_ahead.gains(outcomes, weights, costs) + outcomes.chance @ rewards
             pick = yield gains / self._prices(pool, rows)
-            # One row of a batch is enough to look for a grade.
-            rewards = rewards * (outcomes.chance[pick] < outcomes.chance.max(axis=0) / 2)
+            rewards = rewards_left(rewards, outcomes.chance, pick)
             look_ahead.assume_answered(pick, outcomes)
 
     def _look_ahead(
@@ -196,10 +196,20 @@ class ExpectedCostReduction(Strategy):
         return 1.0 if pool.prices is None else pool.prices[rows]
 
 
-def _unmet_ranks(pool: Pool) -> np.ndarray:
+def discovery_rewards(answers: Answers, costs: np.ndarray) -> np.ndarray:
+    """For each rank, what it is worth that the next answer names it."""
+    mistake = np.diagonal(costs, 1).sum() / len(costs)
+    return _unmet_ranks(answers, len(costs)) * DISCOVERY * mistake
+
+
+def rewards_left(rewards: np.ndarray, chances: np.ndarray, pick: int) -> np.ndarray:
+    """The rewards after a pick: one row of a batch is enough to look for a grade."""
+    return rewards * (chances[pick] < chances.max(axis=0) / 2)
+
+
+def _unmet_ranks(answers: Answers, n_grades: int) -> np.ndarray:
     """Which ranks no answer has named."""
-    answers = pool.answers
-    return np.bincount(answers.low[answers.exact], minlength=len(pool.scale)) == 0
+    return np.bincount(answers.low[answers.exact], minlength=n_grades) == 0
 
 
 def _branch(rng: np.random.Generator, number: int) -> np.random.Generator:

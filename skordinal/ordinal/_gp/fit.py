@@ -117,6 +117,15 @@ class Fit:
         # The answer also helped to choose the members. Dividing by its likelihood undoes that.
         return _matched(means, variances, np.exp(-np.maximum(log_masses, _LEAST_LOG_MASS)))
 
+    def shifts(self) -> np.ndarray:
+        """For each answer, how far above the trusted annotators its own sees latent values."""
+        annotator, total = self.answers.annotator, np.zeros(len(self.answers))
+        if self.prior.has_annotators:
+            for posterior in self.posteriors:
+                who = np.asarray(posterior.basis.annotator) + 1
+                total += np.bincount(who, posterior.weights, annotator.max() + 2)[annotator + 1]
+        return self.prior.shift_variances(annotator) * total / len(self.posteriors)
+
     def sample_proba(self, X: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
         """Each grade's probability for each row, under joint draws of everything unknown."""
         points, proba = (

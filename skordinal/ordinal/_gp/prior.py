@@ -107,7 +107,7 @@ class Prior:
         variance = points.squares @ (sizes.linear * self.relevances) + sizes.smooth + sizes.constant
         variance += extras**2 @ self._extra_weights
         if self.has_annotators and points.annotator is not None:
-            variance += self.noise + self._shifts(points.annotator)
+            variance += self.noise + self.shift_variances(points.annotator)
         return variance
 
     def covariance_with_gradient(self, points: Points) -> tuple[np.ndarray, "_Gradient"]:
@@ -126,11 +126,11 @@ class Prior:
             matrix += self.noise * np.equal.outer(one.rows, other.rows)  # type: ignore[arg-type]
             if self.trusted:
                 same = np.equal.outer(one.annotator, other.annotator)
-                matrix += same * self._shifts(other.annotator)
+                matrix += same * self.shift_variances(other.annotator)
         return matrix
 
-    def _shifts(self, annotator: np.ndarray) -> np.ndarray:
-        """The prior variance of each annotator's shift."""
+    def shift_variances(self, annotator: np.ndarray) -> np.ndarray:
+        """How far each annotator may be from the scale of the trusted ones."""
         return _SHIFT * bool(self.trusted) * ~np.isin(annotator, self.trusted)
 
     @cached_property
