@@ -5,5 +5,7 @@ from .multilabel import MLRPAClassifier as MLRPAClassifier
 from .ordinal import GPORClassifier as GPORClassifier
 from .ordinal import KELMORClassifier as KELMORClassifier
 from .ordinal import REDSVMClassifier as REDSVMClassifier
+from .ui import answer_by_hand as answer_by_hand
+from .ui import write_report as write_report
 
 __version__: str

@@ -1,4 +1,4 @@
-"""Show a job, in a terminal or a browser."""
+"""Show a job: in a terminal, a browser, a notebook or a report."""
 
 import lazy_loader
 

@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import socket
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from labelling_support import N_ITEMS, events, fetch, serving, true_answer, write_items
+from PIL import Image
 
 from skordinal.cli import main
 
@@ -27,7 +29,7 @@ def folder(tmp_path_factory):
     (folder / "pictures").mkdir(parents=True)
     outside = folder.parent / "outside.png"
     for path in [outside, *(folder / "pictures" / name for name in ["a.png", "drawing.svg"])]:
-        path.write_text(path.name)
+        Image.new("RGB", (300, 200)).save(path, "PNG")
     (folder / "pictures/link.png").symlink_to(outside)
     write_items(folder / "items.csv", picture=PICTURES + [outside] * (N_ITEMS - len(PICTURES)))
     return folder
@@ -107,15 +109,23 @@ def test_only_named_pictures_under_the_table_s_folder_are_served(address, state)
     base = state["turn"]["item"]["picture"].rpartition("/")[0]
     for row in (0, 1):
         status, content, headers = fetch(address, f"{base}/{row}")
-        assert (status, content, headers["Content-Type"]) == (200, b"a.png", "image/png")
+        assert (status, content[1:4], headers["Content-Type"]) == (200, b"PNG", "image/png")
+    small = base.replace("pictures", "thumbnails")
+    assert Image.open(io.BytesIO(fetch(address, f"{small}/0")[1])).size == (128, 85)
     for row in [*range(2, len(PICTURES) + 1), N_ITEMS, -1]:
-        assert fetch(address, f"{base}/{row}")[0] == 404
+        assert fetch(address, f"{base}/{row}")[0] == fetch(address, f"{small}/{row}")[0] == 404
     for path in ("/pictures/a.png", "/items.db", "/static/../_web.py"):
         assert fetch(address, path)[0] == 404
 
 
 def test_the_page_is_told_nothing_of_an_item_but_its_cells(state):
-    assert set(state["turn"]["item"]) == {"number", "cells", "picture"}
+    assert set(state["turn"]["item"]) == {
+        "number",
+        "cells",
+        "picture",
+        "picture_name",
+        "picture_problem",
+    }
     names = [name for name, *_ in state["turn"]["item"]["cells"]]
     assert names == ["id", "size", "colour", "minutes"]
 

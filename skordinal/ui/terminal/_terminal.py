@@ -1,39 +1,27 @@
 """Grading in a terminal, one key an answer."""
 
-import shutil
-import textwrap
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 
 from ...active import OUTCOMES
-from ...jobs import (
-    REPLIES,
-    Event,
-    Session,
-    Turn,
-    attributed,
-    counted,
-    doubtful_answers,
-    grade_keys,
-    measure,
-    objection,
-    question,
-    receipt,
-    remark,
-)
-from ...tables import folded
+from ...jobs import Answer, Receipt, Reply, Session, Turn
+from .._keys import grade_keys, spelt_keys
+from ._input import Keyboard, Lines
+from ._screen import Screen
 
 AUDIT_SIZE = 30
-_OUTCOME_KEYS = dict(zip("<=>", OUTCOMES, strict=True))
-_LONGEST_CELL = 2000
-_WIDEST_NAME = 24
-
-
-class _Quit(Exception):
-    pass
+_OUTCOME_KEYS = dict(zip(OUTCOMES, "<=>", strict=True))
+#: How long a key may wait for the model before the next item is chosen without it.
+_PATIENCE_SECONDS = 0.15
+_SECONDS_BETWEEN_LOOKS = 5
 
 
 class _Cancel(Exception):
+    pass
+
+
+class _ItemCame(Exception):
     pass
 
 
@@ -44,140 +32,153 @@ class Terminal:
     """
 
     def __init__(
-        self, session: Session, annotator: str, replies: Iterator[str], say: Callable[[str], None]
+        self,
+        session: Session,
+        annotator: str,
+        replies: Lines | Iterable[str],
+        say: Callable[[str], None] | Screen,
     ) -> None:
-        self._session, self._job, self._annotator = session, session.job, annotator
-        self._replies, self._say = replies, say
-        self._grades = self._job.settings.grades
+        self._session, self._desk = session, session.desk(annotator)
+        self._replies = replies if isinstance(replies, Lines) else Lines(replies)
+        self._screen = say if isinstance(say, Screen) else Screen(say)
+        self._say = self._screen.say
+        self._grades = session.settings.grades
         self._keys = grade_keys(self._grades)
+        self._unsaved: dict[int, str] = {}
+        self._looked, self._is_waiting = time.monotonic(), False
 
-    def run(self) -> None:
-        """Ask until the person quits or the input ends."""
-        with suppress(_Quit):
+    def run(self) -> list[str]:
+        """Ask until the person quits or the input ends. Returns the answers that were not saved."""
+        if isinstance(self._replies, Keyboard):
+            self._session.patience = _PATIENCE_SECONDS
+        self._screen.guide(self._session)
+        with suppress(EOFError):
+            undone = None
             while True:
-                turn = self._session.turn(self._annotator)
-                self._show_progress()
-                try:
-                    self._say(self._ask(turn))
-                except _Cancel:
-                    self._say("Cancelled.")
-                except (ValueError, OSError) as error:
-                    self._say(str(error))
+                undone = self._next(undone)
+        with suppress(OSError):
+            self._desk.release()
+        return list(self._unsaved.values())
 
-    def _ask(self, turn: Turn) -> str:
-        """Put a question and record the reply. Returns the acknowledgement."""
-        session, job = self._session, self._job
-        self._show_turn(turn)
-        commands = self._commands(turn)
-        if turn.reference is not None:
-            self._say("[<] lower  [=] the same  [>] higher  (arrow keys work too), or grade it:")
-        if turn.row is not None:
-            self._say(_menu(dict(zip(self._keys, self._grades, strict=True))))
-        self._say(_menu(commands))
+    def _next(self, undone: Turn | None) -> Turn | None:
+        """Deal with one question. Returns the next, if that is to be an item just undone."""
+        turn = undone or self._desk.turn()
+        self._screen.clear()
+        self._screen.progress(self._session)
+        try:
+            receipt = self._ask(turn)
+        except _ItemCame:
+            return None
+        except _Cancel:
+            receipt = Receipt("Cancelled.")
+        except (ValueError, OSError) as error:
+            receipt = Receipt(str(error))
+        for line in filter(None, [receipt.text, receipt.warning, receipt.announcement]):
+            self._say(line)
+        return receipt.turn
 
-        allowed = [*commands, *(self._keys if turn.row is not None else ())]
-        key = self._read([*allowed, *(_OUTCOME_KEYS if turn.reference is not None else ())])
+    def _ask(self, turn: Turn) -> Receipt:
+        desk, note = self._desk, turn.note
+        self._is_waiting = turn.row is None
+        self._screen.turn(self._session, turn)
+        outcomes = {_OUTCOME_KEYS[outcome]: outcome for outcome in turn.outcomes}
+        grades = {} if turn.row is None else dict(zip(self._keys, self._grades, strict=True))
+        menus = [outcomes, grades, self._commands(turn)]
+        while (key := self._choose(*menus)) in ("n", "?") and key not in grades:
+            if key == "n":
+                self._say("A note, saved with your answer (Enter ends it):")
+                note = self._replies.text()
+            else:
+                self._explain(turn)
         match key:
             case "u":
-                return receipt(job, session.undo(turn), "Undone")
+                return desk.undo()
+            case "c" if turn.replaces is not None:
+                return desk.confirm(turn.replaces)
             case "c":
-                return self._ask(session.correction(self._pick_answer().id, self._annotator))
-            case "a" if turn.audit:
-                session.end_audit(turn)
-                return "The audit has ended."
+                return self._ask(desk.correction(self._pick_answer().id))
             case "a":
-                size = session.start_audit(turn, AUDIT_SIZE)
-                return f"Drew {counted(size, 'random item')} for the audit."
+                return desk.end_audit() if turn.audit else desk.start_audit(AUDIT_SIZE)
             case "s":
-                event = session.skip(turn)
-            case "r":
-                event = session.grade(turn, *sorted(map(self._read_rank, ["Lowest", "Highest"])))
-            case _ if key in _OUTCOME_KEYS:
-                event = session.compare(turn, _OUTCOME_KEYS[key])
-            case _:
-                event = session.grade(turn, self._keys.index(key))
-        return receipt(job, event)
+                return self._answer(turn, Reply(skip=True), "skipped", note)
+            case _ if key in outcomes:
+                return self._answer(turn, Reply(outcome=outcomes[key]), outcomes[key], note)
+        keys = map(self._read_end, ["Lowest", "Highest"]) if key == "r" else [key]
+        ranks = sorted(set(map(self._keys.index, keys)))
+        said = " to ".join(self._grades[rank] for rank in ranks)
+        return self._answer(turn, Reply(ranks[0], ranks[-1]), said, note)
+
+    def _answer(self, turn: Turn, reply: Reply, said: str, note: str) -> Receipt:
+        row = turn.row or 0
+        try:
+            receipt = self._desk.answer(turn.token, reply, note)
+        except OSError:
+            self._unsaved[row] = f"item {row + 1}: {said}"
+            raise
+        self._unsaved.pop(row, None)
+        return receipt
 
     def _commands(self, turn: Turn) -> dict[str, str]:
         has_item, is_new = turn.row is not None, turn.replaces is None
         offered = [
             ("r", "range", has_item and not turn.audit),
             ("s", "skip", has_item),
-            ("u", "undo", is_new),
-            ("c", "correct", is_new),
+            ("n", "note", has_item),
+            ("u", "undo", True),
+            ("c", "correct" if is_new else "confirm", True),
             ("a", "end audit" if turn.audit else "audit", is_new),
+            ("?", "overview" if is_new else "reasons", True),
             ("escape", "cancel", not is_new),
             ("q", "quit", True),
         ]
         return {key: name for key, name, applies in offered if applies}
 
-    def _read(self, keys: Sequence[str]) -> str:
-        named = {folded(grade): key for key, grade in zip(self._keys, self._grades, strict=True)}
-        for reply in map(folded, self._replies):
-            # A single sign is always a key: with grades A, B and C, "c" still means "correct".
-            key = named.get(reply, reply) if len(reply) > 1 else reply
-            if key == "q":
-                break
+    def _explain(self, turn: Turn) -> None:
+        if turn.replaces is None or turn.row is None:
+            self._screen.overview(self._session)
+            self._screen.guide(self._session)
+            return
+        try:
+            reasons = self._desk.explain(turn.row)
+        except ValueError as error:
+            reasons = [str(error)]
+        for line in reasons:
+            self._say(f"  {line}")
+
+    def _choose(self, *menus: Mapping[str, str]) -> str:
+        for menu in filter(None, menus):
+            self._screen.menu(menu)
+        return self._read([key for menu in menus for key in menu], spelt_keys(self._grades))
+
+    def _read(self, keys: Collection[str], spelt: Mapping[str, str]) -> str:
+        while (key := self._replies.choice(keys, spelt, self._look)) != "q":
             if key == "escape" and key in keys:
                 raise _Cancel
             if key in keys:
                 return key
-            if key:
-                self._say(f"'{reply}' is not an answer here. Press one of: {' '.join(keys)}")
-        raise _Quit
+            self._say(f"'{key}' is not an answer here. Press one of: {' '.join(keys)}")
+        raise EOFError
 
-    def _read_rank(self, end: str) -> int:
+    def _look(self) -> None:
+        """While the person thinks: keep their item theirs, or notice that one has come free."""
+        if time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
+            self._looked = time.monotonic()
+            if self._desk.turn().row is not None and self._is_waiting:
+                raise _ItemCame
+
+    def _read_end(self, end: str) -> str:
         self._say(f"{end} grade it could be? ([escape] cancel)")
-        return self._keys.index(self._read([*self._keys, "escape"]))
+        return self._read([*self._keys, "escape"], spelt_keys(self._grades))
 
-    def _pick_answer(self) -> Event:
-        slips = doubtful_answers(self._session.model, 4)
-        latest = self._job.history.standing(*REPLIES)[:-10:-1]
-        answers = dict(zip("123456789", dict.fromkeys([*slips, *latest]), strict=False))
+    def _pick_answer(self) -> Answer:
+        listed = {answer.id: answer for answer in self._desk.doubts(4)}
+        for answer in self._desk.past(limit=9).answers:
+            listed.setdefault(answer.id, answer)
+        answers = dict(zip("123456789", listed.values(), strict=False))
         if not answers:
             raise ValueError("There is no answer to correct.")
         self._say("Correct which answer? ([escape] cancel)")
-        for key, event in answers.items():
-            doubt = f"; {slips[event]}" if event in slips else ""
-            self._say(f"[{key}] {attributed(self._job, event)}{doubt}")
-        return answers[self._read([*answers, "escape"])]
-
-    def _show_progress(self) -> None:
-        if warning := objection(self._job, self._annotator):
-            self._say(warning)
-        self._say("")
-        progress = measure(self._session.model)
-        standing = " ".join(filter(None, [progress.counts, progress.estimate]))
-        for line in filter(None, [standing, progress.audit, progress.advice]):
-            self._say(line)
-
-    def _show_turn(self, turn: Turn) -> None:
-        note = remark(self._job, turn)
-        self._say(f"== {question(self._job, turn)}" + (f" ({note})" if note else ""))
-        if turn.row is not None:
-            self._show_item(turn.row)
-        if turn.reference is not None:
-            grade = self._grades[self._job.history.graded()[turn.reference]]
-            self._say(f"-- Item {turn.reference + 1}, graded {grade}")
-            self._show_item(turn.reference)
-
-    def _show_item(self, row: int) -> None:
-        job = self._job
-        names = [*job.shown_columns(), *filter(None, [job.settings.image_column])]
-        indent = min(max(map(len, names), default=0), _WIDEST_NAME) + 4
-        width = max(shutil.get_terminal_size().columns - 1, indent + 20)
-        cells = job.table.cells.iloc[row]
-        for name in names:
-            cell = cells[name].strip() or "-"
-            if len(cell) > _LONGEST_CELL:
-                cell = f"{cell[:_LONGEST_CELL]}... ({len(cell):,} characters; --web shows all)"
-            label = f"  {name}  ".ljust(indent)
-            # Every line is indented, so that no cell can pass for a line of the program's.
-            for line in textwrap.wrap(
-                cell, width, initial_indent=label, subsequent_indent=" " * indent
-            ):
-                self._say(line)
-
-
-def _menu(entries: dict[str, str]) -> str:
-    return "  ".join(f"[{key}] {name}" for key, name in entries.items())
+        for key, answer in answers.items():
+            by, doubt = answer.by and f" (by {answer.by})", answer.reason and f"; {answer.reason}"
+            self._say(f"[{key}] item {answer.number}: {answer.text}{by}{doubt or ''}")
+        return answers[self._read([*answers, "escape"], {})]

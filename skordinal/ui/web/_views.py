@@ -1,120 +1,133 @@
-"""What the page is told, as plain data. It is never told the model's guess for an item."""
+"""What the page is told, as plain data. It is never told the model's guess for an open item."""
 
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
-from ...jobs import (
-    REPLIES,
-    Event,
-    Session,
-    Turn,
-    doubtful_answers,
-    grade_keys,
-    measure,
-    objection,
-    question,
-    remark,
-)
-from ...tables import folded
+from flask import g, url_for
 
-_PAST_ANSWERS = 100
-_SLIPS = 5
-_SUMMARY_LENGTH = 80
-_SAMPLE_ROWS = 200
+from ...jobs import Answer, Desk, Disagreement, Receipt, Session, StaleTurn, Turn
+from .._figures import error_chart, figure
+from .._keys import grade_keys
+
+Json = dict[str, Any]
+_PAGE_SIZE = 50
+_DRIVERS = 6
 
 
 class Views:
-    def __init__(self, session: Session) -> None:
-        self._session, self._job = session, session.job
-        self._names = self._job.shown_columns()
-        self._cells = self._job.table.cells[self._names].to_numpy()
-        # A column is laid out by its usual length, so that cells keep their places between items.
-        sample = self._cells[:: max(1, len(self._cells) // _SAMPLE_ROWS)]
-        self._lengths = [max(map(len, column)) for column in sample.T]
+    def __init__(self, session: Session, shared: bool) -> None:
+        self._session, self._shared = session, shared
 
-    def token(self, turn: Turn) -> str:
-        """Names the turn. With the job's id, a tab left open cannot answer for another job."""
-        return f"{self._job.id}:{turn.after}:{turn.row}:{turn.reference}:{turn.replaces}"
-
-    def state(self, annotator: str, notice: str = "") -> dict[str, Any]:
+    def state(self, desk: Desk, receipt: Receipt | None = None) -> Json:
         """All that the person needs in order to answer. The panels follow while they read."""
-        session, job = self._session, self._job
-        turn, grades = session.turn(annotator), job.settings.grades
-        warning = objection(job, annotator)
+        session, receipt = self._session, receipt or Receipt("")
+        try:
+            turn = desk.turn()
+        except OSError as error:
+            raise OSError(f"{receipt.text} No next item: {error}".strip()) from None
+        settings, undone = session.settings, receipt.turn
+        keys = zip(settings.grades, grade_keys(settings.grades), strict=True)
+        amounts = ("instructions", "budget", "target_error", "overlap")
         return {
-            "title": job.table.name,
-            "annotator": annotator,
+            "job": session.id,
+            "version": session.version,
+            "title": session.name,
+            "annotator": desk.name,
+            "shared": self._shared,
+            "owner": not desk.guest,
+            "csrf": g.csrf or "",
+            "instructions": settings.instructions,
+            "settings": None if desk.guest else {name: getattr(settings, name) for name in amounts},
             "grades": [
-                {"name": name, "key": key}
-                for name, key in zip(grades, grade_keys(grades), strict=True)
+                {"name": name, "key": key, "description": settings.descriptions.get(name, "")}
+                for name, key in keys
             ],
+            "fields": [(name, session.title(name)) for name in session.shown],
+            "fields_are_chosen": bool(settings.show),
             "turn": self.turn(turn),
-            "can_undo": session.last_reply(annotator) is not None,
-            "notice": " ".join(filter(None, [notice, warning])),
-            "warning": warning is not None,
+            "revisited": self.turn(undone) if undone and undone.replaces is not None else None,
+            "can_undo": desk.can_undo,
+            "notice": " ".join(filter(None, [receipt.text, receipt.warning])),
+            "warning": receipt.warning is not None,
+            "announcement": receipt.announcement,
         }
 
-    def panels(self, annotator: str, sought: str) -> dict[str, Any]:
-        turn, model = self._session.turn(annotator), self._session.model
-        slips = doubtful_answers(model, _SLIPS)
-        return {
-            "progress": asdict(measure(model)),
-            "budget": self._job.settings.budget,
-            "target_error": self._job.settings.target_error,
-            "past": self._past(turn, sought),
-            "slips": [self._answer(event) for event in slips if _may_see(turn, event)],
-        }
+    def pulse(self, desk: Desk) -> Json:
+        """Enough to tell whether anything has changed. Asking keeps the person's item theirs."""
+        return {"token": desk.turn().token, "version": self._session.version}
 
-    def turn(self, turn: Turn) -> dict[str, Any]:
-        job, reference = self._job, None
+    def turn(self, turn: Turn) -> Json:
+        reference = None
         if turn.reference is not None:
-            grade = job.settings.grades[job.history.graded()[turn.reference]]
-            reference = {**self._item(turn.reference), "grade": grade}
-        return {
-            "token": self.token(turn),
-            "question": question(job, turn),
-            "badge": remark(job, turn),
+            reference = self._item(turn.reference) | {"grade": turn.reference_grade}
+        return asdict(turn) | {
+            "badge": turn.remark,
             "item": None if turn.row is None else self._item(turn.row),
             "reference": reference,
-            "audit": turn.audit,
-            "replaces": turn.replaces,
+            "settles": False,
         }
 
-    def _past(self, turn: Turn, sought: str) -> dict[str, Any]:
-        """The latest answers, or those whose item number, cells, grade or annotator match."""
-        events = [e for e in self._job.history.standing("import", *REPLIES) if _may_see(turn, e)]
-        if sought := folded(sought):
-            events = [event for event in events if sought in self._searchable(event)]
-        latest = islice(reversed(events), _PAST_ANSWERS)
-        return {"answers": [self._answer(event) for event in latest], "total": len(events)}
+    def settlement(self, desk: Desk, number: int) -> Json:
+        """An item on which people disagree, shown like a question."""
+        answers = desk.past(item=number).answers
+        if not answers:
+            raise StaleTurn("the item no longer has any answer")
+        said = tuple(
+            f"{each.by or 'No name'}: {each.text}" + (f" (“{each.note}”)" if each.note else "")
+            for each in reversed(answers)
+        )
+        remark = "Settling: give the final answer"
+        turn = Turn("", desk.name, f"Item {number}", number - 1, remark=remark, others=said)
+        return self.turn(turn) | {"settles": True}
 
-    def _searchable(self, event: Event) -> str:
-        answer = event.describe(self._job.settings.grades)
-        return folded(f"{event.row + 1} {answer} {event.annotator} {self._text(event.row)}")
-
-    def _text(self, row: int) -> str:
-        return " · ".join(filter(None, self._cells[row]))
-
-    def _item(self, row: int) -> dict[str, Any]:
-        column = self._job.settings.image_column
-        has_picture = column is not None and self._job.table.cells[column].iat[row].strip()
+    def panels(self, desk: Desk, **search: Any) -> Json:
+        session = self._session
+        progress, settings = session.progress(), session.settings
+        past = desk.past(limit=_PAGE_SIZE, **search)
+        disputed, n_disputed = ([], 0) if desk.guest else desk.disagreements()
         return {
-            "number": row + 1,
-            "cells": list(zip(self._names, self._cells[row], self._lengths, strict=True)),
-            "picture": f"/pictures/{self._job.id}/{row}" if has_picture else None,
+            "progress": asdict(progress),
+            "budget": settings.budget,
+            "target_error": settings.target_error,
+            "figures": {
+                "estimate": figure("estimate", progress),
+                "curve": figure("curve", error_chart(progress, settings.target_error)),
+                "shares": figure("shares", progress.shares),
+            },
+            "past": {
+                "answers": list(map(self._answer, past.answers)),
+                "total": past.total,
+                "page_size": _PAGE_SIZE,
+            },
+            "slips": list(map(self._answer, desk.doubts())),
+            "disagreements": {"items": list(map(self._dispute, disputed)), "total": n_disputed},
         }
 
-    def _answer(self, event: Event) -> dict[str, Any]:
+    def insights(self) -> Json:
+        drivers = self._session.insights().drivers[:_DRIVERS]
         return {
-            "id": event.id,
-            "number": event.row + 1,
-            "summary": self._text(event.row)[:_SUMMARY_LENGTH],
-            "text": event.describe(self._job.settings.grades),
-            "by": event.annotator,
+            "figures": {"drivers": figure("drivers", drivers)},
+            "telling": [driver.column for driver in drivers],
         }
 
+    def team(self) -> Json:
+        return {"figures": {"team": figure("team", self._session.team())}}
 
-def _may_see(turn: Turn, event: Event) -> bool:
-    """A second opinion is worth little once the first has been seen."""
-    return event.row != turn.row or event.annotator == turn.annotator
+    def _item(self, row: int) -> Json:
+        # A column is laid out by its usual length, so that cells keep their places between items.
+        item, lengths = self._session.item(row), self._session.widths()
+        return {
+            "number": item.number,
+            "cells": [(name, cell, lengths[name]) for name, cell in item.cells.items()],
+            "picture": url_for("picture", row=row) if item.picture else None,
+            "picture_name": item.picture,
+            "picture_problem": item.picture_problem,
+        }
+
+    def _answer(self, answer: Answer) -> Json:
+        thumbnail = url_for("thumbnail", row=answer.row) if answer.has_picture else None
+        return vars(answer) | {"thumbnail": thumbnail}
+
+    def _dispute(self, dispute: Disagreement) -> Json:
+        answers = list(map(self._answer, dispute.answers))
+        return vars(dispute) | {"answers": answers, "thumbnail": answers[0]["thumbnail"]}

@@ -1,20 +1,35 @@
-// Elements are only ever built here, where a string becomes a text node and never markup.
+// Elements are built here, where a string becomes a text node and never markup.
 
 export const byId = (id) => document.getElementById(id);
 
-export const html = (tag, ...rest) => fill(document.createElement(tag), ...rest);
+export const all = (selector) => [...document.querySelectorAll(selector)];
 
-export const svg = (tag, ...rest) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), ...rest);
-
-function fill(element, attributes = {}, ...children) {
+/** Make an element. Children that are null, false or empty are left out. */
+export function html(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
+  element.append(...children.filter((child) => child || child === 0));
   return element;
+}
+
+/** Set an element's text. The same text is left alone, or a screen reader would say it again. */
+export function write(id, text) {
+  if (byId(id).textContent !== (text ?? "")) byId(id).textContent = text ?? "";
 }
 
 /** Set an element's text, and hide the element while it has none. */
 export function say(id, text) {
-  byId(id).textContent = text ?? "";
+  write(id, text);
   byId(id).hidden = !text;
+}
+
+const drawn = new WeakMap();
+
+/** Fill an element with `build(data)`, unless it already shows these data and may hold the focus. */
+export function draw(id, data, build) {
+  const [element, key] = [byId(id), JSON.stringify(data)];
+  if (drawn.get(element) === key) return false;
+  drawn.set(element, key);
+  element.replaceChildren(...build(data));
+  return true;
 }

@@ -1,174 +1,184 @@
 // The person's side of the conversation: keys and clicks in, requests out.
 
-import { byId, html, say } from "./dom.js";
-import { drawItems, drawPanels } from "./panels.js";
+import { drawCard, drawGuide } from "./card.js";
+import { NoReply, asker, randomId, request, watch } from "./connection.js";
+import { byId, say, write } from "./dom.js";
+import { useFields } from "./fields.js";
+import { gradePicker } from "./grades.js";
+import { backToItem, listen } from "./keys.js";
+import { graded, refreshPanels, usePanels } from "./panels.js";
+import { openSettings } from "./settings.js";
 
 let state = null; // what the server last sent
-let correction = null; // the past answer being corrected, shown in place of the question
-let range = null; // the ends of a range chosen so far
-let drawn = null; // the token of the turn on show
-let busy = false;
-let panelRequests = 0; // only the latest one's reply is drawn
+let revisited = null; // a past answer or a disagreement, shown in place of the question
+let picker = null;
+let isPicking = false; // whether the picker has something to cancel
+let fieldsVersion = 0;
+let queue = Promise.resolve();
+let queued = 0;
+const unanswered = new Map(); // the ids of requests that got no reply, for their retries
 
-const turn = () => correction ?? state.turn;
+const turn = () => revisited ?? state.turn;
+const subject = ({ item, reference, replaces, settles }) =>
+  JSON.stringify([state.job, item?.number, reference?.number, replaces, settles]);
 
-async function request(path, body) {
-  const query = new URLSearchParams({ annotator: state?.annotator ?? "", find: byId("find").value });
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`/api/${path}?${query}`, body && { ...post, body: JSON.stringify(body) })
-    .catch(() => {
-      throw new Error("No reply. Is skordinal label --web still running?");
-    });
-  const reply = await response.json();
-  if (!response.ok) throw Object.assign(new Error(reply.error), { stale: response.status === 409 });
+/** Do one thing with the server, after all that was asked for before it. */
+function enqueue(work) {
+  document.body.ariaBusy = ++queued > 0;
+  queue = queue
+    .then(work)
+    .catch(async (error) => {
+      if (error.status === 409) await request("state").then(accept, () => {});
+      const silence = "No reply, so this may not be saved. Try again: it will not count twice.";
+      notify(error instanceof NoReply ? silence : error.message, true);
+    })
+    .then(() => (document.body.ariaBusy = --queued > 0));
+}
+
+/** POST under an id that a retry repeats, so that the server can tell it from a new request. */
+async function post(path, body) {
+  const what = path + turn().token;
+  if (!unanswered.has(what)) unanswered.set(what, randomId());
+  const reply = await request(path, { body: { ...body, request: unanswered.get(what) } });
+  unanswered.clear();
   return reply;
 }
 
-/** Run one exchange with the server. Input that comes meanwhile is for an item not yet seen. */
-async function exchange(work) {
-  if (busy) return;
-  document.body.ariaBusy = busy = true;
-  try {
-    await work().catch(async (error) => {
-      if (error.stale) accept(await request("state"));
-      throw error;
-    });
-  } catch (error) {
-    notify(error.message, true);
-  } finally {
-    document.body.ariaBusy = busy = false;
-  }
+function answer(reply) {
+  const [seen, note] = [subject(turn()), byId("note").value];
+  enqueue(async () => {
+    // It waited behind another answer, and so was given before this item could be seen.
+    if (subject(turn()) !== seen) return notify(`${state.notice} A second press was ignored.`);
+    const { token, settles, item } = turn();
+    accept(await post(settles ? `disagreements/${item.number}` : "answer", { ...reply, token, note }));
+  });
 }
 
-const send = (path, body) =>
-  exchange(async () => accept(await request(path, body && { token: state.turn.token, ...body })));
-
-const answer = (reply) => send("answer", { ...reply, token: turn().token, replaces: turn().replaces });
-
 function accept(reply) {
-  if (JSON.stringify(reply.grades) !== JSON.stringify(state?.grades)) drawGrades(reply.grades);
+  use(reply);
+  show(reply.revisited);
+  notify(reply.notice, reply.warning);
+  write("announcement", reply.announcement);
+}
+
+/** Take in all that the server sent but the turn. */
+function use(reply) {
   state = reply;
-  correction = range = null;
+  asker.csrf = state.csrf;
   document.title = `${state.title} · skordinal`;
-  say("title", state.title);
-  byId("annotator").value = state.annotator;
-  drawTurn();
-  notify(state.notice, state.warning);
+  write("title", state.title);
+  byId("name").hidden = state.shared;
+  say("member", state.shared && state.annotator);
+  if (document.activeElement !== byId("annotator")) byId("annotator").value = state.annotator;
+  picker ??= gradePicker(byId("picker"), answer, {
+    changed: (picking) => ((isPicking = picking), drawActions()),
+    complain: (text) => notify(text, true),
+  });
+  useFields(state, () => drawCard({ ...turn(), fieldsVersion: ++fieldsVersion }));
+  drawGuide(state);
+  usePanels(state);
   refreshPanels();
 }
 
-async function refreshPanels() {
-  const number = ++panelRequests;
-  const panels = await request("panels").catch((error) => notify(error.message, true));
-  if (panels && number === panelRequests) drawPanels(panels);
+let shown = null;
+
+function show(other) {
+  revisited = other;
+  if (shown !== subject(turn())) Object.assign(byId("note"), { value: turn().note, hidden: !turn().note });
+  shown = subject(turn());
+  drawCard({ ...turn(), fieldsVersion });
+  picker.show(turn(), state);
+  drawActions();
+}
+
+function drawActions() {
+  const { item, replaces, settles } = turn();
+  byId("skip").hidden = byId("add-note").hidden = !item || settles;
+  byId("keep").hidden = replaces === null;
+  byId("undo").disabled = !state.can_undo;
+  byId("cancel").hidden = !revisited && !isPicking;
 }
 
 function notify(text, trouble) {
-  byId("notice").textContent = text;
+  write("notice", text);
   byId("notice").classList.toggle("trouble", Boolean(trouble));
 }
 
-function drawGrades(grades) {
-  const buttons = grades.map(({ name, key }, rank) => {
-    const label = key === name ? [name] : [html("kbd", {}, key), name];
-    const button = html("button", { "data-rank": rank, "data-keys": key }, ...label);
-    button.style.setProperty("--shade", `${6 + (30 * rank) / (grades.length - 1)}%`);
-    return button;
-  });
-  byId("grades").replaceChildren(...buttons);
-}
-
-function drawTurn() {
-  const { token, question, badge, item, reference, audit } = turn();
-  if (token !== drawn) drawItems(turn());
-  drawn = token;
-  say("question", question);
-  say("badge", badge);
-  const rangeHint = ["Choose the lowest grade it could be.", "Now the highest."][range?.length];
-  say("hint", rangeHint ?? (reference ? "Or grade it outright:" : ""));
-  byId("outcomes").hidden = !reference;
-  for (const button of byId("grades").children) {
-    button.disabled = !item;
-    button.ariaPressed = range?.includes(Number(button.dataset.rank)) ? "true" : null;
-  }
-  byId("range").disabled = !item || audit;
-  byId("range").ariaPressed = Boolean(range);
-  byId("skip").disabled = !item;
-  byId("undo").disabled = Boolean(correction) || !state.can_undo;
-  byId("cancel").hidden = !correction && !range;
-}
-
-function chooseGrade(rank) {
-  if (range?.length === 0) return change(() => range.push(rank));
-  const ends = [rank, ...(range ?? [])];
-  answer({ low: Math.min(...ends), high: Math.max(...ends) });
-}
-
-function change(update) {
-  update();
-  drawTurn();
-}
-
-function correct(id) {
-  exchange(async () => {
-    const reply = await request(`answers/${id}`);
-    change(() => ([correction, range] = [reply, null]));
-    notify("");
-    window.scrollTo(0, 0);
-  });
-}
+const act = (path, body) => enqueue(async () => accept(await post(path, body)));
 
 const actions = {
-  range: () => change(() => (range = range ? null : [])),
   skip: () => answer({ skip: true }),
-  undo: () => send("undo", {}),
-  cancel: () => change(() => (range ? (range = null) : (correction = null))),
-  "audit-end": () => send("audit", { size: 0 }),
+  undo: () => act("undo", {}),
+  keep: () => act(`answers/${turn().replaces}`, { note: byId("note").value }),
+  cancel: () => picker.cancel() || (show(null), backToItem()),
+  "add-note": () => Object.assign(byId("note"), { hidden: false }).focus(),
+  "audit-end": () => act("audit", { size: 0 }),
+  "open-settings": () => openSettings(state, async (body) => accept(await request("settings", { body }))),
 };
 
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("button");
-  // Otherwise a later Space or Enter would press this button again.
-  if (event.detail) button?.blur();
-  // The second click of a double click would land on the next item.
-  if (!button || !state?.turn || busy || event.detail > 1) return;
-  const { rank, outcome, answer: past } = button.dataset;
-  if (rank) chooseGrade(Number(rank));
-  else if (outcome) answer({ outcome });
-  else if (past) correct(past);
-  else actions[button.id]?.();
-});
+function revisit(path) {
+  enqueue(async () => {
+    show(await request(path));
+    notify("");
+    backToItem();
+    scrollTo(0, 0);
+  });
+}
 
-document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input")) {
-    if (event.key === "Escape" || (event.key === "Enter" && !event.target.form)) event.target.blur();
-    return;
+function guardClicks(event) {
+  const button = event.target.closest("button");
+  // The second click of a double click would land on the next item. Undo may well be repeated.
+  if (event.detail > 1 && button?.closest("#controls") && button.id !== "undo") event.stopPropagation();
+  // Otherwise a later Space or Enter would press this button again.
+  if (event.detail && !button?.closest("dialog")) button?.blur();
+}
+
+document.addEventListener("click", guardClicks, { capture: true });
+
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("button, a[download]");
+  if (!target || !state) return;
+  if (target.matches("a") && graded === 0) {
+    event.preventDefault();
+    notify("Nothing is graded yet, so there is nothing to download. Grade a few items first.", true);
+    byId("notice").scrollIntoView({ block: "nearest" });
   }
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const button = [...document.querySelectorAll("[data-keys]")].find(
-    (candidate) => candidate.dataset.keys.split(" ").includes(key) && candidate.offsetParent,
-  );
-  if (button || (event.repeat && event.key === "Enter")) event.preventDefault();
-  if (!event.repeat) button?.click();
+  if (target.dataset.open) revisit(target.dataset.open);
+  if ("close" in target.dataset) target.closest("dialog").close();
+  actions[target.id]?.();
 });
 
 byId("audit-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  document.activeElement.blur();
-  send("audit", { size: byId("audit-size").valueAsNumber });
-  window.scrollTo(0, 0);
+  act("audit", { size: byId("audit-size").valueAsNumber });
+  backToItem();
+  scrollTo(0, 0);
 });
 
 byId("annotator").addEventListener("change", ({ target }) => {
-  state.annotator = target.value;
-  sessionStorage.setItem("annotator", target.value);
-  send("state");
+  const name = target.value;
+  enqueue(async () => {
+    const unnamed = asker.unnamed || (!state.annotator && name ? "1" : "");
+    const reply = await request("state", { query: { annotator: name, unnamed } });
+    Object.assign(asker, { annotator: name, unnamed });
+    Object.assign(sessionStorage, { annotator: name, unnamed });
+    // The item on show stays, so that a click which is on its way still finds it.
+    use(state.turn.item ? { ...reply, turn: state.turn } : reply);
+    show(revisited);
+  });
 });
 
-byId("find").addEventListener("input", refreshPanels);
+/** Hear of others' work and of new settings. The item on show is never swapped under a key. */
+function onPulse({ version, token }, wasLost) {
+  if (queued || (state && version === state.version && !wasLost && (turn().item || token === state.turn.token))) return;
+  enqueue(async () => {
+    const reply = await request("state");
+    if (reply.job !== state?.job || !turn().item) return accept({ ...reply, notice: state?.notice });
+    use({ ...reply, turn: state.turn, notice: state.notice });
+    show(revisited);
+  });
+}
 
-// A tab keeps its name through a reload; with none, the server supplies --annotator.
-const annotator = sessionStorage.getItem("annotator");
-if (annotator) state = { annotator };
-send("state");
+listen((event) => picker?.key(event));
+enqueue(async () => accept(await request("state")));
+watch(onPulse);

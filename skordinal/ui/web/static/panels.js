@@ -1,80 +1,157 @@
-// Draws what the server sent. Nothing here changes the job.
+// The side panels. They follow while the person reads the next item, and change nothing.
 
-import { drawCurve } from "./curve.js";
-import { byId, html, say } from "./dom.js";
+import { request } from "./connection.js";
+import { all, byId, draw, html, say, write } from "./dom.js";
+import { noteTelling } from "./fields.js";
 
-const LONG_CELL = 40;
-const FEW_CELLS = 10;
+const AGAIN_IF_BEHIND = 700;
+const ANSWERS_PER_INSIGHT = 5;
+/** The slow panels rest this many times as long as they took, so a busy server is asked less. */
+const REST = 10;
+const AUDIT =
+  "The estimates are the model's own. For figures that do not rest on it, " +
+  "grade some random items that it does not learn from.";
 
-export function drawItems(turn) {
-  const articles = [];
-  if (turn.reference) {
-    articles.push(article(turn.item, html("h3", {}, `Item ${turn.item.number}, to be judged`)));
-    const title = `Item ${turn.reference.number}, graded ${turn.reference.grade}`;
-    articles.push(article(turn.reference, html("h3", {}, title)));
-  } else if (turn.item) {
-    articles.push(article(turn.item));
+let owner = false;
+let offset = 0;
+let pageSize = 0;
+let drawnFor = { moment: null, counts: null };
+let restsUntil = 0;
+let fetching = false;
+let wanted = false;
+let timer = null;
+
+/** The number of graded items, as last heard. */
+export let graded = null;
+
+export function usePanels(state) {
+  owner = state.owner;
+  for (const element of all("[data-owner]")) element.hidden = !owner;
+  byId("find-grade").hidden = !state.grades.length;
+  draw("find-grade", state.grades.map(({ name }) => name), (names) => [
+    html("option", { value: "" }, "Any grade"),
+    ...names.map((name, rank) => html("option", { value: rank }, name)),
+  ]);
+}
+
+/** Fetch and draw. Calls that come during a fetch make one more, so a fast typist adds no load. */
+export async function refreshPanels() {
+  wanted = true;
+  if (fetching) return;
+  fetching = true;
+  clearTimeout(timer);
+  try {
+    while (wanted) {
+      wanted = false;
+      const query = { ...Object.fromEntries(new FormData(byId("search"))), offset };
+      const panels = await request("panels", { query });
+      drawPanels(panels);
+      if (panels.progress.behind) timer = setTimeout(refreshPanels, AGAIN_IF_BEHIND);
+      if (!wanted) await refreshSlowPanels(panels.progress);
+    }
+  } catch (error) {
+    // A lost connection has its own banner, and the panels are fetched again when it is back.
+    if (error.status) write("past-text", error.message);
+  } finally {
+    fetching = false;
   }
-  byId("items").replaceChildren(...articles);
-  byId("items").scrollTop = 0;
-  byId("items").focus({ preventScroll: true }); // so that the keys scroll a long item
 }
 
-function article(item, ...parts) {
-  if (item.picture) {
-    const picture = html("img", { src: item.picture, alt: `Picture of item ${item.number}` });
-    const note = "This picture is missing, or is not a picture under the table's folder.";
-    const link = html("a", { href: item.picture, target: "_blank", title: "Full size" }, picture);
-    picture.onerror = () => link.replaceWith(html("p", { class: "quiet" }, note));
-    parts.push(link);
+/** These cost the server more and change little with one answer, so they are asked for seldom. */
+async function refreshSlowPanels({ verdict, mae, people }) {
+  const moment = JSON.stringify([Math.floor(graded / ANSWERS_PER_INSIGHT), verdict, mae === null]);
+  const counts = Object.keys(people).length > 1 ? JSON.stringify(people) : null;
+  if (moment === drawnFor.moment && counts === drawnFor.counts) return;
+  if (Date.now() < restsUntil) {
+    clearTimeout(timer);
+    timer = setTimeout(refreshPanels, Math.min(restsUntil - Date.now(), 2 * AGAIN_IF_BEHIND));
+    return;
   }
-  const cells = item.cells.map(([name, cell, longest]) =>
-    html("div", longest > LONG_CELL ? { class: "long" } : {}, html("dt", {}, name), html("dd", {}, cell)),
-  );
-  const crowded = item.picture || cells.length > FEW_CELLS;
-  return html("article", {}, ...parts, html("dl", { class: crowded ? "crowded" : "" }, ...cells));
+  const start = Date.now();
+  if (counts !== drawnFor.counts) drawFigures((await request("team")).figures);
+  if (moment !== drawnFor.moment) {
+    const { figures, telling } = await request("insights");
+    drawFigures(figures);
+    noteTelling(telling, graded);
+  }
+  drawnFor = { moment, counts };
+  restsUntil = Date.now() + REST * (Date.now() - start);
 }
 
-export function drawPanels(panels) {
-  drawProgress(panels);
-  drawPast(panels.past);
-  drawAnswers("slips", panels.slips);
-  byId("review").hidden = panels.slips.length === 0;
+/** The figures are the report's, made by the server's templates, which escape all text. */
+function drawFigures(figures) {
+  for (const [name, markup] of Object.entries(figures)) {
+    const element = document.querySelector(`[data-figure=${name}]`);
+    element.innerHTML = markup;
+    (element.closest("details") ?? element).hidden = !markup;
+  }
 }
 
-function drawProgress({ progress, budget, target_error: target }) {
-  const { mae, accuracy } = progress;
-  say("graded", progress.graded.toLocaleString("en"));
-  say("accuracy", mae === null ? "–" : `${Math.round(100 * accuracy)}%`);
-  say("mae", mae?.toFixed(2) ?? "–");
+function drawPanels({ progress, budget, figures, past, slips, disagreements }) {
+  graded = progress.graded;
+  write("tally", [`${graded.toLocaleString("en")} graded`, progress.headline].filter(Boolean).join(" · "));
   say("counts", progress.counts);
   say("advice", progress.advice);
+  byId("advice").className = byId("tally").className = progress.verdict ?? "";
   Object.assign(byId("budget"), { hidden: !budget, max: budget || 1, value: progress.spent });
-  drawCurve(byId("curve"), progress.curve, target);
-  say(
-    "audit-text",
-    progress.audit ??
-      "The estimates above are the model's own. Grade some random items, which it does not " +
-        "learn from, for figures that do not rest on it.",
+  drawFigures(figures);
+
+  const left = progress.awaiting_audit;
+  say("audit-text", left ? `${left} to go. The result stays hidden until the end.` : (progress.audit ?? AUDIT));
+  byId("audit-form").hidden = !owner || left > 0;
+  byId("audit-end").hidden = !owner || left === 0;
+
+  drawPast(past);
+  draw("slips", slips, () => slips.map(answerLine));
+  byId("review").hidden = slips.length === 0;
+  draw("disagreements", disagreements, ({ items }) => items.map(disagreementLine));
+  write("disputes-count", disagreements.total);
+  byId("disputes").hidden = disagreements.total === 0;
+}
+
+function line(attributes, { number, summary, thumbnail }, verdict, ...details) {
+  const image = thumbnail && html("img", { src: thumbnail, alt: "", loading: "lazy" });
+  if (image) image.onerror = () => image.remove();
+  const first = html(
+    "span",
+    { class: "line" },
+    html("span", { class: "number" }, number),
+    html("span", { class: "summary" }, summary),
+    verdict && html("b", {}, verdict),
   );
-  byId("audit-form").hidden = progress.awaiting_audit > 0;
-  byId("audit-end").hidden = progress.awaiting_audit === 0;
+  const more = details.filter(Boolean).map((text) => html("small", {}, text));
+  return html("li", {}, html("button", attributes, image, html("span", {}, first, ...more)));
 }
 
-function drawAnswers(id, answers) {
-  const line = (answer) =>
-    html(
-      "button",
-      { "data-answer": answer.id, title: `Correct this answer${answer.by ? ` by ${answer.by}` : ""}` },
-      html("span", { class: "number" }, answer.number),
-      html("span", { class: "summary" }, answer.summary),
-      html("b", {}, answer.text),
-    );
-  byId(id).replaceChildren(...answers.map((answer) => html("li", {}, line(answer))));
+function answerLine(answer) {
+  const { id, text, by, note, reason } = answer;
+  const aside = [by && `by ${by}`, note && `“${note}”`].filter(Boolean).join(" ");
+  return line({ "data-open": `answers/${id}` }, answer, text, aside, reason);
 }
 
-function drawPast({ answers, total }) {
-  drawAnswers("past", answers);
-  const some = total > answers.length ? `The latest ${answers.length} of ${total}. ` : "";
-  say("past-text", total ? `${some}Choose one to correct it.` : "None.");
+function disagreementLine(item) {
+  const said = item.answers.map(({ by, text }) => `${by || "no name"}: ${text}`).join(" · ");
+  return line({ "data-open": `disagreements/${item.number}` }, item, null, said);
 }
+
+function drawPast({ answers, total, page_size }) {
+  pageSize = page_size;
+  if (offset > 0 && answers.length === 0) return turnTo(0);
+  draw("past", answers, () => answers.map(answerLine));
+  const some = total > answers.length ? `${offset + 1} to ${offset + answers.length} of ${total}.` : "";
+  write("past-text", total ? some || `${total} found. Choose one to correct it.` : "None.");
+  byId("newer").hidden = byId("older").hidden = !some;
+  byId("newer").disabled = offset === 0;
+  byId("older").disabled = offset + answers.length >= total;
+}
+
+function turnTo(first) {
+  offset = Math.max(first, 0);
+  byId("past").scrollTop = 0;
+  refreshPanels();
+}
+
+byId("newer").onclick = () => turnTo(offset - pageSize);
+byId("older").onclick = () => turnTo(offset + pageSize);
+byId("search").oninput = () => turnTo(0);
+byId("search").onsubmit = (event) => event.preventDefault();

@@ -1,0 +1,69 @@
+"""A job as one page to hand to a colleague."""
+
+import os
+from datetime import date
+
+from .. import __version__
+from .._core import atomic_path
+from ..jobs import Job, Session
+from ._figures import error_chart, templates
+from ._pictures import inline
+
+_MOST_LISTED = 20
+_DRIVERS = 10
+_THUMBNAIL_PIXELS = 128
+
+
+def write_report(job: Job, path: str | os.PathLike[str]) -> None:
+    """Write how a job stands as one HTML file, which has no script and loads nothing.
+
+    It holds the share of each grade, the error over time, the audit, the drivers, the hints,
+    people's agreement and the doubtful answers. The last two show people's names, and the first
+    cells of some items.
+
+    Parameters
+    ----------
+    job : Job
+    path : path-like
+        Ends in ``.html``. The file is replaced whole or not at all.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skordinal import Job, write_report
+    >>> folder = getfixture("tmp_path")
+    >>> frame = pd.DataFrame({"weight": [3, 90, 40, 7]})
+    >>> with Job.create(frame, folder / "parcels.db", order=["small", "large"]) as job:
+    ...     write_report(job, folder / "report.html")
+    >>> "0 of 4 items graded" in (folder / "report.html").read_text(encoding="utf-8")
+    True
+    """
+    if not isinstance(job, Job):
+        raise TypeError(f"Expected a Job, as from Job.open(path); got {type(job).__name__}.")
+    if not os.fspath(path).lower().endswith((".html", ".htm")):
+        raise ValueError(f"A report is a web page, so its name must end in .html; got {path}.")
+    page = report_page(job.session)
+    with atomic_path(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def report_page(session: Session) -> str:
+    desk, settings = session.desk(place="report"), session.settings
+    insights, progress = session.insights(), session.progress()
+    disagreements, n_disagreements = desk.disagreements(limit=_MOST_LISTED)
+    report = templates().get_template("report.html")
+    return report.render(
+        title=session.name,
+        today=date.today().isoformat(),
+        version=__version__,
+        settings=settings,
+        progress=progress,
+        chart=error_chart(progress, settings.target_error),
+        drivers=insights.drivers[:_DRIVERS],
+        hints=insights.hints,
+        team=session.team(),
+        doubts=desk.doubts(_MOST_LISTED),
+        disagreements=disagreements,
+        n_disagreements=n_disagreements,
+        thumbnail=lambda row: inline(session.picture(row), _THUMBNAIL_PIXELS),
+    )
