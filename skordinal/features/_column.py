@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables import GAPS, NumberFormat, folded, quoted
+from ..tables import GAPS, NumberFormat, decimal_mark, folded, quoted
 
 SAMPLE_ROWS = 1000
+_MANY_ROWS = 20_000
 _PLAIN_NUMBER = r"[+-]?(?:[0-9]+{0}?[0-9]*|{0}[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:[.,]0)?")
 # As pandas and Python print a duration.
@@ -83,7 +84,7 @@ class Column:
         """The folded cells of some of the rows that have a value, whatever the rows' order."""
         rows = np.repeat(order := self._sorted(), self.frequencies[order])
         # Only a mostly blank column has to be looked at whole.
-        for most in (2 * SAMPLE_ROWS, 20 * SAMPLE_ROWS, len(rows)):
+        for most in (SAMPLE_ROWS, 20 * SAMPLE_ROWS, len(rows)):
             codes, counts = np.unique(rows[some_rows(len(rows), most)], return_counts=True)
             keys = np.array([folded(cell) for cell in self.spell(codes)], dtype=object)
             cells = sorted(cell for cell in np.repeat(keys, counts) if cell not in GAPS)
@@ -91,12 +92,25 @@ class Column:
                 break
         return [cells[at] for at in some_rows(len(cells), SAMPLE_ROWS)]
 
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark that the cells prove, if they are text and prove one."""
+        marked = [] if self.type else [cell for cell in self.sample if "." in cell or "," in cell]
+        return decimal_mark(few(marked)) or decimal_mark(marked)
+
+    def number_format(self, usual_decimal: str | None) -> NumberFormat:
+        """How the column writes numbers, given the mark of the table's other columns."""
+        decimal = "." if self.type else self.decimal or usual_decimal or "."
+        return NumberFormat(decimal, NumberFormat.of(few(self.sample), decimal).unit)
+
     def matching(self, pattern: str) -> tuple[np.ndarray, pd.Index]:
         """Return the positions and the values of the texts that match, without a Python loop."""
         if self.type or not len(self._values):
             return np.empty(0, int), pd.Index([], dtype=object)
         positions = np.flatnonzero(self._values.str.fullmatch(pattern))
-        return positions, self._values[positions]
+        return positions, self._values if len(positions) == len(self._values) else self._values[
+            positions
+        ]
 
     def numbers(self, number_format: NumberFormat) -> np.ndarray:
         """Each value as a number in this format, or NaN. Durations are in hours, or else days."""
@@ -139,11 +153,12 @@ class Column:
             return self._values.argsort()
         filled = np.flatnonzero(self._values != "")
         numbers = self._plain_numbers(".")[filled]
-        order = np.argsort(numbers)
         # Numbers sort quicker than text, and as the same column would if it were typed.
-        if (np.diff(numbers[order]) > 0).all():
-            return filled[order]
-        return filled[self._values[filled].argsort()]
+        is_number = ~np.isnan(numbers)
+        others, filled = filled[~is_number], filled[is_number]
+        return np.append(
+            filled[numbers[is_number].argsort()], others[self._values[others].argsort()]
+        )
 
 
 def key_of(cell: str) -> str:
@@ -160,16 +175,30 @@ def hours_of(cell: str) -> float:
     return (((days * 24 + hours) * 60 + minutes) * 60 + seconds) / 3600
 
 
+def few(cells: list[str]) -> list[str]:
+    """Enough of a sample, evenly spread, to show what most of its cells are like."""
+    return cells[:: len(cells) // 100 + 1]
+
+
 def some_rows(n_rows: int, most: int) -> np.ndarray:
     """Return at most ``most`` ascending positions, spread without a period and always the same."""
     if n_rows <= most:
         return np.arange(n_rows)
     # A hash, since NumPy does not promise that a seeded generator's draws stay the same.
-    return np.sort(np.argpartition(pd.util.hash_array(np.arange(n_rows)), most)[:most])
+    lots = np.arange(n_rows if n_rows < 20 * most else 2 * most)
+    hashes = pd.util.hash_array(lots)
+    if len(lots) == n_rows:
+        return np.sort(np.argpartition(hashes, most)[:most])
+    return np.sort(pd.unique(hashes % np.uint64(n_rows))[:most].astype(np.intp))
 
 
 def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Factorise into NumPy's numbers or durations, dates in UTC, or text."""
+    if len(cells) > _MANY_ROWS and pd.api.types.infer_dtype(cells) == "string":
+        probe = cells.iloc[:: len(cells) // SAMPLE_ROWS].dropna()
+        if not probe[probe != ""].duplicated().mean() > 0.02:  # Too few repeats to pay for hashing.
+            filled = (cells.notna() & (cells != "")).to_numpy(bool)
+            return np.where(filled, filled.cumsum() - 1, -1), pd.Index(cells[filled])
     try:
         codes, values = pd.factorize(cells)
     except (TypeError, NotImplementedError):  # Cells that hold lists.

@@ -17,7 +17,7 @@ _TIME = r"(?:(?:t|,? )[0-9]{1,2}:[0-9]{2}.{0,24})?"
 _YEAR_FIRST = re.compile(rf"{_YEAR}(?:[./-][0-9]{{1,2}}[./-]|[/-])[0-9]{{1,2}}{_TIME}")
 _YEAR_LAST = re.compile(rf"([0-9]{{1,2}})([./-]) ?([0-9]{{1,2}})\2 ?({_YEAR}|[0-9]{{2}})({_TIME})")
 _ISO = rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}(?:[T ][0-9:.+Z-]+)?"
-_MAYBE_YEAR_LAST = r"\s*[0-9]{1,2}[./-].*\s*"
+_MAYBE_YEAR_LAST = r" *[0-9]{1,2}[./-].*"
 _NAMED_MONTH = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[ /-]?{_MONTH}|{_MONTH} {_DAY}),?[ /-]?(?:{_YEAR}|[0-9]{{2}})"
     rf"{_TIME}|{_MONTH}[ -]{_YEAR}"

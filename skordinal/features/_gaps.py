@@ -6,13 +6,18 @@ from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
-from sklearn.covariance import ledoit_wolf
+from sklearn.utils import gen_batches
 
 from ._column import some_rows
-from ._gap_loops import NEIGHBOURS, guess_linearly, nearby_errors
 
 MAX_RELATED_FEATURES = 300
 _REFERENCE_ROWS = 1000
+_NEIGHBOURS = 8
+#: Scores are rounded to this, so that how a matrix product rounds cannot change a row's result.
+_GRID = 2.0**-20
+#: Similar rows are sought to this many steps a standard deviation.
+_STEPS = 64
+_BLOCK_CELLS = 2**17
 # The neighbours' mean error is itself noisy.
 _TRUST = 0.8
 
@@ -33,21 +38,13 @@ class GapFiller:
     #: The scores of the rows among which similar ones are sought, with NaN for a gap.
     reference: np.ndarray | None = None
 
-    def __post_init__(self) -> None:
-        # These may come from a file, and the compiled loops check no bounds.
-        width = len(self.maps)
-        if self.reference is not None or self.weights is not None:
-            shapes = np.shape(self.weights), np.shape(self.reference)[1:]  # type: ignore[arg-type]
-            if shapes != ((width, width), (width,)):
-                raise ValueError("The gap filler's parts differ in their numbers of features.")
-
     @classmethod
     def fit(cls, X: np.ndarray) -> Self:
         filler = cls([_normal_scores(feature[~np.isnan(feature)]) for feature in X.T])
         if not (1 < X.shape[1] <= MAX_RELATED_FEATURES and len(X) > 2):
             return filler
         scores = filler.scores(X)
-        covariance = ledoit_wolf(np.nan_to_num(scores), assume_centered=True)[0]
+        covariance = _shrunk_covariance(np.nan_to_num(scores))
         # The ridge is for the features of one category, which add up to a constant.
         precision = np.linalg.inv(covariance + 0.05 * np.eye(X.shape[1]))
         return replace(
@@ -58,41 +55,79 @@ class GapFiller:
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Return the normal scores of the features, with NaN for a gap."""
-        scores = np.empty(X.shape)
-        for at, (values, value_scores) in enumerate(self.maps):
-            scores[:, at] = np.interp(X[:, at], values, value_scores)
-        return np.where(np.isnan(X), np.nan, scores)
+        scores = [np.interp(feature, *pair) for feature, pair in zip(X.T, self.maps, strict=True)]
+        return np.where(np.isnan(X), np.nan, np.transpose(scores))
 
     def fill(self, X: np.ndarray) -> None:
         """Replace NaN in place."""
         rows = np.flatnonzero(np.isnan(X).any(axis=1))
         if not len(rows):
             return
-        scores, gaps = self._guessed(self.scores(X[rows]))
-        if self.reference is not None:
-            reference, errors, usable = self._errors
-            scores += _TRUST * nearby_errors(scores, gaps & usable, reference, errors)
+        scores = self.scores(X.T.take(rows, axis=1).T)
+        gaps, scores = np.isnan(scores), self._guessed(scores)
         for at in np.flatnonzero(gaps.any(axis=0)):
+            similar = scores[gaps[:, at]]
+            guess = similar[:, at] + _TRUST * self._nearby_error(similar, at)
             values, value_scores = self.maps[at]
-            X[rows[gaps[:, at]], at] = np.interp(scores[gaps[:, at], at], value_scores, values)
+            X[rows[gaps[:, at]], at] = np.interp(guess, value_scores, values)
 
-    def _guessed(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gaps = np.ascontiguousarray(np.isnan(scores))
-        scores = np.ascontiguousarray(np.where(gaps, 0, scores), dtype=float)
+    def _guessed(self, scores: np.ndarray) -> np.ndarray:
+        """The scores with each gap at its conditional mean, rounded to the grid."""
+        gaps = np.isnan(scores)
+        scores = np.ascontiguousarray(np.where(gaps, 0.0, scores))
         if self.weights is not None:
-            guess_linearly(scores, gaps, np.array(self.weights, order="C"))
-        return scores, gaps
+            pulls, n_gaps = scores @ self.weights.T, gaps.sum(axis=1)
+            # A row's gaps depend on each other too: a small linear system for each row.
+            for n in np.unique(n_gaps[n_gaps > 0]).tolist():
+                alike = np.flatnonzero(n_gaps == n)
+                for batch in gen_batches(len(alike), _BLOCK_CELLS // n**2 + 1):
+                    rows = alike[batch, None]
+                    at = gaps[alike[batch]].nonzero()[1].reshape(-1, n)
+                    system = np.eye(n) - self.weights[at[:, :, None], at[:, None]]
+                    scores[rows, at] = np.linalg.solve(system, pulls[rows, at, None])[..., 0]
+        return np.rint(scores / _GRID) * _GRID
+
+    def _nearby_error(self, scores: np.ndarray, at: int) -> np.ndarray | float:
+        """The linear guess's mean error on the reference rows nearest in the other features."""
+        if self.reference is None or self.weights is None or self.maps[at].shape[1] <= 2:
+            return 0.0
+        known = self._reference[~np.isnan(self.reference[:, at])]
+        if len(known) < 5 * _NEIGHBOURS:
+            return 0.0
+        errors = known[:, at] - known @ self.weights[at]
+        return errors[_nearest(scores, known, at)].mean(axis=1)
 
     @cached_property
-    def _errors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The reference rows, the linear guess's errors on them, and the features with enough."""
-        assert self.reference is not None
-        assert self.weights is not None
-        scores, gaps = self._guessed(self.reference)
-        errors = np.where(gaps, np.nan, scores - scores @ self.weights.T)
-        n_values = np.array([pair.shape[1] for pair in self.maps])
-        usable = (n_values > 2) & ((~gaps).sum(axis=0) >= 5 * NEIGHBOURS)
-        return scores.T.astype(np.float32, "C"), errors.T.astype(np.float32, "C"), usable
+    def _reference(self) -> np.ndarray:
+        return self._guessed(np.asarray(self.reference, dtype=float))
+
+
+def _nearest(scores: np.ndarray, known: np.ndarray, at: int) -> np.ndarray:
+    """For each row, the known rows that are nearest in all features but one, first come first."""
+    # In whole steps single precision is exact, so no row's neighbours depend on the other rows.
+    scores, known = (np.rint(each * _STEPS).astype(np.float32) for each in (scores, known))
+    # A squared distance, less the row's own square, as one product.
+    known[:, at], scores[:, at] = 0, 1
+    terms = -2 * known.T
+    terms[at] = (known**2).sum(axis=1)
+    nearest = np.empty((len(scores), _NEIGHBOURS), np.intp)
+    for rows in gen_batches(len(scores), _BLOCK_CELLS // len(known)):
+        distances = scores[rows] @ terms
+        every = np.arange(len(distances))
+        for place in range(_NEIGHBOURS):  # Ten times as quick as a partition.
+            found = nearest[rows, place] = distances.argmin(axis=1)
+            distances[every, found] = np.inf
+    return nearest
+
+
+def _shrunk_covariance(scores: np.ndarray) -> np.ndarray:
+    """Ledoit and Wolf's estimate. scikit-learn's takes longer to import than a table to read."""
+    n_rows, width = scores.shape
+    sample = scores.T @ scores / n_rows
+    target = np.trace(sample) / width * np.eye(width)
+    noise = (np.mean((scores**2).sum(axis=1) ** 2) - (sample**2).sum()) / n_rows
+    distance = ((sample - target) ** 2).sum()
+    return sample + min(1, noise / distance) * (target - sample) if distance else sample
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ..tables import decimal_mark
 from ._choices import are_coded_choices
 from ._column import Column
 from ._dates import day_comes_first
@@ -19,11 +18,9 @@ class Habits:
     @classmethod
     def of(cls, numbers: Iterable[Column], dates: Iterable[Column] = ()) -> "Habits":
         decimals = {
-            column.name: mark
+            column.name: column.decimal
             for column in numbers
-            if column.type is None
-            and are_coded_choices(column.sample) is False
-            and (mark := decimal_mark(column.sample))
+            if column.decimal and are_coded_choices(column.sample) is False
         }
         orders = {column.name: day_comes_first(column) for column in dates}
         return cls(decimals, {name: order for name, order in orders.items() if order is not None})

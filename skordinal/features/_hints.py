@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables import NumberFormat, listed, quoted
+from ..tables import listed, quoted
 from ._column import Column, key_of
 from ._encoders import NumberEncoder, RankEncoder
 from ._fields import Encoded, Field
@@ -23,7 +23,7 @@ def hint_kind(column: Column, usual_decimal: str | None, order: Any) -> Kind:
         return column.order
     if holds_dates(column):
         return "date"
-    if holds_numbers(column, NumberFormat.of(cells, usual_decimal), share=0.5):
+    if holds_numbers(column, column.number_format(usual_decimal), share=0.5):
         return "number"
     for levels in (_keys(order), *_NO_AND_YES):
         if np.mean([key_of(cell) in levels for cell in cells]) >= 0.5:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..tables import NumberFormat, doubtful, quoted
 from ._choices import are_coded_choices, are_combinations, are_lists
-from ._column import SAMPLE_ROWS, Column, key_of
+from ._column import SAMPLE_ROWS, Column, few, key_of
 from ._dates import holds_serial_dates, looks_like_date
 from ._encoders import (
     MAX_CATEGORIES,
@@ -46,7 +46,7 @@ def guess_kind(column: Column, usual_decimal: str | None, keep_identifiers: bool
         )
     if coded or are_lists(cells):
         return "choices"
-    number_format = NumberFormat.of(cells, usual_decimal)
+    number_format = column.number_format(usual_decimal)
     is_numeric = holds_numbers(column, number_format)
     if not keep_identifiers and column.type != "duration":
         numbers = column.numbers(number_format)[column.codes] if is_numeric else None
@@ -67,13 +67,14 @@ def fit_encoder(column: Column, kind: Kind, usual_decimal: str | None) -> Encode
     if kind != "number":
         encoders = {"date": DateEncoder, "category": CategoryEncoder, "choices": ChoicesEncoder}
         return encoders[kind].fit(column)  # type: ignore[attr-defined]
-    number_format = NumberFormat.of(column.sample, None if column.type else usual_decimal)
+    number_format = column.number_format(usual_decimal)
     if np.isnan(column.numbers(number_format)).all():
         raise ValueError(
             f"The column {quoted(column.name)} holds no number, but {quoted(column.sample[0])} "
             "and the like. Give it another kind with `kinds=`."
         )
-    if usual_decimal is None and column.type is None and (cell := doubtful(column.sample)):
+    is_open = usual_decimal is None and column.type is None
+    if is_open and (cell := doubtful(list(dict.fromkeys(column.sample)))):
         column.warn(
             f"{quoted(cell)} is read as {number_format.read([cell])[0]:g}. If that is wrong, "
             "save the numbers without thousands separators and with a decimal point."
@@ -86,7 +87,9 @@ def holds_dates(column: Column) -> bool:
     cells = column.sample
     if column.type == "date" or holds_serial_dates(column.name, cells):
         return True
-    return column.type is None and _most(cells, [looks_like_date(cell) for cell in cells])
+    if column.type or not any(map(looks_like_date, few(cells))):
+        return False
+    return _most(cells, [looks_like_date(cell) for cell in cells])
 
 
 def holds_numbers(column: Column, number_format: NumberFormat, share: float = 0.95) -> bool:

@@ -17,7 +17,7 @@ from ._text import TextColumn
 from .judge import JudgeColumn
 from .pretrained import PictureColumn
 
-_BLOCK_ROWS = 4096
+_BLOCK_CELLS = 2**19
 
 
 class Inputs(NamedTuple):
@@ -89,7 +89,7 @@ class Recipe:
                 parts.append(array[rows] if axes is None else array[rows].astype(float) @ axes)
             np.concatenate(parts, axis=1, out=X[rows])
 
-        map_blocks(assemble, len(X), _BLOCK_ROWS)
+        map_blocks(assemble, len(X), _BLOCK_CELLS // (shape[1] + self.n_embedded) + 1)
         return X
 
     def settled(self, chunks: Iterable[pd.DataFrame]) -> Self:

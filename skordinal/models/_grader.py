@@ -136,7 +136,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         if not learner.n_labels_:
             raise ValueError("The learner has no answer to learn from yet. Teach it some first.")
         predictor = learner.predictor()
-        if predictor.featuriser is None and predictor.space._transformers is None:
+        if predictor.featuriser is None and not predictor.space.has_pipeline:
             names = [block.column for block in predictor.space.blocks]
             predictor = replace(predictor, featuriser=PlainColumns(names))
         options = {
