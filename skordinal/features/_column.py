@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..tables import GAPS, NumberFormat, decimal_mark, folded, quoted
 
@@ -136,15 +138,18 @@ class Column:
         warnings.warn(f"Column {quoted(self.name)}: {message}", stacklevel=2)
 
     def _plain_numbers(self, decimal: str) -> np.ndarray:
+        """The values that are typed numbers or that Arrow can read, all at once."""
         if decimal not in self._plain:
             numbers = self._plain[decimal] = np.full(len(self._values) + 1, np.nan)
-            positions, texts = self.matching(_PLAIN_NUMBER.format(f"[{decimal}]"))
             if self.type == "number":
                 numbers[:-1] = self._values
-            elif len(positions):
-                texts = texts.str.replace(",", ".") if decimal == "," else texts
-                is_arrow = "pyarrow" in getattr(texts.dtype, "storage", "")
-                numbers[positions] = texts.astype("float64[pyarrow]" if is_arrow else float)
+            elif self.type is None:
+                try:
+                    _floats(self._values[:SAMPLE_ROWS], decimal)  # Arrow is slow to give up.
+                    numbers[:-1] = _floats(self._values, decimal)
+                except ValueError:
+                    positions, texts = self.matching(_PLAIN_NUMBER.format(f"[{decimal}]"))
+                    numbers[positions] = _floats(texts, decimal)
         return self._plain[decimal]
 
     def _sorted(self) -> np.ndarray:
@@ -214,6 +219,13 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
     if pd.api.types.infer_dtype(values) == "string":
         return codes, values
     return codes, pd.Index([_spelt(value) for value in values], dtype=object)
+
+
+def _floats(texts: pd.Index, decimal: str) -> np.ndarray:
+    cells = pa.array(texts, pa.large_string())
+    if decimal == ",":
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    return pc.cast(cells, pa.float64()).to_numpy()
 
 
 def _spelt(value: Any) -> str:

@@ -20,8 +20,8 @@ from ._unread import report_unread
 MAX_CATEGORIES = 30
 _DAY = 86_400
 _PERIODS = {"season": 365.2425 * _DAY, "time of day": _DAY}
-#: Numbers are left as they are while their usual size is within this many powers of ten of 1.
-_MAX_EXPONENT = 20
+#: Numbers are left as they are while most are within this factor of 1.
+_ORDINARY = 1e20
 _LARGEST = 1e37
 #: What pandas reads as a missing value, and a file of text may hold as a category.
 _NO_VALUE = ("none", "na", "n/a", "null", "nan")
@@ -59,10 +59,11 @@ class NumberEncoder(Encoder):
     @classmethod
     def fit(cls, column: Column, number_format: NumberFormat) -> Self:
         values = column.numbers(number_format)
-        sizes = np.abs(values[(np.abs(values) > 0) & ~is_machine_limit(values)])
-        exponent = round(np.median(np.log10(sizes))) if len(sizes) else 0
-        scale = 10.0 ** max(exponent, -300) if abs(exponent) > _MAX_EXPONENT else 1.0
-        sentinels = find_sentinels(_scaled(values, scale)[column.codes])
+        values = np.where(is_machine_limit(values), np.nan, values)[column.codes]
+        sizes, scale = np.abs(values[np.abs(values) > 0]), 1.0
+        if 2 * np.sum((sizes > _ORDINARY) | (sizes < 1 / _ORDINARY)) > len(sizes):
+            scale = 10.0 ** max(round(np.median(np.log10(sizes))), -300)
+        sentinels = find_sentinels(_scaled(values, scale))
         return cls(number_format.decimal, number_format.unit, scale, sentinels)
 
     def encode(self, column: Column) -> np.ndarray:
@@ -79,9 +80,7 @@ class NumberEncoder(Encoder):
 
 def _scaled(values: np.ndarray, scale: float) -> np.ndarray:
     with np.errstate(over="ignore"):
-        return np.where(
-            is_machine_limit(values), np.nan, (values / scale).clip(-_LARGEST, _LARGEST)
-        )
+        return (values / scale).clip(-_LARGEST, _LARGEST)
 
 
 @dataclass(frozen=True)

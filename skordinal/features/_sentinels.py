@@ -20,9 +20,10 @@ def is_machine_limit(values: np.ndarray) -> np.ndarray:
 
 def find_sentinels(values: np.ndarray) -> list[float]:
     """Return the extreme values that are codes such as -999, or repeat far from all others."""
-    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if len(levels) > 20:  # Only the ends matter.
-        levels, counts = (np.delete(each, slice(10, -10)) for each in (levels, counts))
+    values = values[~np.isnan(values)]
+    if len(some := np.unique(values[:1000])) > 20:  # Only the ends need to be sorted.
+        values = values[(values <= some[9]) | (values >= some[-10])]
+    levels, counts = np.unique(values, return_counts=True)
     is_code = {at: _CODE.fullmatch(f"{levels[at]:.15g}") for at in _ends(len(levels))}
     rest = np.delete(levels, [at for at in is_code if is_code[at]])
     found = []
