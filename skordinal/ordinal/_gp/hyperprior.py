@@ -21,16 +21,18 @@ _SCALARS = {
     "curves": (0.25, 2.0),  # its odds against the linear part
     "smooth": (0.25, 2.0),  # the same
     "sharpness": (1.0, 1.1),
-    "uneven": (7.0, 2.0),  # the odds of uneven relevances against those expected at first
+    "uneven": (0.3, 2.3),  # for each block, the odds of uneven relevances against the first guess
 }
-_WIDTH_DEVIATION = 0.4
-_BLOCK_DEVIATION, _LEVEL_DEVIATION = 2.0, 1.0
+_WIDTH_DEVIATION, _NARROWNESS = 0.4, 1.5
+_BLOCK_DEVIATION, _LEVEL_DEVIATION = 2.3, 1.0
 #: Lengthens the upper tail of the blocks' relevances, so that a few can take nearly all.
 _SKEW = 0.5
 #: The variance of the constant, as a share of the total.
 _CONSTANT = 0.3
 #: How far one answer pins down each scalar's logarithm, roughly: its Fisher information.
 _INFORMATION = np.array([0.25, 0.05, 0.02, 0.02, 0.03, 0.003])
+#: Hints are in the mean, so where all columns are hints the total is smaller, and mostly noise.
+_BESIDE_HINTS = (0.4, 20.0)
 _N = len(_SCALARS)
 
 
@@ -59,8 +61,11 @@ class Hyperprior:
     def _spread(self) -> tuple[np.ndarray, np.ndarray]:
         medians, deviations = np.transpose(list(_SCALARS.values()))
         medians[0] *= (self.n_grades / 3) ** 1.5
-        # Without an inner grade, nothing gives the latent value a scale.
-        deviations[0] *= self.n_grades > 2
+        medians[:2] *= np.power(_BESIDE_HINTS, self.layout.hinted)
+        medians[-1] *= self.layout.block.max() + 1
+        # The inner grades give the latent value its scale. A few of them may well be narrow.
+        n_inner = self.n_grades - 2
+        deviations[0] = np.hypot(deviations[0], _NARROWNESS / n_inner**0.5) if n_inner > 0 else 0
         return medians, deviations
 
     @cached_property

@@ -1,5 +1,6 @@
 """What the features are, and how much each is expected to matter before any answer."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,10 @@ WEIGHTS = {"category": 0.3, "gap": 0.15, "text": 0.15, "embedding": 4.0}
 #: The features of these kinds mean something only together: one scale and one relevance.
 WHOLE = ("text", "embedding")
 #: A hint's expected correlation with the latent value. The grades' names are a weaker guess.
-HINT, NAMES_HINT = 0.5, 0.35
+HINT, NAMES_HINT = 0.6, 0.3
 
+#: A category of up to this many levels weighs a whole column, unless it has been put in order too.
+_FEW_LEVELS = 4
 _SAMPLE_ROWS = 2000
 #: Past these numbers of features, none gets a curve of its own, or is compared with the others.
 _MOST_CURVED, _MOST_COMPARED = 100, 500
@@ -62,11 +65,14 @@ class Layout:
         sample = X[:: max(1, len(X) // _SAMPLE_ROWS)]
         sample = sample - sample.mean(axis=0)
         block, (weights, hints) = np.zeros(X.shape[1], np.intp), np.zeros((2, X.shape[1]))
+        n_blocks = Counter(each.column for each in blocks if each.kind == "category")
         whole, bends = np.zeros((2, X.shape[1]), bool)
-        for number, (_, kind, start, stop, direction) in enumerate(blocks):
+        for number, (column, kind, start, stop, direction) in enumerate(blocks):
             # A category in one feature is a yes or no, or has been put in order.
             kind = "number" if (kind, stop - start) == ("category", 1) else kind
             block[start:stop], weights[start:stop] = number, WEIGHTS.get(kind, 1)
+            if kind == "category" and n_blocks[column] == 1:
+                weights[start:stop] = max(WEIGHTS[kind], min(1, _FEW_LEVELS / (stop - start)))
             whole[start:stop], bends[start:stop] = kind in WHOLE, kind in ("number", "date")
             hints[start:stop] = direction * (NAMES_HINT if kind == "names" else HINT)
 
@@ -89,6 +95,11 @@ class Layout:
             curved if len(curved) <= _MOST_CURVED else curved[:0],
             hints,
         )
+
+    @property
+    def hinted(self) -> float:
+        """The share of the relevance that lies with hints."""
+        return float(self.relevances @ (self.variances * (self.hints != 0)))
 
     @cached_property
     def ramp_owners(self) -> np.ndarray:

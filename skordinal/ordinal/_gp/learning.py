@@ -15,7 +15,7 @@ MEMBERS = 12
 #: Past this many answers the hyperparameters grow sure and the members dear, so there are fewer.
 _ALL_MEMBERS = 128
 #: Below 1, since the chain's finite steps add heat of their own.
-TEMPERATURE = 0.8
+TEMPERATURE = 0.65
 _STEPS_PER_DRAW = 8
 _WARM_UP_STEPS = 40
 #: Every member has been drawn anew by the time that this share of the answers has changed.

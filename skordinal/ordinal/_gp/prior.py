@@ -12,7 +12,7 @@ from .layout import Layout, Points
 from .matern import matern_with_slope, to_covariance
 
 #: The deviation of the hints' slope, as a share of the slope expected.
-HINT_DOUBT = 0.6
+HINT_DOUBT = 0.45
 #: The variance of an annotator's shift from the scale of a trusted one.
 _SHIFT = 1.0
 #: Keeps two answers about one row from making the covariance singular.
