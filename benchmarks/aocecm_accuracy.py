@@ -12,18 +12,15 @@ from study import NINE, capped, splits
 
 from skordinal import KELMORClassifier
 from skordinal.active import AOCECM, MarginSampling, RandomSampling
-from skordinal.active.strategies._kmeans import free_representatives, kmeans
 from skordinal.experiments._protocol import learning_curve
 
 NOISY = ["SWD", "Winequality-red"]
 
 
 class FullClustering(AOCECM):
-    """AOCECM with k-means run to convergence, under scikit-learn's default settings."""
+    """AOCECM with k-means run to convergence."""
 
-    def _representatives(self, X, n_labelled, n_clusters, seed):
-        rng, trials = np.random.default_rng(seed), 2 + int(np.log(n_clusters))
-        return free_representatives(*kmeans(X, n_clusters, rng, trials, 300), n_labelled)
+    _iterations = 300
 
 
 def error(name, strategy, cap=None):

@@ -1,6 +1,6 @@
 """What annotators said about rows of a pool."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,9 @@ class Answers:
         """Build answers; without ``high`` they are exact."""
         rows, low = np.array(rows, dtype=np.intp), np.array(low, dtype=np.intp)
         high = low if high is None else np.array(high, dtype=np.intp)
-        return cls(rows, low, high, np.full(len(rows), annotator, dtype=np.intp))
+        numbers = np.empty(len(rows), np.intp)
+        numbers[:] = annotator
+        return cls(rows, low, high, numbers)
 
     @property
     def exact(self) -> np.ndarray:
@@ -47,7 +49,7 @@ class Answers:
         return len(self.rows)
 
     def __getitem__(self, which: Any) -> "Answers":
-        return Answers(*(column[which] for column in self.columns))
+        return Answers(self.rows[which], self.low[which], self.high[which], self.annotator[which])
 
     def __add__(self, other: "Answers") -> "Answers":
         return Answers(*map(np.concatenate, zip(self.columns, other.columns, strict=True)))
@@ -55,12 +57,14 @@ class Answers:
     def extends(self, earlier: "Answers") -> bool:
         """Whether these answers begin with the ``earlier`` ones."""
         return all(
-            np.array_equal(mine[: len(earlier)], theirs)
+            mine.tobytes().startswith(theirs.tobytes())
             for mine, theirs in zip(self.columns, earlier.columns, strict=True)
         )
 
     def shared_with(self, other: "Answers") -> tuple[np.ndarray, np.ndarray]:
         """Where the answers that both hold, unchanged, stand here and in ``other``."""
+        if set(self.rows.tolist()).isdisjoint(other.rows.tolist()):  # as at most steps of a loop
+            return self.rows[:0], other.rows[:0]
         _, here, there = np.intersect1d(
             self.keys(), other.keys(), assume_unique=True, return_indices=True
         )
@@ -69,7 +73,7 @@ class Answers:
 
     def moved(self, positions: np.ndarray) -> "Answers":
         """The same answers after row i has moved to ``positions[i]``."""
-        return replace(self, rows=positions[self.rows])
+        return Answers(positions[self.rows], self.low, self.high, self.annotator)
 
     def keys(self) -> np.ndarray:
         """A number for each answer that stands for its row and annotator."""

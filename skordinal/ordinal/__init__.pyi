@@ -21,7 +21,7 @@ from ._model import RankModel as RankModel
 from ._model import decide as decide
 from ._redsvm import REDSVMClassifier as REDSVMClassifier
 from ._simd import TILE as TILE
-from ._simd import load_tile as load_tile
 from ._simd import tile_sum as tile_sum
 from ._smo import gram_matrix as gram_matrix
 from ._smo import solve as solve
+from ._whitened_pool import WhitenedPool as WhitenedPool

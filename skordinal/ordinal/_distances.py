@@ -1,67 +1,82 @@
-"""Squared distances from a point to a tile of rows, with the sums held in vector registers.
+"""Squared distances and inner products between two points and a tile of rows.
 
-Numba vectorises only an innermost loop. Written plainly, this one would load and store its sums
-once for each feature, so it is given to LLVM as vector instructions. LLVM
-fits them to whatever registers the processor has.
+numba vectorises only an innermost loop. Each pass along the rows therefore takes four features and
+two points, which is enough arithmetic to hide the loading and storing of the sums.
 """
 
-from typing import Any
+import numpy as np
 
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
-
+from .._core import compiled_fused
 from ._simd import TILE
 
-# Four AVX2 registers. With more, LLVM runs out of them when it unrolls the loop.
-_STRIP_BYTES = 128
-_FUSED = ("contract",)
+_Four = tuple[float, float, float, float]
 
 
-def _squared_distances(
-    _typing: Any, tiles: Any, tile: Any, points: Any, point: Any, out: Any
-) -> Any:
-    """Write to ``out`` the squared distance from ``points[point]`` to each row of ``tiles[tile]``.
+@compiled_fused
+def squared_distances(
+    tiles: np.ndarray, tile: int, points: np.ndarray, first: int, second: int, out: np.ndarray
+) -> None:
+    """Write to the halves of ``out`` the distances from two ``points`` to each row of a tile.
 
-    For use inside compiled functions. Differences are squared directly, because |a|² − 2ab + |b|²
-    loses every digit far from the origin.
+    Differences are squared directly, because |a|² − 2ab + |b|² loses every digit far from the
+    origin.
     """
-    if any(array.layout != "C" or array.dtype != out.dtype for array in (tiles, points, out)):
-        return None
-    return types.void(tiles, types.intp, points, types.intp, out), _generate
+    in_fours, zero = points.shape[1] // 4 * 4, out.dtype.type(0)
+    if in_fours:
+        a, b = _four(points, first, 0, 1), _four(points, second, 0, 1)
+        for u in range(TILE):
+            row = _four(tiles, tile, u, TILE)
+            out[u], out[TILE + u] = _plus_squares(zero, row, a), _plus_squares(zero, row, b)
+    else:
+        for u in range(2 * TILE):
+            out[u] = zero
+    for feature in range(4, in_fours, 4):
+        a, b = _four(points, first, feature, 1), _four(points, second, feature, 1)
+        for u in range(TILE):
+            row = _four(tiles, tile, feature * TILE + u, TILE)
+            out[u] = _plus_squares(out[u], row, a)
+            out[TILE + u] = _plus_squares(out[TILE + u], row, b)
+    for feature in range(in_fours, points.shape[1]):
+        one, other = points[first, feature], points[second, feature]
+        for u in range(TILE):
+            value = tiles[tile, np.uintp(feature * TILE + u)]
+            out[u] += (value - one) * (value - one)
+            out[TILE + u] += (value - other) * (value - other)
 
 
-def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    tiles, points, out = (
-        context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 2, 4)
+@compiled_fused
+def subtract_products(
+    tiles: np.ndarray, tile: int, points: np.ndarray, first: int, second: int, out: np.ndarray
+) -> None:
+    """Take from the halves of ``out`` the inner products of two ``points`` with a tile's rows.
+
+    The points have a multiple of four features, and the tile at least as many.
+    """
+    for feature in range(0, points.shape[1], 4):
+        a, b = _four(points, first, feature, 1), _four(points, second, feature, 1)
+        for u in range(TILE):
+            row = _four(tiles, tile, feature * TILE + u, TILE)
+            out[u] = _less_products(out[u], row, a)
+            out[TILE + u] = _less_products(out[TILE + u], row, b)
+
+
+@compiled_fused
+def _less_products(total: float, a: _Four, b: _Four) -> float:
+    return total - a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3]
+
+
+@compiled_fused
+def _four(values: np.ndarray, row: int, start: int, step: int) -> _Four:
+    # An unsigned index cannot count from the end, which lets the caller's loop vectorise.
+    return (
+        values[row, np.uintp(start)],
+        values[row, np.uintp(start + step)],
+        values[row, np.uintp(start + 2 * step)],
+        values[row, np.uintp(start + 3 * step)],
     )
-    dtype = signature.args[4].dtype
-    item_bytes = dtype.bitwidth // 8
-    width = _STRIP_BYTES // item_bytes
-    strip = ir.VectorType(context.get_value_type(dtype), width)
-    first_lane = ir.Constant(ir.VectorType(ir.IntType(32), width), None)
-    n_features = builder.extract_value(tiles.shape, 1)
-
-    def item(array: Any, row: Any, feature: Any, stride: int = 1, offset: int = 0) -> Any:
-        index = builder.add(builder.mul(row, n_features), feature)
-        index = builder.add(builder.mul(index, index.type(stride)), index.type(offset))
-        return builder.gep(array.data, [index])
-
-    sums = cgutils.alloca_once(builder, strip)
-    for start in range(0, TILE, width):
-        builder.store(strip(None), sums)
-        with cgutils.for_range(builder, n_features) as loop:
-            source = item(tiles, arguments[1], loop.index, TILE, start)
-            rows = builder.load(builder.bitcast(source, strip.as_pointer()), align=item_bytes)
-            value = builder.load(item(points, arguments[3], loop.index))
-            values = builder.insert_element(strip(None), value, ir.IntType(32)(0))
-            gaps = builder.fsub(rows, builder.shuffle_vector(values, values, first_lane))
-            squares = builder.fmul(gaps, gaps, flags=_FUSED)
-            builder.store(builder.fadd(builder.load(sums), squares, flags=_FUSED), sums)
-        target = builder.gep(out.data, [n_features.type(start)])
-        target = builder.bitcast(target, strip.as_pointer())
-        builder.store(builder.load(sums), target, align=item_bytes)
-    return context.get_dummy_value()
 
 
-squared_distances: Any = intrinsic(_squared_distances)
+@compiled_fused
+def _plus_squares(total: float, a: _Four, b: _Four) -> float:
+    first, second, third, fourth = a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3]
+    return total + first * first + second * second + third * third + fourth * fourth

@@ -1,13 +1,13 @@
 """KELMOR in rank space: outputs, probabilities and look-ahead."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
-from .._core import map_blocks
-from ._code_proba import code_proba
+from .._core import Answers, map_blocks
+from ._code_proba import code_proba, rank_codes
 from ._kernels import stack_rows
 from ._look_ahead import total_expected_costs
 from ._low_rank import LowRankRidge
@@ -18,6 +18,11 @@ from ._simd import TILE
 # Kernel values computed at a time: enough to be worth a thread, few enough to stay in cache.
 _BLOCK_VALUES = 2**18
 _BLOCK_CANDIDATES = 256
+
+
+@lru_cache(maxsize=8)
+def _codes_and_targets(n_grades: int) -> tuple[np.ndarray, np.ndarray]:
+    return rank_codes(n_grades), np.eye(n_grades)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +41,7 @@ class KELMORModel(RankModel):
 
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
         ridge = self.ridge
-        targets = np.eye(self.n_grades)[ranks]
+        targets = _codes_and_targets(self.n_grades)[1].take(ranks, axis=0)
         weights = np.ones(len(ranks)) if weights is None else weights
         if (
             isinstance(ridge, ExactRidge)
@@ -50,7 +55,13 @@ class KELMORModel(RankModel):
             ridge = LowRankRidge.empty(
                 ridge.kernel, ridge.C, self.n_grades, X, weights, self.n_components, self.seed
             )
-        return replace(self, ridge=ridge.extended(X, targets, weights))
+        ridge = ridge.extended(X, targets, weights)
+        return type(self)(self.n_grades, ridge, self.n_components, self.seed)
+
+    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
+        if len(answers) == n_known + 1 and answers.low[-1] == answers.high[-1]:  # in fewer calls
+            return self.extended(X.take(answers.rows[-1:], axis=0), answers.low[-1:])
+        return super().taught(X, answers, n_known)
 
     def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:
         ridge = self.ridge.retargeted(np.eye(n_grades)[new_ranks])
@@ -60,12 +71,15 @@ class KELMORModel(RankModel):
         return self.proba_among(X, slice(None))
 
     def proba_among(self, X: Any, ranks: np.ndarray | slice) -> np.ndarray:
-        def proba(block: slice) -> np.ndarray:
-            outputs = self.ridge.kernel_values(X[block]).T @ self._coefficients
-            return code_proba(outputs, self._codes[ranks])
+        coefficients, codes = self._output_weights, _codes_and_targets(self.n_grades)[0][ranks]
 
-        block_rows = self._block_rows(len(self._coefficients) + self.n_grades)
-        return np.concatenate(map_blocks(proba, X.shape[0], block_rows) or [proba(slice(0))])
+        def proba(block: slice) -> np.ndarray:
+            return code_proba(coefficients @ self.ridge.kernel_values(X[block]), codes)
+
+        block_rows = self._block_rows(sum(coefficients.shape))
+        if X.shape[0] <= block_rows:
+            return proba(slice(None))
+        return np.concatenate(map_blocks(proba, X.shape[0], block_rows))
 
     def look_ahead(
         self, X: np.ndarray, rows: np.ndarray, candidates: np.ndarray, costs: np.ndarray
@@ -95,16 +109,9 @@ class KELMORModel(RankModel):
     ) -> tuple[np.ndarray, np.ndarray]:
         values = self.ridge.kernel_values(candidates)
         through, direct = self.ridge.influence(candidates, values)
-        candidate_outputs = values.T @ self._coefficients
-        chances = code_proba(candidate_outputs, self._codes)
-        coefficients = np.concatenate([self._coefficients.T, through.T])
-        unit = (
-            largest if (largest := costs.max()) > self.n_grades else 1.0
-        )  # Keeps float32 in range.
-        codes, costs = (
-            self._codes.astype(np.float32),
-            np.ascontiguousarray(costs / unit, np.float32),
-        )
+        own_outputs = self._output_weights @ values
+        chances = code_proba(own_outputs, _codes_and_targets(self.n_grades)[0])
+        coefficients = np.concatenate([self._output_weights, through.T])
 
         def total(block: slice) -> np.ndarray:
             # The gains are small differences of large terms, so they are formed in float64.
@@ -113,23 +120,17 @@ class KELMORModel(RankModel):
             outputs, gains = products[: self.n_grades], products[self.n_grades :]
             if direct is not None:
                 gains += direct[:, None] * self.ridge.kernel(candidates, others)
-            own = own_rows - block.start
-            return total_expected_costs(
-                outputs, gains, candidate_outputs, chances, own, codes, costs
-            )
+            counted, own = np.ones(len(others), bool), own_rows - block.start
+            return total_expected_costs(outputs, gains, own_outputs, chances, counted, own, costs)
 
         # The blocks do not depend on the candidates, so neither does the rounding of a score.
-        block_rows = self._block_rows(len(through) + 64)
-        return chances, unit * sum(map_blocks(total, len(rows), block_rows), np.zeros(len(chances)))
+        block_rows = self._block_rows(len(through) + 128)
+        return chances, sum(map_blocks(total, len(rows), block_rows), np.zeros(len(chances)))
 
     @cached_property
-    def _codes(self) -> np.ndarray:
-        ranks = np.arange(self.n_grades, dtype=np.float64)
-        return (ranks[:, None] - ranks) ** 2
-
-    @cached_property
-    def _coefficients(self) -> np.ndarray:
-        return self.ridge.coefficients @ self._codes
+    def _output_weights(self) -> np.ndarray:
+        """What turns kernel values into outputs, with a row for each output."""
+        return _codes_and_targets(self.n_grades)[0] @ self.ridge.coefficients.T
 
     @staticmethod
     def _block_rows(values_per_row: int) -> int:

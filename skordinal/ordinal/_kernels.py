@@ -66,16 +66,14 @@ class Kernel:
 
         If the kernel is precomputed, ``B`` is ignored and the result is a dense copy of ``A``.
         """
+        if isinstance(A, np.ndarray) and (gamma := self.compiled_gamma(B)):
+            A, B = _as_float64(A), _as_float64(B)
+            return rbf(A, B, gamma) if len(A) <= len(B) else rbf(B, A, gamma).T
         if self.precomputed:
             return np.array(A.toarray() if sparse.issparse(A) else A, dtype=np.float64)
         if not A.shape[0] or not B.shape[0]:
             return np.zeros((A.shape[0], B.shape[0]))
         A, B = _as_float64(A), _as_float64(B)
-        dense = isinstance(A, np.ndarray) and isinstance(B, np.ndarray)
-        if self.function == "rbf" and dense and A.shape[1] <= _MAX_COMPILED_FEATURES:
-            gamma = 1 / A.shape[1] if self.gamma is None else float(self.gamma)
-            return rbf(A, B, gamma) if len(A) <= len(B) else rbf(B, A, gamma).T
-
         with np.errstate(over="ignore", invalid="ignore"):
             values = pairwise_kernels(A, B, self.function, **self._arguments())
         if not np.isfinite(values).all():
@@ -84,6 +82,14 @@ class Kernel:
                 "example with StandardScaler, or change the kernel's parameters."
             )
         return values
+
+    def compiled_gamma(self, X: Any) -> float | None:
+        """γ, if this is an RBF kernel that our own loops compute for rows like ``X``."""
+        if self.function != "rbf" or not isinstance(X, np.ndarray):
+            return None
+        if X.shape[1] > _MAX_COMPILED_FEATURES:
+            return None
+        return 1 / X.shape[1] if self.gamma is None else float(self.gamma)
 
     def diagonal(self, A: Any) -> np.ndarray:
         """Return the kernel value of each row with itself."""
@@ -104,4 +110,4 @@ def _as_float64(X: Any) -> Any:
     if not isinstance(X, np.ndarray):
         return X.astype(np.float64, copy=False)
     # Read-only arrays are copied too: numba would compile the loop again for each kind of array.
-    return np.array(X, np.float64, order="C", copy=None if X.flags.writeable else True)
+    return X if X.flags.carray and X.dtype == np.float64 else np.array(X, np.float64, order="C")

@@ -4,20 +4,24 @@ import numpy as np
 
 from .._core import compiled_fused
 from ._distances import squared_distances
-from ._simd import TILE, exp64, load_tile
+from ._simd import TILE, exp64
 
 
 @compiled_fused
 def rbf(A: np.ndarray, B: np.ndarray, gamma: float) -> np.ndarray:
     """Return exp(−γ‖a − b‖²) for each row a of ``A`` and b of ``B``. Fastest if ``B`` is longer."""
     out = np.empty((len(A), len(B)))
-    tiles = np.zeros((1, B.shape[1], TILE))
-    distances = np.empty(TILE)
+    tiles = np.zeros((1, B.shape[1] * TILE))
+    distances = np.empty(2 * TILE)
     for start in range(0, len(B), TILE):
-        size = load_tile(B, start, tiles[0])
+        size = min(TILE, len(B) - start)
+        for b in range(size):
+            for feature in range(B.shape[1]):
+                tiles[0, feature * TILE + b] = B[np.uintp(start + b), feature]
         for a in range(len(A)):
-            squared_distances(tiles, 0, A, a, distances)
+            if a % 2 == 0:
+                squared_distances(tiles, 0, A, a, min(a + 1, len(A) - 1), distances)
+            half = a % 2 * TILE
             for b in range(size):
-                # An unsigned index cannot count from the end, which lets the loop vectorise.
-                out[a, np.uintp(start + b)] = exp64(-gamma * distances[b])
+                out[a, np.uintp(start + b)] = exp64(-gamma * distances[np.uintp(half + b)])
     return out

@@ -8,9 +8,14 @@ from scipy.linalg import blas, lapack
 
 from .._core import require_memory
 from ._kernels import Kernel, stack_rows
+from ._ridge_step import bordered
 
 # The largest rounding error allowed in an output, for targets of 0 and 1.
 _TOLERANCE = 1e-4
+_EPSILON, _TINY = np.finfo(np.float64).eps.item(), np.finfo(np.float64).tiny.item()
+# With more rows than this, LAPACK makes up for the time of calling it.
+_SMALL = 256
+_KEPT = np.ones(1, bool)
 
 
 def rounding_error(C: float) -> ValueError:
@@ -23,7 +28,7 @@ def rounding_error(C: float) -> ValueError:
 
 def check_rounding(coefficients: np.ndarray, scales: np.ndarray, C: float) -> None:
     """Refuse coefficients that cancel too finely. Each multiplies values of about its scale."""
-    error = np.finfo(np.float64).eps * np.linalg.norm(coefficients * scales[:, None])
+    error = _EPSILON * np.linalg.norm(coefficients * scales[:, None])
     if not error <= _TOLERANCE:
         raise rounding_error(C)
 
@@ -62,6 +67,8 @@ class ExactRidge:
 
     def extended(self, X: Any, targets: np.ndarray, weights: np.ndarray) -> "ExactRidge":
         """Return the solution for these rows as well."""
+        if len(weights) == 1 and (quick := self._with_row(X, targets, weights)):
+            return quick
         wanted = weights > 0
         kept = np.concatenate([self.kept, wanted])
         if self.kernel.precomputed and X.shape[1] != len(kept):
@@ -99,6 +106,16 @@ class ExactRidge:
             pivots, kept,
         )  # fmt: skip
 
+    def continues(self, earlier: "ExactRidge") -> bool:
+        """Whether this is ``earlier``, on dense rows, after it has learnt more."""
+        return (
+            self.kernel is earlier.kernel
+            and self.C == earlier.C
+            and self.basis.tobytes().startswith(earlier.basis.tobytes())
+            and self.targets.tobytes().startswith(earlier.targets.tobytes())
+            and self.weights.tobytes().startswith(earlier.weights.tobytes())
+        )
+
     def retargeted(self, mapping: np.ndarray) -> "ExactRidge":
         """Return the solution for the targets multiplied by ``mapping``."""
         return replace(
@@ -121,8 +138,26 @@ class ExactRidge:
             raise rounding_error(self.C)
         return solved / -variances, 1 / variances
 
+    def _with_row(self, x: Any, target: np.ndarray, weight: np.ndarray) -> "ExactRidge | None":
+        """The usual step of a labelling loop in few calls, or None if this one is unusual."""
+        penalty = self.C * weight.item()
+        dense = isinstance(x, np.ndarray) and isinstance(self.basis, np.ndarray)
+        if not dense or self.system is not None or penalty < _TINY or len(self.basis) > _SMALL:
+            return None
+        basis, targets = np.concatenate([self.basis, x]), np.concatenate([self.targets, target])
+        values = self.kernel(basis[-1:], basis)[0]
+        factor, solved, scales, size = bordered(
+            self.factor.T, values, 1 / penalty, targets, self.scales
+        )
+        if not _EPSILON * size <= _TOLERANCE:
+            return None
+        weights, kept = np.concatenate([self.weights, weight]), np.concatenate([self.kept, _KEPT])
+        return ExactRidge(
+            self.kernel, self.C, targets, solved.T, basis, weights, scales, factor.T, kept=kept
+        )
+
     def _ridge(self, weights: np.ndarray) -> np.ndarray:
-        return 1 / np.maximum(self.C * weights, np.finfo(np.float64).tiny)
+        return 1 / np.maximum(self.C * weights, _TINY)
 
     def _new_blocks(
         self, X: Any, weights: np.ndarray, kept: np.ndarray

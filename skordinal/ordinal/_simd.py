@@ -17,16 +17,6 @@ _LN_2 = math.log(2)
 _TAYLOR = np.array([1 / math.factorial(power) for power in range(13)])
 
 
-@compiled_fused
-def load_tile(X: np.ndarray, start: int, tile: np.ndarray) -> int:
-    """Copy rows of ``X`` from ``start`` on into ``tile``, and return how many there were."""
-    size = min(TILE, len(X) - start)
-    for row in range(size):
-        for feature in range(X.shape[1]):
-            tile[feature, row] = X[start + row, feature]
-    return size
-
-
 @compiled_with("reassoc")
 def tile_sum(values: np.ndarray, tile: int) -> np.float32:
     """Add up ``values[tile]``, which holds a float32 for each row of a tile."""

@@ -14,20 +14,20 @@ def test_the_compiled_loop_equals_numpy(n_rows, n_grades, absolute):
     outputs, candidates = outputs[3:], outputs[:3]
     gains, chances = rng.uniform(0, 0.5, (3, n_rows)), proba_of(candidates)
     costs = np.sqrt(targets) if absolute else rng.random(targets.shape)
-    own_rows = np.array([-1, 0, n_rows - 1])
+    own_rows, counted = np.array([-1, 0, n_rows - 1]), rng.random(n_rows) < 0.8
 
     moves = gains[:, None, :, None] * (targets - candidates[:, None])[:, :, None]
     after = proba_of(outputs + moves)
     row_costs = np.einsum("ck,ckur,ckur->cu", chances, after, costs.T[likeliest(after)])
-    expected = (row_costs * (np.arange(n_rows) != own_rows[:, None])).sum(axis=1)
+    expected = (row_costs * counted * (np.arange(n_rows) != own_rows[:, None])).sum(axis=1)
 
     totals = total_expected_costs(
         outputs.T.copy(),
         gains,
-        candidates,
+        candidates.T.copy(),
         chances,
+        counted,
         own_rows,
-        np.float32(targets),
-        np.float32(costs),
+        costs,
     )
     assert_allclose(totals, expected, atol=1e-5 * n_rows)

@@ -1,15 +1,17 @@
 """Active learning for ordinal classification by expected cost minimisation."""
 
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..._core import check_count, cost_matrix
-from ...ordinal import KELMORClassifier
+from ...ordinal import KELMORClassifier, WhitenedPool
 from .._pool import Pool
 from ._base import Strategy
-from ._kmeans import free_representatives, kmeans
+from ._kmeans import kmeans
+from ._kmeans_loops import free_rows
 from ._sampling import sample_positions
 from ._uncertainty import margins
 
@@ -17,6 +19,18 @@ from ._uncertainty import margins
 _ROWS_PER_CLUSTER = 4
 # A sampled pool without free clusters is mostly copies, so a few of its rows stand for all.
 _FALLBACK_ROWS = 256
+# A first look at the candidates takes this many rows for every 64 answers, or part of 64, if that
+# is no more than this share of the rows that the full look would take.
+_PILOT_ROWS, _PILOT_SHARE = 256, 0.25
+# It drops those that trail by this many standard deviations of the candidates' expected costs.
+_OUT_OF_REACH = 4
+
+
+_named_costs = lru_cache(maxsize=8)(cost_matrix)
+
+
+def _costs(cost: Any, n_grades: int) -> np.ndarray:
+    return (_named_costs if isinstance(cost, str | None) else cost_matrix)(cost, n_grades)
 
 
 class AOCECM(Strategy):
@@ -56,6 +70,8 @@ class AOCECM(Strategy):
     array([3])
     """
 
+    _iterations = 3
+
     def __init__(
         self,
         *,
@@ -85,35 +101,61 @@ class AOCECM(Strategy):
     ) -> np.ndarray:
         if self.subset is None:
             return pool.candidates
-        labelled = np.unique(pool.answers.rows)
-        n_clusters = len(labelled) + batch_size
-        sample = sample_positions(
-            len(pool.candidates), self.sample_size, rng, at_least=_ROWS_PER_CLUSTER * n_clusters
-        )
-        candidates = pool.candidates[sample]
+        labelled = np.array(sorted(set(pool.answers.rows.tolist())), np.intp)
+        n_clusters, candidates = len(labelled) + batch_size, pool.candidates
+        if len(candidates) > self._n_costed(pool):
+            least = _ROWS_PER_CLUSTER * n_clusters
+            sample = sample_positions(len(candidates), self.sample_size, rng, at_least=least)
+            candidates = candidates[sample]
         rows = np.concatenate([labelled, candidates])
-        seed = int(rng.integers(2**63))
-        free = self._representatives(pool.X.take(rows, axis=0), len(labelled), n_clusters, seed)
+        draws = np.random.default_rng(rng.integers(2**63).item()).random((n_clusters, 2))
+        free = free_rows(rows, len(labelled), *kmeans(pool.X, rows, draws, self._iterations))
         if len(free) >= batch_size:
-            return rows[free]
+            return self._contenders(pool, model, free, batch_size)
         if len(candidates) == len(pool.candidates):
             return candidates
         size = min(len(candidates), batch_size + _FALLBACK_ROWS)
-        return np.union1d(rows[free], rng.choice(candidates, size, replace=False))
+        return np.union1d(free, rng.choice(candidates, size, replace=False))
 
     def score(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        labelled = pool.answers.rows
-        sample = sample_positions(len(pool.X), self.sample_size, rng, extra=len(labelled))
-        is_unlabelled = np.ones(len(pool.X), bool)
-        is_unlabelled[labelled] = False
-        costs = cost_matrix(self.cost, len(pool.scale))
-        proba, expected_costs = model.look_ahead(pool.X, sample[is_unlabelled[sample]], rows, costs)
-        return -(self.trade_off * expected_costs + (1 - self.trade_off) * margins(proba))
+        if self._n_costed(pool) + len(pool.answers) >= len(pool.X):
+            return self._scores(pool, model, rows, len(pool.X))[0]
+        sample = sample_positions(len(pool.X), self.sample_size, rng, extra=len(pool.answers))
+        return self._scores(pool, model, rows, len(sample), sample)[0]
 
-    def _representatives(
-        self, X: np.ndarray, n_labelled: int, n_clusters: int, seed: int
-    ) -> np.ndarray:
-        """Return the rows that stand for clusters without any of the first ``n_labelled``."""
-        return free_representatives(*kmeans(X, n_clusters, np.random.default_rng(seed)), n_labelled)
+    def _n_costed(self, pool: Pool) -> int:
+        return min(len(pool.X), self.sample_size or len(pool.X))
+
+    def _contenders(self, pool: Pool, model: Any, rows: np.ndarray, batch_size: int) -> np.ndarray:
+        """Those of ``rows`` that a first look, at a few of the pool's rows, leaves a chance."""
+        size = _PILOT_ROWS * -(-4 * len(pool.answers) // _PILOT_ROWS)
+        least = batch_size + 1
+        if len(rows) <= least or size > _PILOT_SHARE * self._n_costed(pool):
+            return rows
+        scores, costs = self._scores(pool, model, rows, size)
+        ranked, deviations = sorted(scores.tolist()), costs - costs.sum() / len(costs)
+        reach = _OUT_OF_REACH * self.trade_off * (deviations @ deviations / len(costs)) ** 0.5
+        return rows[scores >= min(ranked[-least], ranked[-batch_size] - reach)]
+
+    def _scores(
+        self, pool: Pool, model: Any, rows: np.ndarray, size: int, sample: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and expected costs of ``rows``, by ``sample`` or ``size`` spaced rows.
+
+        A pool is in the order of its rows' hashes, so those are as good as drawn at random.
+        """
+        X, labelled = pool.X, pool.answers.rows
+        costs = _costs(self.cost, len(pool.scale))
+        if sample is None and self._n_costed(pool) == len(X) and WhitenedPool.suits(model, X):
+            # Taken out while in use, so that a query in another thread makes one of its own.
+            view = pool.state.pop("whitened", None)
+            view = view if view is not None and view.X is X else WhitenedPool(X)
+            proba, expected = view.look_ahead(model, labelled, rows, costs, size)
+            pool.state["whitened"] = view
+        else:
+            sample = np.arange(size) * len(X) // size if sample is None else sample
+            others = sample[~np.isin(sample, labelled, kind="table")]
+            proba, expected = model.look_ahead(X, others, rows, costs)
+        return (self.trade_off - 1) * margins(proba) - self.trade_off * expected, expected

@@ -1,111 +1,203 @@
-"""The compiled loops of k-means, on float32 rows laid out in tiles."""
+"""The compiled loops of k-means, on float32 rows laid out in tiles.
+
+Those that take ``start`` and ``stop`` touch only these tiles, so that threads can share the work.
+"""
 
 import numpy as np
 
 from ..._core import compiled_fused
-from ...ordinal import TILE, load_tile, squared_distances, tile_sum
+from ...ordinal import TILE, squared_distances, tile_sum
 
 
 @compiled_fused
-def to_tiles(X: np.ndarray) -> np.ndarray:
-    """Return the rows as (tiles, features, TILE), the last tile padded with zeros."""
-    tiles = np.zeros((-(-len(X) // TILE), X.shape[1], TILE), np.float32)
-    for t in range(len(tiles)):
-        load_tile(X, t * TILE, tiles[t])
-    return tiles
-
-
-@compiled_fused
-def seed_centres(X: np.ndarray, tiles: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Return the rows that greedy k-means++ starts from: fewer if the distinct rows run out.
-
-    ``draws`` holds uniform random numbers, (clusters, trials). Each centre is the best of several
-    rows drawn in proportion to their squared distance from the centres so far.
-    """
-    n_clusters, n_trials = draws.shape
-    seeds = np.empty(n_clusters, np.intp)
-    nearest = np.zeros((len(tiles), TILE), np.float32)
-    for row in range(len(X)):
+def room_for(n_rows: int, n_features: int, draws: np.ndarray) -> tuple:
+    """Return the arrays that a clustering works in, ready for the first ``try_pair``."""
+    n_tiles = -(-n_rows // TILE)
+    points = np.empty((n_rows, n_features), np.float32)
+    tiles = np.zeros((n_tiles, n_features * TILE), np.float32)
+    nearest = np.zeros((n_tiles, TILE), np.float32)
+    for row in range(n_rows):
         nearest[row // TILE, row % TILE] = np.inf
-    trial, best = np.empty_like(nearest), np.empty_like(nearest)
-    sums = np.empty(len(tiles))
-    trial_sums, best_sums = np.empty_like(sums), np.empty_like(sums)
-    distances = np.empty(TILE, np.float32)
-
-    total = np.inf
-    for cluster in range(n_clusters):
-        if total == 0:
-            return seeds[:cluster]
-        best_total = np.inf
-        for draw in draws[cluster, : n_trials if cluster else 1]:
-            row = _row_at(nearest, sums, draw * total) if cluster else int(draw * len(X))
-            trial_total = 0.0
-            for t in range(len(tiles)):
-                squared_distances(tiles, t, X, row, distances)
-                for u in range(TILE):
-                    trial[t, u] = min(distances[u], nearest[t, u])
-                trial_sums[t] = tile_sum(trial, t)
-                trial_total += trial_sums[t]
-            if trial_total < best_total:
-                seeds[cluster], best_total = row, trial_total
-                best, trial, best_sums, trial_sums = trial, best, trial_sums, best_sums
-        nearest, best, sums, best_sums, total = best, nearest, best_sums, sums, best_total
-    return seeds
+    trials, sums = np.empty((2 * n_tiles, TILE), np.float32), np.empty(2 * n_tiles)
+    pair, clusters = np.empty(2, np.intp), np.zeros((n_tiles, TILE), np.int32)
+    pair[0] = pair[1] = int(draws[0, 0] * n_rows)
+    centres = np.empty((len(draws), n_features), np.float32)
+    return points, tiles, pair, trials, sums, nearest, clusters, centres
 
 
 @compiled_fused
-def _row_at(weights: np.ndarray, sums: np.ndarray, target: float) -> int:
-    """Return the row of positive weight at which the running total passes ``target``."""
-    t = _position_at(sums, target)
-    for earlier in range(t):
-        target -= sums[earlier]
-    return t * TILE + _position_at(weights[t], target)
+def cluster_alone(
+    X: np.ndarray, rows: np.ndarray, draws: np.ndarray, iterations: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The whole of ``kmeans`` on one thread."""
+    points, tiles, pair, trials, sums, nearest, clusters, centres = room_for(
+        len(rows), X.shape[1], draws
+    )
+    start, stop = np.intp(0), len(tiles)
+    lay_out(X, rows, extent(X, rows, start, stop), points, tiles, start, stop)
+    for cluster in range(len(draws)):
+        try_pair(points, tiles, pair, nearest, trials, sums, start, stop)
+        if not keep_better(cluster, points, pair, trials, sums, nearest, clusters, centres, draws):
+            centres = centres[: cluster + 1]
+            break
+    for _ in range(iterations):
+        if not move_centres(points, clusters, centres):
+            break
+        assign(tiles, centres, clusters, nearest, start, stop)
+    return clusters, nearest
 
 
 @compiled_fused
-def _position_at(weights: np.ndarray, target: float) -> int:
-    position = 0
+def extent(X: np.ndarray, rows: np.ndarray, start: int, stop: int) -> float:
+    """Return the largest difference in any feature between one of ``rows`` and the first."""
+    origin, largest = np.uintp(rows[0]), 0.0
+    for at in range(start * TILE, min(stop * TILE, len(rows))):
+        row, own = np.uintp(rows[np.uintp(at)]), 0.0
+        for feature in range(X.shape[1]):
+            gap = abs(X[row, feature] - X[origin, feature])
+            own = gap if gap > own else own
+        largest = own if own > largest else largest
+    return largest
+
+
+@compiled_fused
+def lay_out(
+    X: np.ndarray,
+    rows: np.ndarray,
+    unit: float,
+    points: np.ndarray,
+    tiles: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Copy ``rows`` of ``X`` to ``points`` and ``tiles``, moved and scaled to suit float32."""
+    origin, unit = np.uintp(rows[0]), unit if unit > 0 else 1.0
+    for t in range(start, stop):
+        for u in range(min(TILE, len(rows) - t * TILE)):
+            at = np.uintp(t * TILE + u)
+            row = np.uintp(rows[at])
+            for feature in range(X.shape[1]):
+                value = (X[row, feature] - X[origin, feature]) / unit
+                points[at, feature] = tiles[np.uintp(t), feature * TILE + u] = value
+
+
+@compiled_fused
+def try_pair(
+    points: np.ndarray,
+    tiles: np.ndarray,
+    pair: np.ndarray,
+    nearest: np.ndarray,
+    trials: np.ndarray,
+    sums: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Write what ``nearest`` and its tiles' sums would be with either of ``pair`` as a centre."""
+    distances = np.empty(2 * TILE, np.float32)
+    for t in range(start, stop):
+        squared_distances(tiles, t, points, pair[0], pair[1], distances)
+        for side in range(2):
+            at = side * len(tiles) + t
+            for u in range(TILE):
+                distance, least = distances[side * TILE + u], nearest[t, u]
+                trials[at, u] = distance if distance < least else least
+            sums[at] = tile_sum(trials, at)
+
+
+@compiled_fused
+def keep_better(
+    cluster: int,
+    points: np.ndarray,
+    pair: np.ndarray,
+    trials: np.ndarray,
+    sums: np.ndarray,
+    nearest: np.ndarray,
+    clusters: np.ndarray,
+    centres: np.ndarray,
+    draws: np.ndarray,
+) -> bool:
+    """Make the better of ``pair`` a centre, and draw the next pair if a row is left to draw."""
+    n_tiles = len(nearest)
+    first = second = 0.0
+    for t in range(n_tiles):
+        first += sums[t]
+        second += sums[n_tiles + t]
+    side, total = (1, second) if second < first else (0, first)
+    offset = side * n_tiles
+    for feature in range(points.shape[1]):
+        centres[cluster, feature] = points[pair[side], feature]
+    for t in range(n_tiles):
+        for u in range(TILE):
+            distance = trials[offset + t, u]
+            # Numbers rise, so a maximum does the work of a slower conditional store.
+            offer = np.int32(cluster) if distance < nearest[t, u] else np.int32(0)
+            clusters[t, u] = max(offer, clusters[t, u])
+            nearest[t, u] = distance
+    if total == 0 or cluster + 1 == len(draws):
+        return False
+    for side in range(2):
+        target = draws[cluster + 1, side] * total
+        t, target = _position_at(sums[offset : offset + n_tiles], target)
+        pair[side] = t * TILE + _position_at(nearest[t], target)[0]
+    return True
+
+
+@compiled_fused
+def _position_at(weights: np.ndarray, target: float) -> tuple[int, float]:
+    """The positive weight at which the running total passes ``target``, and how far into it."""
+    position, rest = 0, target
     for i in range(len(weights)):
         if weights[i] > 0:
-            position = i
+            position, rest = i, target
             target -= weights[i]
             if target < 0:
                 break
-    return position
+    return position, rest
 
 
 @compiled_fused
-def assign(tiles: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's nearest centre and its squared distance from it, padding included."""
-    clusters = np.zeros((len(tiles), TILE), np.int32)
-    least = np.full((len(tiles), TILE), np.inf, np.float32)
-    distances = np.empty(TILE, np.float32)
-    for t in range(len(tiles)):
-        for cluster in range(len(centres)):
-            squared_distances(tiles, t, centres, cluster, distances)
+def assign(
+    tiles: np.ndarray,
+    centres: np.ndarray,
+    clusters: np.ndarray,
+    nearest: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Write each row's nearest centre, and its squared distance from it."""
+    # One array, so that the compiler knows that its parts do not overlap.
+    work = np.empty(4 * TILE, np.float32)
+    least, chosen = 2 * TILE, 3 * TILE
+    for t in range(start, stop):
+        for u in range(TILE):
+            work[least + u], work[chosen + u] = np.inf, 0
+        for first in range(0, len(centres), 2):
+            squared_distances(tiles, t, centres, first, min(first + 1, len(centres) - 1), work)
             for u in range(TILE):
-                distance, best = distances[u], least[t, u]
-                # Numbers rise, so a maximum does the work of a slower conditional store.
-                offer = np.int32(cluster) if distance < best else np.int32(0)
-                clusters[t, u] = max(offer, clusters[t, u])
-                least[t, u] = min(distance, best)
-    return clusters.ravel(), least.ravel()
+                a, b, best, old = work[u], work[TILE + u], work[least + u], work[chosen + u]
+                better = b if b < a else a
+                offer = np.float32(first + 1) if b < a else np.float32(first)
+                offer = offer if better < best else np.float32(0)
+                work[chosen + u] = offer if offer > old else old
+                work[least + u] = better if better < best else best
+        for u in range(TILE):
+            nearest[t, u], clusters[t, u] = work[least + u], work[chosen + u]
 
 
 @compiled_fused
-def move_centres(X: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bool:
+def move_centres(points: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bool:
     """Move each centre to the mean of its rows, if it has any. Return whether one moved."""
     sums = np.zeros(centres.shape)
     counts = np.zeros(len(centres))
-    for row in range(len(X)):
-        cluster = np.uintp(clusters[row])
+    for row in range(len(points)):
+        cluster = np.uintp(clusters[row // TILE, row % TILE])
         counts[cluster] += 1
-        for feature in range(X.shape[1]):
-            sums[cluster, feature] += X[row, feature]
+        for feature in range(points.shape[1]):
+            sums[cluster, feature] += points[row, feature]
     moved = False
     for centre in range(len(centres)):
         if counts[centre]:
-            for feature in range(X.shape[1]):
+            for feature in range(points.shape[1]):
                 mean = np.float32(sums[centre, feature] / counts[centre])
                 moved |= mean != centres[centre, feature]
                 centres[centre, feature] = mean
@@ -113,10 +205,17 @@ def move_centres(X: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bo
 
 
 @compiled_fused
-def central_rows(clusters: np.ndarray, distances: np.ndarray, n_clusters: int) -> np.ndarray:
-    """Return the row of least distance in each cluster, or -1 for a cluster without rows."""
-    central = np.full(n_clusters, -1)
-    for row, cluster in enumerate(clusters):
-        if central[cluster] < 0 or distances[row] < distances[central[cluster]]:
-            central[cluster] = row
-    return central
+def free_rows(
+    rows: np.ndarray, n_labelled: int, clusters: np.ndarray, distances: np.ndarray
+) -> np.ndarray:
+    """Return the row nearest the centre of each cluster without one of the first ``n_labelled``."""
+    central, least = np.zeros(len(rows), np.intp), np.zeros(len(rows))  # counted from 1
+    for at in range(len(rows)):
+        cluster, distance = clusters[at // TILE, at % TILE], distances[at // TILE, at % TILE]
+        if not central[cluster] or (distance < least[cluster] and central[cluster] > n_labelled):
+            central[cluster], least[cluster] = at + 1, distance
+    found, count = np.empty(len(rows), np.intp), 0
+    for at in range(n_labelled, len(rows)):
+        found[count] = rows[at]
+        count += central[clusters[at // TILE, at % TILE]] == at + 1
+    return found[:count]

@@ -15,7 +15,8 @@ _BLOCK_ROWS = 2**15
 
 def margins(proba: np.ndarray) -> np.ndarray:
     """Return each row's largest probability less its second largest."""
-    ordered = np.sort(proba, axis=1)
+    ordered = np.array(proba)
+    ordered.sort()
     return ordered[:, -1] - (ordered[:, -2] if proba.shape[1] > 1 else 0)
 
 

@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.svm import SVC
 from skordinal import KELMORClassifier, OrdinalLearner
 from skordinal._core import Answers, GradeScale
 from skordinal.active import AOCECM, Engine
+from skordinal.active.strategies import _aocecm
 from skordinal.datasets import fetch_ordinal
 
 
@@ -92,6 +94,36 @@ def test_a_score_does_not_depend_on_the_other_candidates(sample_size):
     every, some = engine.query(1), engine.query(1, np.arange(50, 60))
     scores = dict(zip(every.shortlist, every.utilities[0], strict=True))
     assert_allclose(some.utilities[0], [scores[row] for row in some.shortlist], atol=1e-7)
+
+
+def test_what_is_kept_between_queries_follows_new_and_corrected_answers():
+    X, y = graded(300, 4)
+    engine, labelled = taught(X, y, np.arange(3), AOCECM()), [0, 1, 2]
+    for step in range(50):
+        rows = engine.query(1 + step % 2).rows
+        engine.add(Answers.of(rows, y[rows]))
+        labelled += rows.tolist()
+    assert_brute_force(engine, X, y, labelled)
+    y[0] = 3 - y[0]
+    engine.add(Answers.of([0], y[:1]))
+    assert_brute_force(engine, X, y, labelled)
+    assert_brute_force(pickle.loads(pickle.dumps(engine)), X, y, labelled)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+@pytest.mark.parametrize("batch_size", [1, 4])
+def test_the_first_look_drops_candidates_but_not_the_winners(kernel, batch_size, monkeypatch):
+    X, y = graded(2000, 4)
+    engines = [
+        taught(X, y, np.arange(n), AOCECM(), KELMORClassifier(kernel=kernel)) for n in (20, 40, 60)
+    ]
+    quick = [engine.query(batch_size) for engine in engines]
+    monkeypatch.setattr(_aocecm, "_PILOT_SHARE", 0)
+    for chosen, engine in zip(quick, engines, strict=True):
+        full = engine.query(batch_size)
+        assert len(chosen.shortlist) < len(full.shortlist)
+        assert_array_equal(chosen.rows, full.rows)
+        assert_allclose(chosen.scores, full.scores, atol=1e-9)
 
 
 def test_a_batch_takes_the_middle_of_each_group_without_a_label():

@@ -6,52 +6,64 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from skordinal.active.strategies._kmeans import free_representatives, kmeans
-from skordinal.active.strategies._kmeans_loops import assign, move_centres, seed_centres, to_tiles
+from skordinal.active.strategies import _kmeans
+from skordinal.active.strategies._kmeans_loops import free_rows
 
 
 def rows(n_rows, n_features):
-    return np.random.default_rng(n_rows).normal(size=(n_rows, n_features)).astype(np.float32)
+    return np.random.default_rng(n_rows).normal(size=(n_rows, n_features))
 
 
-@given(st.integers(1, 300), st.integers(1, 9), st.integers(1, 12))
-def test_assignment_equals_numpy(n_rows, n_features, n_clusters):
-    X, centres = rows(n_rows, n_features), rows(n_clusters, n_features) + 0.5
-    clusters, distances = assign(to_tiles(X), centres)
-    expected = cdist(X, centres, "sqeuclidean")
-    assert_array_equal(clusters[:n_rows], expected.argmin(axis=1))
-    assert_allclose(distances[:n_rows], expected.min(axis=1), rtol=1e-5)
+def draws(n_clusters):
+    return np.random.default_rng(0).random((n_clusters, 2))
 
 
-def test_seeding_equals_numpy():
-    X, draws = rows(300, 5), np.random.default_rng(0).random((12, 3))
-    distances = cdist(X, X, "sqeuclidean")
-    seeds = [int(draws[0, 0] * len(X))]
-    for trials in draws[1:]:
+def kmeans(X, n_clusters, iterations=3):
+    found = _kmeans.kmeans(X, np.arange(len(X)), draws(n_clusters), iterations)
+    return [values.ravel()[: len(X)] for values in found]
+
+
+def plain_seeds(X, n_clusters):
+    distances, first, *others = cdist(X, X, "sqeuclidean"), *draws(n_clusters)
+    seeds = [int(first[0] * len(X))]
+    for pair in others:
         nearest = distances[seeds].min(axis=0)
-        tried = np.searchsorted(nearest.cumsum(), trials * nearest.sum())
+        tried = np.searchsorted(nearest.cumsum(), pair * nearest.sum())
         seeds.append(tried[np.minimum(distances[tried], nearest).sum(axis=1).argmin()])
-    assert_array_equal(seed_centres(X, to_tiles(X), draws), seeds)
+    return seeds
 
 
-def test_iterations_converge_to_scikit_learns_centres():
-    X = rows(500, 4)
-    centres, tiles = X[:9].copy(), to_tiles(X)
-    expected = KMeans(9, init=centres, tol=0).fit(X).cluster_centers_
-    while move_centres(X, assign(tiles, centres)[0], centres):
-        pass
-    assert_allclose(centres, expected, atol=1e-5)
+@given(st.integers(100, 300), st.integers(2, 11), st.integers(1, 8))
+def test_seeding_equals_numpy(n_rows, n_features, n_clusters):
+    X = rows(n_rows, n_features)
+    clusters, distances = kmeans(X, n_clusters, iterations=0)
+    expected = cdist(X, X[plain_seeds(X, n_clusters)], "sqeuclidean") / np.abs(X - X[0]).max() ** 2
+    assert_array_equal(clusters, expected.argmin(axis=1))
+    assert_allclose(distances, expected.min(axis=1), atol=1e-5)
+
+
+@pytest.mark.parametrize(("n_features", "n_clusters"), [(1, 4), (4, 9), (7, 10), (9, 5)])
+def test_iterations_converge_to_scikit_learns_clusters(n_features, n_clusters):
+    X = rows(500, n_features)
+    expected = KMeans(n_clusters, init=X[plain_seeds(X, n_clusters)], tol=0).fit(X).labels_
+    assert_array_equal(kmeans(X, n_clusters, iterations=300)[0], expected)
+
+
+@pytest.mark.parametrize("X", [rows(1000, 5), rows(1000, 1).round()], ids=["distinct", "copies"])
+def test_threads_find_what_one_call_does(X, monkeypatch):
+    expected = kmeans(X, 20)
+    monkeypatch.setattr(_kmeans, "_BLOCK_WORK", 1000)
+    assert_array_equal(kmeans(X, 20), expected)
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1e-30, 0), (1e30, 0), (1, 1e10)])
 def test_clusters_do_not_depend_on_units_or_origin(factor, offset):
-    X = rows(200, 3).astype(float)
-    expected, found = (kmeans(Z, 7, np.random.default_rng(0))[0] for Z in [X, X * factor + offset])
-    assert_array_equal(found, expected)
+    X = rows(200, 3)
+    assert_array_equal(kmeans(X * factor + offset, 7)[0], kmeans(X, 7)[0])
 
 
 def test_fewer_distinct_rows_than_clusters():
-    X = np.tile([[0.0], [1.0], [5.0]], (60, 1))
-    clusters, distances = kmeans(X, 10, np.random.default_rng(0))
-    assert not distances.any()
-    assert free_representatives(clusters, distances, n_labelled=1).tolist() == [1, 2]
+    X, every = np.tile([[0.0], [1.0], [5.0]], (60, 1)), np.arange(180)
+    clusters, distances = _kmeans.kmeans(X, every, draws(10))
+    assert not distances.ravel()[:180].any()
+    assert free_rows(every, 1, clusters, distances).tolist() == [1, 2]
