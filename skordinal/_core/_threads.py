@@ -2,12 +2,13 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import lru_cache
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -21,18 +22,54 @@ _LIMITING = Lock()
 def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
     """Call ``function`` on each block of rows and return the results in order.
 
-    The blocks do not depend on the number of threads, so neither do the results. The threads
-    end with the call, which keeps forking safe.
+    The blocks do not depend on the number of threads, so neither do the results.
     """
+    if 0 < n_rows <= block_rows:
+        return [function(slice(0, n_rows))]
     blocks = [
         slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows)
     ]
-    threads = min(len(blocks), _allowed_threads()) if len(blocks) > 1 else 1
-    if threads > 1:
-        # Each worker's matrix products would otherwise start threads of their own.
-        with one_blas_thread(), ThreadPoolExecutor(threads) as executor:
-            return list(executor.map(function, blocks))
-    return [function(block) for block in blocks]
+    threads = min(len(blocks), _allowed_threads())
+    if threads <= 1:
+        return [function(block) for block in blocks]
+
+    results: list[Any] = [None] * len(blocks)
+    left = deque(enumerate(blocks))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    place, block = left.popleft()
+                except IndexError:
+                    return
+                results[place] = function(block)
+        finally:
+            left.clear()  # After an error or an interrupt, the other threads stop too.
+
+    # Each thread's matrix products would otherwise start threads of their own.
+    with one_blas_thread():
+        helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
+        try:
+            work()
+        finally:
+            # The caller works too, so it never waits for a helper that others keep busy.
+            started = [helper for helper in helpers if not helper.cancel()]
+            wait(started)
+    for helper in started:
+        helper.result()
+    return results
+
+
+@lru_cache(maxsize=1)
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Threads that wait for work. A forked process inherits none, and starts its own."""
+    return ThreadPoolExecutor(_cores(process), thread_name_prefix="skordinal")
+
+
+@lru_cache(maxsize=1)
+def _cores(process: int) -> int:
+    return cpu_count()  # which reads files
 
 
 @contextmanager
@@ -54,8 +91,7 @@ def _allowed_threads() -> int:
     numba_limit = os.environ.get("NUMBA_NUM_THREADS", "")
     if numba_limit.isdigit():
         limits.append(int(numba_limit))
-    # Counting the cores reads files, which one thread need not wait for.
-    return 1 if min(limits, default=2) <= 1 else min([cpu_count(), *limits])
+    return min([_cores(os.getpid()), *limits])
 
 
 def thread_pools() -> ThreadpoolController:

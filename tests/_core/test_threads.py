@@ -1,17 +1,71 @@
+import multiprocessing
+import os
 import threading
 
+import numpy as np
+import pytest
 from threadpoolctl import threadpool_limits
 
-from skordinal._core import map_blocks
+from skordinal import KELMORClassifier, OrdinalLearner
+from skordinal._core import _threads, map_blocks
+from skordinal.active import AOCECM
 
 
-def test_blocks_cover_the_rows_in_order():
+@pytest.fixture
+def two_threads(monkeypatch):
+    """Whatever the limits of the process that runs the tests."""
+    monkeypatch.setattr(_threads, "_allowed_threads", lambda: 2)
+
+
+def meet():
+    """Passes only if two blocks run at the same time."""
+    barrier = threading.Barrier(2, timeout=20)
+    assert sorted(map_blocks(lambda _: barrier.wait(), 2, 1)) == [0, 1]
+
+
+def test_blocks_cover_the_rows_in_order(two_threads):
     blocks = map_blocks(lambda block: list(range(10)[block]), 10, 4)
     assert blocks == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]
+    assert map_blocks(lambda block: 1, 0, 4) == []
 
 
 def test_a_limit_of_one_thread_is_respected():
-    import numpy  # noqa: F401  (the limit is read from the libraries that are loaded)
-
     with threadpool_limits(1):
         assert set(map_blocks(lambda _: threading.get_ident(), 8, 1)) == {threading.get_ident()}
+
+
+def test_an_error_in_either_thread_reaches_the_caller(two_threads):
+    for failing in (0, 1):
+        barrier = threading.Barrier(2, timeout=20)
+        with pytest.raises(ZeroDivisionError):
+            map_blocks(lambda _: 1 / (barrier.wait() - failing), 2, 1)  # noqa: B023
+    meet()
+
+
+def test_calls_may_be_nested(two_threads):
+    assert map_blocks(lambda _: sum(map_blocks(lambda b: b.start, 4, 1)), 8, 1) == [6] * 8
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_gets_threads_of_its_own(two_threads):
+    meet()
+    child = multiprocessing.get_context("fork").Process(target=meet)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+def test_results_do_not_depend_on_the_threads(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(20_000, 12))
+    y = np.digitize(X[:, 0], [-0.5, 0.5])
+
+    def results(threads):
+        monkeypatch.setattr(_threads, "_allowed_threads", lambda: threads)
+        model = KELMORClassifier(n_components=100, order=range(3))
+        learner = OrdinalLearner(X, estimator=model, strategy=AOCECM(sample_size=None))
+        return learner.teach(np.arange(60), y[:60]).query(3), model.fit(X, y).predict_proba(X)
+
+    with threadpool_limits(1):
+        for one, two in zip(results(1), results(2), strict=True):
+            np.testing.assert_array_equal(one, two)
