@@ -119,7 +119,7 @@ def add_kind_option(parser: argparse.ArgumentParser) -> None:
 
 def column_kinds(table: "Table", options: Iterable[str] | None) -> dict[str, str]:
     """Return the kind that the repeatable --kind gives each column."""
-    kinds = {}
+    kinds: dict[str, str] = {}
     for option in options or ():
         columns, _, kind = option.rpartition("=")
         if not columns.strip() or not kind.strip():

@@ -119,7 +119,7 @@ def _label_columns(path: Path, relation: Relation, labels: object) -> set[int]:
         if not (option := re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d{1,9})\b", relation.name)):
             raise ValueError(
                 f"{path} does not say which attributes are labels: there is no XML list beside it "
-                "and no '-C n' in its relation name. Give labels= (--labels): the XML file, or n "
+                "and no '-C n' in its relation name. Give `labels=`: the XML file, or n "
                 "for the first n attributes, or -n for the last n."
             )
         labels = int(option[1])

@@ -15,11 +15,13 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import arff
 import numpy as np
 from scipy import sparse
+
+from ..tables import check_size, text_lines
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -61,7 +63,7 @@ def read_relation(path: Path) -> Relation:
     """Read every attribute and row of a plain or compressed ARFF file."""
     with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
         try:
-            lines = _content(file)
+            lines = _content(file, path.name)
             name, attributes = _header(lines)
             return Relation(name, attributes, *_rows(lines, attributes))
         except _BadLine as error:
@@ -72,9 +74,11 @@ def read_relation(path: Path) -> Relation:
             raise ValueError(f"{path} is damaged or cut short ({error}).") from None
 
 
-def _content(file: Iterator[str]) -> Lines:
+def _content(file: TextIO, name: str) -> Lines:
     """Numbered lines, without comments and blank lines."""
-    for number, line in enumerate(file, 1):
+    size = 0
+    for number, line in enumerate(text_lines(file, name), 1):
+        check_size(name, n_bytes=(size := size + len(line)))
         if "%" in line or "'" in line or '"' in line:
             end = _BEFORE_COMMENT.match(line).end()  # type: ignore[union-attr]
             if line[end : end + 1] not in ("", "%"):
@@ -165,6 +169,8 @@ def _row_decoder(attributes: list[Attribute]) -> Callable[[str], Any]:
     )
 
     def decode(line: str) -> Any:
+        if "\\" in line:  # Any sign may be escaped.
+            line = re.sub(_QUOTED, lambda found: _quote(_unquote(found[0])), line)
         if not line.startswith("{"):
             if " " in line or "\t" in line:
                 line = _QUOTED_OR_GAP.sub(lambda found: found[1] or ",", line)

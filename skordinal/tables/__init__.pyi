@@ -2,6 +2,8 @@ from ._embeddings import load_embeddings as load_embeddings
 from ._grades import numeric_grades as numeric_grades
 from ._grades import parse_grades as parse_grades
 from ._grades import read_ranks as read_ranks
+from ._limits import check_size as check_size
+from ._limits import text_lines as text_lines
 from ._numbers import NumberFormat as NumberFormat
 from ._numbers import decimal_mark as decimal_mark
 from ._numbers import doubtful as doubtful

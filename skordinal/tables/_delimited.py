@@ -20,13 +20,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ._grid import HEAD_ROWS, Grid, Row, filled_rows, frame_of
-from ._limits import MAX_CELL_LENGTH, check_size
+from ._limits import MAX_CELL_LENGTH, check_size, text_lines
 
 # In order of preference: a comma is the likeliest of these to be part of a cell.
 _SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
 _SIGNS = {word: sign for sign, word in _SEPARATORS.items()} | {"\\t": "\t", "space": " "}
-_BLOCK = MAX_CELL_LENGTH // 2
-_MAX_LINE_LENGTH = 10 * MAX_CELL_LENGTH
+_BLOCK = 2**21
 # Around a table that was copied from Markdown.
 _FENCE, _OPENS_FENCE = re.compile(r"`{3,}(csv|tsv)?"), re.compile(r'(?:[^"\n]*\n){0,9}```')
 _HOW_TO_DECODE = "Name its encoding with `encoding=` (cp1252, say), or save it as CSV UTF-8."
@@ -54,17 +53,6 @@ def open_text(path: Path, encoding: str | None, sample_bytes: int) -> Iterator[T
             yield file
     except UnicodeError:
         raise ValueError(f"{path.name} is not {encoding} text. {_HOW_TO_DECODE}") from None
-
-
-def text_lines(file: TextIO) -> Iterator[str]:
-    """Yield the lines that are left, refusing one that no table has."""
-    while line := file.readline(_MAX_LINE_LENGTH):
-        if len(line) == _MAX_LINE_LENGTH:
-            raise ValueError(
-                f"{Path(file.name).name} has a line past the limit of {_MAX_LINE_LENGTH:,} "
-                "characters. Is it a table?"
-            )
-        yield line
 
 
 def delimited_grid(file: TextIO, separator: str | None, header_line: int) -> Grid:
@@ -104,7 +92,7 @@ def _block(file: TextIO) -> str:
 def _find_dialect(lines: list[str], separator: str | None) -> dict[str, Any]:
     """Choose the dialect that leaves the fewest lines outside rows of one width."""
     text, misfits = "".join(lines), {}
-    dialects = {
+    dialects: dict[str, dict[str, Any]] = {
         # Spaces belong to the separator if one stands before a quoted cell, and after every other.
         sign: {
             "delimiter": sign,
@@ -170,7 +158,12 @@ class _Parser:
 
     def read(self, text: str, width: int) -> pd.DataFrame:
         """Parse whole lines, and as many more as the last row takes."""
-        if (frame := self._read_plain(text, width)) is not None:
+        if '"' in text and text.count('"') % 2:
+            for line in islice(text_lines(self.file), HEAD_ROWS):
+                text += line
+                if line.count('"') % 2 or len(text) > 2 * _BLOCK:
+                    break
+        if (frame := self._read_regular(text.encode(), width)) is not None:
             return frame
         lines, rows = io.StringIO(text, newline="").readlines(), []
         end = self.n_lines + len(lines)
@@ -180,34 +173,40 @@ class _Parser:
                 break
         return self.frame(list(filled_rows(rows)), width)
 
-    def _read_plain(self, text: str, width: int) -> pd.DataFrame | None:
-        """Parse lines that are each one well-formed row, on which the two parsers agree."""
-        sign = self.dialect["delimiter"]
+    def _read_regular(self, data: bytes, width: int) -> pd.DataFrame | None:
+        """Parse rows that follow RFC 4180 to the letter, on which the two parsers agree."""
+        sign, names = self.dialect["delimiter"], list(map(str, range(width)))
         if self.dialect != {"delimiter": sign, "skipinitialspace": False} or not sign.isascii():
             return None
-        if width < 2 or len(text) > MAX_CELL_LENGTH or "\0" in text or text[0] == "\ufeff":
+        if width < 2 or b"\0" in data or data.startswith(codecs.BOM_UTF8):
             return None
-        data, ends = text.encode(), rf"\x{ord(sign):02x}\r\n"
-        cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"{ends}][^{ends}]*|)'
-        if '"' in text:
-            grammar = rf"^(?:{cell}[{ends}])*{cell}$"
-            if not pc.match_substring_regex(pa.scalar(data), grammar).as_py():
-                return None
-        names = list(map(str, range(width)))
+        ends = rf"\x{ord(sign):02x}\n"
+        cell = rf'(?:"(?:[^"\r]|""|\r\n)*"|[^"\r{ends}]*)'
+        grammar = rf"^(?:{cell}(?:[{ends}]|\r\n))*{cell}$"
+        if b'"' in data and not pc.match_substring_regex(pa.scalar(data), grammar).as_py():
+            return None
         try:
             table = pa.csv.read_csv(
                 pa.py_buffer(data),
                 pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                pa.csv.ParseOptions(delimiter=sign, ignore_empty_lines=False),
+                pa.csv.ParseOptions(
+                    delimiter=sign, newlines_in_values=True, ignore_empty_lines=False
+                ),
                 pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
             )
         except pa.ArrowInvalid:
             return None
-        frame = table.to_pandas(use_threads=False).set_axis(range(width), axis=1)
-        frame.index += self.n_lines + 1
-        self.n_lines += len(frame)
-        blank = np.arange(len(frame))
+        blank, starts = np.arange(len(table)), np.arange(len(table) + 1)
         for column in table.columns:
+            if pc.max(pc.binary_length(column)).as_py() > MAX_CELL_LENGTH:
+                return None
             if len(blank):
                 blank = blank[pc.equal(pc.utf8_trim_whitespace(column.take(blank)), "").to_numpy()]
+        if b'"' in data:  # A line break ends a row if it follows an even number of quotation marks.
+            codes = np.frombuffer(data + b"\n", np.uint8)
+            quotes, breaks = (np.flatnonzero(codes == code) for code in b'"\n')
+            starts[1:] = np.flatnonzero(quotes.searchsorted(breaks) % 2 == 0)[: len(table)] + 1
+        frame = table.to_pandas(use_threads=False)
+        frame.columns, frame.index = range(width), starts[:-1] + self.n_lines + 1
+        self.n_lines += int(starts[-1])
         return frame.drop(frame.index[blank]) if len(blank) else frame

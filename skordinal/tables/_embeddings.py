@@ -4,6 +4,8 @@ import os
 
 import numpy as np
 
+from .._core import require_memory
+
 MAX_VALUES = 500_000_000
 
 
@@ -36,7 +38,9 @@ def load_embeddings(path: str | os.PathLike[str], n_rows: int) -> np.ndarray:
         )
     if values.size > MAX_VALUES:
         raise ValueError(f"{path} is past the limit of {MAX_VALUES:,} values. Use fewer columns.")
-    rows = np.array(values, dtype=np.result_type(values.dtype, np.float32)).reshape(n_rows, -1)
+    dtype = np.result_type(values.dtype, np.float32)
+    require_memory(values.size * (dtype.itemsize + 1), f"Loading {path}", "Use fewer columns.")
+    rows = np.array(values, dtype=dtype).reshape(n_rows, -1)
     broken = np.flatnonzero(~np.isfinite(rows).all(axis=1))
     if broken.size:
         raise ValueError(

@@ -8,9 +8,8 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from ._delimited import text_lines
 from ._grid import Grid, Row, frame_of
-from ._limits import check_size
+from ._limits import check_size, text_lines
 from ._values import text_of
 
 

@@ -73,23 +73,24 @@ def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
     if has_column and not any(says(row, has_column) for row in head[: full + 1]):
         # A name alone moves nothing: it may be an item's cell. The row must stand out as a header.
         at = next((at for at, row in enumerate(head) if says(row, has_column)), 0)
-        above = head[at - 1].cells
-        is_under_groups = at == full + 1 and len(set(above)) < len(above)
+        groups = head[at - 1].cells
+        is_under_groups = at == full + 1 and len(set(groups)) < len(groups)
         if at and not _numbers(head[at]) and (is_under_groups or _stands_out(head, at)):
             return at
     if not full:
         return 0
-    row, above = head[full], head[full - 1]
+    rival = max(range(full), key=lambda at: len(head[at].filled))
+    row, above = head[full], head[rival]
     if says(row, has_column):
         return full
     if named := [at for at in range(full) if says(head[at], has_column)]:
         return named[-1]
     if len(_numbers(row)) == len(row.filled):
-        return full - 1
+        return rival
     if 2 * len(above.filled) <= len(row.filled) or _stands_out(head, full):
         return full
     if _numbers(row) or len(above.cells) < len(row.cells):
-        return full - 1
+        return rival
     raise ValueError(
         f"In {name}, the header could be on line {above.line} or {row.line}. "
         "Say which with `header_row=`."
@@ -124,10 +125,8 @@ def _check_is_header(row: Row, below: list[Row], name: str, has_column: str | No
     if says(row, has_column) or cells == list(map(str, range(len(cells)))):
         return
     numeric = _numeric_columns(below)
-    recurs = any(
-        row.filled.items() & other.filled.items() for other in below if other.cells != row.cells
-    )
-    if numeric <= numbers if numeric else recurs:
+    own, others = row.filled.items(), (other for other in below if other.cells != row.cells)
+    if numeric <= numbers if numeric else any(own & other.filled.items() for other in others):
         warnings.warn(
             f"{name}: line {row.line} is taken for the header, but looks like the rest. {cure}",
             stacklevel=2,
@@ -144,14 +143,13 @@ def _is_survey(upper: Row, lower: Row) -> bool:
 
 def _completes(upper: Row, below: list[Row]) -> bool:
     """Whether the next row names the columns that ``upper`` leaves blank, and the reverse."""
-    lower, *items = (row.filled.keys() for row in below)
-    used, unnamed = set().union(*items), upper.filled.keys() - lower
-    return (
-        len(upper.filled) > 1
-        and not _numbers(below[0])
-        and any(at - 1 in lower for at in lower - upper.filled.keys())
-        and used <= lower | upper.filled.keys()
-        and any(all(at in item for item in items) for at in unnamed & used)
+    above, lower = upper.filled.keys(), below[0].filled.keys()
+    if len(above) < 2 or _numbers(below[0]) or not any(at - 1 in lower for at in lower - above):
+        return False
+    items = [row.filled.keys() for row in below[1:]]
+    used = set().union(*items)
+    return used <= lower | above and any(
+        all(at in item for item in items) for at in (above - lower) & used
     )
 
 

@@ -1,10 +1,15 @@
 """The largest table that is read whole, and the errors for what cannot be done."""
 
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
 MAX_BYTES = 2**30
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_CELL_LENGTH = 1_000_000
+_MAX_LINE_LENGTH = 10 * MAX_CELL_LENGTH
 
 
 class TooLargeError(ValueError):
@@ -28,3 +33,14 @@ def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int =
                 f"{name} is past the limit of {limit:,} {unit}. "
                 "Split it, or drop the columns that do not bear on the grade."
             )
+
+
+def text_lines(file: TextIO, name: str = "") -> Iterator[str]:
+    """Yield the lines that are left, refusing one that no table has."""
+    while line := file.readline(_MAX_LINE_LENGTH):
+        if len(line) == _MAX_LINE_LENGTH:
+            raise ValueError(
+                f"{name or Path(file.name).name} has a line past the limit of {_MAX_LINE_LENGTH:,} "
+                "characters. Is it a table?"
+            )
+        yield line

@@ -126,7 +126,7 @@ def _tables(
     ) as grid:
         if not grid.head:
             raise ValueError(f"{path.name} is empty.")
-        check_size(path.name, n_columns=max(max(row.filled, default=0) + 1 for row in grid.head))
+        check_size(path.name, n_columns=max(len(row.cells) for row in grid.head))
         header = _header(grid, path.name, has_column, lines, no_header)
         blank = _blank(grid, header, path)
         frames = grid.body(header[-1].line if header else 0, blank.cells.shape[1])

@@ -58,6 +58,8 @@ def assert_is_songs(songs):
         CLEAN.replace("calm {0,1}", "calm {1,0}").replace("song' {0,1}", "song' numeric"),
         CLEAN.replace("yes", "'a {b}, 5% \\'c\\''").replace("no", '"x y"'),
         SPARSE.replace("yes", "'a, b'"),
+        CLEAN.replace("yes", "'a\\.b'"),
+        SPARSE.replace("yes", "'a\\.b'"),
     ],
 )
 def test_spellings_that_the_format_allows(read, text):
@@ -76,6 +78,14 @@ def test_compressed_files_whole_and_cut_short(tmp_path, suffix):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="damaged or cut short"):
             read_arff(path)
+
+
+def test_a_compressed_file_is_measured_unpacked(tmp_path, monkeypatch):
+    with OPENERS[".gz"](tmp_path / "songs.arff.gz", "wt") as file:
+        file.write(CLEAN + "0,0,0,no\n" * 2000)
+    monkeypatch.setattr("skordinal.tables._limits.MAX_BYTES", 10_000)
+    with pytest.raises(ValueError, match="unpacked"):
+        read_arff(tmp_path / "songs.arff.gz")
 
 
 def test_an_omitted_nominal_cell_is_the_first_declared_value(read):

@@ -310,7 +310,9 @@ def test_chunks_take_constant_memory(saved, monkeypatch):
     assert peak(2_000) > peak(20_000) / 1.5
 
 
-LINE = st.text('ab ,"\té\xa0\0\ufeff\n\r', max_size=8) | st.sampled_from(["x,y", '"x,""",y', ","])
+LINE = st.text('ab ,"\té\xa0\0\ufeff\n\r', max_size=8) | st.sampled_from(
+    ["x,y", '"x,""",y', ",", '"x\ny",z', 'z,"\r\n"']
+)
 
 
 @settings(max_examples=150)
