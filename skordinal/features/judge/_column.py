@@ -45,7 +45,7 @@ class JudgeColumn:
 
     def ranks(self, frame: pd.DataFrame) -> np.ndarray:
         """The expected ranks with their gaps, which are not warned of again."""
-        probabilities = self.judge.predict_proba(frame)
+        probabilities = self.judge.predict_proba(frame, again=False)
         return probabilities @ np.arange(probabilities.shape[1])
 
     def stored(self) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def judge_results(featuriser: Any, frame: pd.DataFrame, order: Sequence[Any]) ->
     """The columns that an output gains from a judge: none if the featuriser has no judge."""
     for judge in featuriser.pretrained():
         if isinstance(judge, Judge):
-            ranks = judge.predict_proba(frame) @ np.arange(len(order))
+            ranks = judge.predict_proba(frame, again=False) @ np.arange(len(order))
             return {
                 "judge_model_grade": ["" if np.isnan(r) else str(order[round(r)]) for r in ranks],
                 "judge_model_score": ["" if np.isnan(r) else f"{r + 1:.2f}" for r in ranks],

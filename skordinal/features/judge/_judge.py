@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -156,15 +157,20 @@ class Judge(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return str(self._prompts(pd.DataFrame([dict(row)]))[0])
 
-    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        """The model's probability of each grade, lowest first, or a row of NaN."""
+    def predict_proba(self, X: pd.DataFrame, *, again: bool = True) -> np.ndarray:
+        """The model's probability of each grade, lowest first, or a row of NaN.
+
+        ``again`` is whether to ask once more about the rows that got no reply before.
+        """
         check_is_fitted(self)
         prompts = self._prompts(X)
         where = (self.revision_, self.dtype) if self.url is None else (self._url, self.name_)
         keys = [
             cache_key(_METHOD, *where, str(prompt)) if prompt.item else "" for prompt in prompts
         ]
-        verdicts = self._verdicts({key: p for key, p in zip(keys, prompts, strict=True) if key})
+        verdicts = self._verdicts(
+            {key: p for key, p in zip(keys, prompts, strict=True) if key}, again
+        )
         probabilities = np.full((len(keys), len(self._grades)), np.nan)
         gaps: Counter[str] = Counter()
         for row, key in enumerate(keys):
@@ -180,7 +186,9 @@ class Judge(TransformerMixin, BaseEstimator):
         ranks = self.predict_proba(X) @ np.arange(len(self._grades))[:, None]
         if self.gaps_:
             reasons = ", ".join(f"{count:,} {why}" for why, count in sorted(self.gaps_.items()))
-            again = " Run this again to ask for those with no reply." * (NO_REPLY in self.gaps_)
+            again = " A run that names `judge_url=` asks again for those with no reply." * (
+                NO_REPLY in self.gaps_
+            )
             warnings.warn(
                 f"The judge {self.name_} has no score for {sum(self.gaps_.values()):,} of "
                 f"{len(ranks):,} rows ({reasons}); they are taken as blank.{again}",
@@ -257,26 +265,30 @@ class Judge(TransformerMixin, BaseEstimator):
             for row in zip(*columns, strict=True)
         ]
 
-    def _verdicts(self, prompts: dict[str, Prompt]) -> dict[str, Verdict]:
+    def _verdicts(self, prompts: dict[str, Prompt], again: bool) -> dict[str, Verdict]:
         with opened(self._memory if self.cache is None else self.cache) as cache:
             assert cache is not None
             known = {key: json.loads(found) for key in prompts if (found := cache.get(key))}
-            missing = [key for key in prompts if key not in known]
-            if not missing:
-                return known
-            model = self._local if self.url is None else self._server(len(missing))
-            with progress(len(missing), "Judging", "rows") as bar:
+            unanswered = [key for key, verdict in known.items() if verdict == NO_REPLY]
 
+            def ask(keys: list[str]) -> None:
                 def keep(verdicts: dict[int, Verdict]) -> None:
-                    new = {missing[at]: verdict for at, verdict in verdicts.items()}
-                    cache.update(
-                        {k: json.dumps(v).encode() for k, v in new.items() if v != NO_REPLY}
-                    )
+                    new = {keys[at]: verdict for at, verdict in verdicts.items()}
+                    cache.update({key: json.dumps(found).encode() for key, found in new.items()})
                     known.update(new)
                     self.n_asked_ += len(new)
                     bar.update(len(new))
 
-                model.ask([prompts[key] for key in missing], keep)
+                model = self._local if self.url is None else self._server(len(keys))
+                with progress(len(keys), "Judging", "rows") as bar:
+                    model.ask([prompts[key] for key in keys], keep)
+
+            if missing := [key for key in prompts if key not in known]:
+                ask(missing)
+            # Rows that have failed before must not stop a run, nor hold up a job that is opened.
+            if unanswered and again and not self.ask_first:
+                with suppress(ConnectionError):
+                    ask(unanswered)
         return known
 
     def _server(self, n_rows: int) -> Server:

@@ -114,6 +114,21 @@ def test_a_row_with_no_reply_is_a_gap_that_is_asked_about_again(fault):
     assert len(server.requests) == 4
 
 
+def test_rows_that_never_get_a_reply_stop_no_later_run():
+    def answer(request):
+        return (500, {}, {}) if any(f"ticket {at}" in request["prompt"] for at in (4, 7)) else "low"
+
+    with stand_in(answer) as server:
+        model = judge(server.url, cache={}, max_retries=0)
+        for _ in range(2):
+            assert np.isnan(model.predict_proba(ROWS)[:, 0]).sum() == 2
+    restored = Judge.restore(model.stored()).set_params(cache=model.cache)
+    np.testing.assert_array_equal(
+        restored.predict_proba(ROWS), model.predict_proba(ROWS, again=False)
+    )
+    assert (len(server.requests), restored.n_asked_) == (14, 0)
+
+
 def test_a_run_that_the_server_ends_pays_for_nothing_twice(tmp_path):
     def answer(request):
         if len(answered) >= quota:
