@@ -12,6 +12,7 @@ from ._words import SURFACE, Words
 from .pretrained import Part, TextEmbedder, as_strings, fill_gaps, mean_row
 
 _SAMPLE_ROWS = 10_000
+_ROUNDING = 1e-4
 _SIGNS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _REAL_WORD = re.compile(rf"[^\W\d_]{{3}}|{_SIGNS.pattern}")
 
@@ -51,7 +52,7 @@ class TextColumn:
         self._words, self.is_prose = Words.of(sample), is_prose(sample)
         self._direction = None if self.embedder is None else self._names(self.embedder.fit())
         meaning, surface = self._described(texts)
-        self._varying = self.is_prose & (np.fmax.reduce(surface) > np.fmin.reduce(surface))
+        self._range = np.nan_to_num([np.fmin.reduce(surface), np.fmax.reduce(surface)])
         self._means = mean_row(meaning), mean_row(surface)
         return self._parts(meaning, surface)
 
@@ -69,7 +70,7 @@ class TextColumn:
             "words": self._words.stored(),
             "is_prose": self.is_prose,
             "direction": self._direction,
-            "varying": self._varying,
+            "range": self._range,
             "meaning_mean": self._means[0],
             "surface_mean": self._means[1],
         }
@@ -80,9 +81,13 @@ class TextColumn:
         if stored["embedder"] is not None:
             column.embedder = TextEmbedder.restore(stored["embedder"])
         column._words, column.is_prose = Words(**stored["words"]), stored["is_prose"]
-        column._direction, column._varying = stored["direction"], stored["varying"]
+        column._direction, column._range = stored["direction"], stored["range"]
         column._means = stored["meaning_mean"], stored["surface_mean"]
         return column
+
+    @property
+    def _varying(self) -> np.ndarray:
+        return self.is_prose & (self._range[1] - self._range[0] > _ROUNDING)
 
     def _described(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         topics, surface = self._words.describe(texts, topics=self.embedder is None)
@@ -105,5 +110,6 @@ class TextColumn:
         if self._direction is not None:
             parts.append(Part("names", 1, meaning @ self._direction[:, None]))
         if self._varying.any():
-            parts.append(Part("surface", 0, surface[:, self._varying]))
+            # A later text unlike all of the first must not be graded by its punctuation.
+            parts.append(Part("surface", 0, surface.clip(*self._range)[:, self._varying]))
         return parts

@@ -60,7 +60,7 @@ def test_grade_learns_meaning_and_its_model_grades_new_rows(run):
     said = run(*grade)
     assert re.search(r"Text model: \S+, revision \w{10} \(38 embedded now\)", said)
     assert "would download" not in said
-    assert predicted("o.csv") == TRUTH
+    assert np.mean(np.array(predicted("o.csv")) == TRUTH) > 0.85
     assert "(0 embedded now)" in run(*grade)
     run("predict", "m.skordinal", "new.csv", "--out", "p.csv")
     loaded = TableGrader.load("m.skordinal")

@@ -50,3 +50,11 @@ def test_only_prose_has_surface_features_and_no_word_is_stored():
     kinds = [(block.column, block.kind) for block in featuriser.blocks_]
     assert kinds == [("name", "text"), ("note", "text"), ("note", "surface")]
     assert b"invoice" not in pickle.dumps(featuriser.stored())
+
+
+def test_a_later_text_s_surface_stays_within_that_of_the_first_table():
+    featuriser = Featuriser()
+    X = featuriser.fit_transform(pd.DataFrame({"note": TEXTS}))
+    new = featuriser.transform(pd.DataFrame({"note": ["incomprehensibilities " * 200, "a"]}))
+    surface = slice(featuriser.blocks_[-1].start, None)
+    assert ((X.min(axis=0) <= new) & (new <= X.max(axis=0)))[:, surface].all()
