@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from .._core import check_count, check_number
+from .estimates import outlook
+from .estimates.advice import has_levelled
 
 if TYPE_CHECKING:
     from .learner._learner import OrdinalLearner
@@ -97,7 +99,8 @@ class Plateau:
 
     The mean estimate over the last ``window`` labels is compared with that over the ``window``
     before. A poor model can be stable too, so neither window reaches into the first
-    ``min_labels``.
+    ``min_labels``. Doubling the labels must also be expected to gain little: a twentieth of the
+    error, or twice ``min_gain``.
 
     Parameters
     ----------
@@ -127,7 +130,8 @@ class Plateau:
         check_count("min_labels", self.min_labels, optional=True)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
-        now = learner.estimate_error().n_labels
+        estimate = learner.estimate_error()
+        now = estimate.n_labels
         window = self.window or _default_count(learner)
         start = self.min_labels or _default_count(learner)
         history = [
@@ -139,7 +143,12 @@ class Plateau:
         counts, errors, _ = np.transpose(history)
         curve = np.interp(np.arange(now - 2 * window, now) + 1, counts, errors)
         gain = curve[:window].mean() - curve[window:].mean()
-        if gain >= self.min_gain:
+        if gain >= self.min_gain or estimate.caveat is not None:
+            return None
+        # The estimates wander, so a flat stretch of them is not enough.
+        evidence = learner._evidence()
+        ahead = outlook.gain(evidence, estimate, evidence.n_answers)
+        if ahead > 2 * self.min_gain and not has_levelled(evidence, estimate):
             return None
         return (
             f"The gains have levelled off: the last {window} answers took less than "

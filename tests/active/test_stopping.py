@@ -27,7 +27,7 @@ def test_a_model_that_is_merely_stable_does_not_stop_early():
     learner = OrdinalLearner(np.arange(200.0)[:, None], order=[0, 1, 2], strategy=RandomSampling())
     while not learner.should_stop(Plateau()):
         learner.teach(learner.query(), 0)
-    assert 60 <= learner.n_labels_ < 100
+    assert learner.n_labels_ == 100  # 60 to believe one grade, and then two windows.
 
 
 def test_dearer_labels_are_given_up_sooner(pool):

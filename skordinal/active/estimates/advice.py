@@ -9,13 +9,15 @@ from .result import Estimate
 #: The gain of this many more answers is quoted.
 STEP = 20
 #: Before this many answers, a weak link between columns and grade cannot be told from none.
-_ANSWERS_FOR_SIGNAL = 50
+_ANSWERS_FOR_SIGNAL = 45
 #: The verdict of no signal is given under the first, and withdrawn over the second.
-_SIGNAL = (2.0, 2.8)
+_SIGNAL = (1.5, 2.8)
 #: The gains have levelled off when twice the answers would remove less of the error than the
 #: first. That verdict is withdrawn over the second.
-_LEVEL = (0.06, 0.1)
-_ANSWERS_FOR_LEVEL = 60
+_LEVEL = (0.05, 0.08)
+_ANSWERS_FOR_LEVEL = 80
+#: A fall in the average error, in grades, that nobody would notice.
+_UNNOTICED = 0.005
 
 
 class Advice(NamedTuple):
@@ -50,7 +52,7 @@ def advise(
         return _advice("stop", "You can stop", "Every item has an answer.", 0.0), "done"
     if estimate.caveat is not None:
         return _advice("continue", "Keep going", "It is too early to judge the result.", None), ""
-    fall = gain(evidence, estimate, min(STEP, evidence.n_rest))
+    fall = gain(evidence, estimate, STEP)
     if lacks_signal(evidence, last == "no_signal"):
         reason = (
             f"After {estimate.n_labels:,} answers, the model is not clearly better than always "
@@ -59,12 +61,19 @@ def advise(
         )
         headline = "These columns do not predict the grade so far"
         return _advice("no_signal", headline, reason, fall), "no_signal"
+    # Until the model is clearly ahead of a constant, a target that it meets says nothing for it.
+    is_clear = last in reasons or last == "level" or signal(evidence) >= _SIGNAL[1]
+    if reasons and not is_clear:
+        reason = (
+            f"The model is not yet clearly better than always answering {estimate.constant_grade}."
+        )
+        return _advice("continue", "Keep going", reason, fall), ""
     for ground, reason in reasons.items():
         return _advice("stop", "You can stop", reason, fall), ground
 
-    amount = f"about {fall:.2f}" if fall >= 0.005 else "less than 0.01"
+    amount = f"about {fall:.2f}" if fall >= _UNNOTICED else "less than 0.01"
     outlook = f"{STEP} more answers should lower the average error by {amount} grades."
-    is_level = has_levelled(evidence, estimate, last == "level")
+    is_level = is_clear and has_levelled(evidence, estimate, last == "level")
     if target is not None:
         state = "not met" if estimate.mae > target else "not safely met"
         outlook = f"The target of {target:g} is {state} yet. {outlook}"
@@ -82,7 +91,8 @@ def lacks_signal(evidence: Evidence, lacked: bool = False) -> bool:
 
 def has_levelled(evidence: Evidence, estimate: Estimate, had: bool = False) -> bool:
     doubling = gain(evidence, estimate, evidence.n_answers)
-    return evidence.n_answers >= _ANSWERS_FOR_LEVEL and doubling <= _LEVEL[had] * estimate.mae
+    bar = max(_LEVEL[had] * estimate.mae, _UNNOTICED * (1 + had))
+    return evidence.n_answers >= _ANSWERS_FOR_LEVEL and doubling <= bar
 
 
 def _advice(verdict: str, headline: str, reason: str, fall: float | None) -> Advice:

@@ -7,17 +7,19 @@ from ..._core import cost_matrix
 from .evidence import Evidence
 from .result import Estimate, Interval
 
-#: The model's own view of its error counts for this many checks.
-TRUST = 30.0
-#: The variance of an estimate, as a multiple of that of a mean of all its checks and that trust.
-SPREAD = 1.3
+#: An estimate is as sure as a mean of its checks would be, with this many more.
+_HEAD_START = 14.0
+#: Few answers flatter a model. So it is judged as if this many more had been blind guesses.
+_GUESSES = 1.5
+#: Errors of several grades are rare, and the model knows less of them than of being right or wrong.
+_FAR_MISSES = 1.5
 
 
 def estimate_error(evidence: Evidence, level: float) -> Estimate:
     n_labels, top = len(evidence.answers), evidence.n_grades - 1
     distances, misses = cost_matrix("absolute", top + 1), cost_matrix(None, top + 1)
     if evidence.caveat is not None:
-        blind = Estimate(n_labels, float(distances[top // 2].mean()), 1 / (top + 1))
+        blind = Estimate(n_labels, _blind(distances), 1 - _blind(misses))
         return blind.detailed(
             level=level,
             mae_interval=(0.0, float(top)),
@@ -35,7 +37,7 @@ def estimate_error(evidence: Evidence, level: float) -> Estimate:
     constant = int((shares @ distances).argmin())
     return Estimate(n_labels, mae, 1 - wrong).detailed(
         level=level,
-        mae_interval=interval(mae, mae_variance, level, top),
+        mae_interval=interval(mae, mae_variance * _FAR_MISSES ** (top > 1), level, top),
         accuracy_interval=interval(1 - wrong, wrong_variance, level),
         constant_grade=evidence.engine.scale.grades[constant].item(),
         constant_mae=float(shares @ distances[constant]),
@@ -55,19 +57,26 @@ def interval(mean: float, variance: float, level: float, top: float = 1) -> Inte
     return float(min(low, mean)), float(max(high, mean))
 
 
+def _blind(losses: np.ndarray) -> float:
+    """The least mean loss if all grades are equally likely."""
+    return float(losses.mean(axis=0).min())
+
+
 def _mean_loss(evidence: Evidence, losses: np.ndarray) -> tuple[float, float]:
     """The mean loss on the unlabelled rows, and the variance of that estimate."""
-    checks = evidence.checks
+    checks, n_checks = evidence.checks, evidence.checks.weights.sum()
     expected, scatter = (part.mean() for part in _moments(evidence, evidence.rest, losses))
-    foretold, foretold_scatter = _moments(evidence, checks.forecasts, losses)
+    foretold, _ = _moments(evidence, checks.forecasts, losses)
     surprises = losses[checks.ranks, evidence.decided(checks.forecasts)] - foretold
-    weight = TRUST + checks.weights.sum()
-    # Chosen rows scatter more than the table does, and so do their surprises.
-    unit = np.sqrt(min(1, scatter / max(np.mean(foretold_scatter), 1e-9))) if len(foretold) else 1
-    mean = np.clip(expected + unit * (checks.weights @ surprises) / weight, 0, losses.max())
+    mean = max(expected + checks.weights @ surprises / (evidence.trust + n_checks), expected / 4)
+    # On clean grades the guesses would be most of the error, so they at most add half of it.
+    mean += min((_blind(losses) - mean) * _GUESSES / (_GUESSES + evidence.n_answers), mean / 2)
+    mean = float(min(mean, losses.max()))
     # A model that is wrong more often than it expects has also understated its scatter.
     scatter = max(scatter, mean * (1 - mean))
-    return float(mean), float(scatter * (SPREAD / weight + 1 / evidence.n_rest))
+    # Chosen rows are poor checks, but they have still taught the model.
+    size = min(_HEAD_START, evidence.trust) + n_checks + (len(checks.rows) - n_checks) / 8
+    return mean, float(scatter * (1 / size + 1 / evidence.n_rest))
 
 
 def _moments(

@@ -17,7 +17,9 @@ _ONE_GRADE_PROOF = 60
 #: The table is judged on about this many evenly spaced rows, when there are more.
 _SAMPLE_ROWS = 4000
 #: A chosen row is a hard one, so its surprise says less of the table than a random row's.
-CHOSEN_WEIGHT = 0.5
+_CHOSEN_WEIGHT = 0.25
+#: The model's view of the table counts for this many random rows: a posterior, or any other.
+_TRUST = (40.0, 5.0)
 _FOLDS = 5
 
 
@@ -44,6 +46,7 @@ class Evidence:
             )
         audit = {row: rank for row, rank in ledger.audit.items() if rank is not None}
         self.audit = Answers.of(engine.from_caller[list(audit)], list(audit.values()))
+        self.trust = _TRUST[Ability.POSTERIOR not in self.model.can]
         self.n_grades, self.n_rest = len(engine.scale), len(engine.pool.candidates)
 
     def is_current(self, ledger: Ledger) -> bool:
@@ -90,7 +93,7 @@ class Evidence:
         used = self.answers.exact & self.counts
         both = self.answers[used] + self.audit
         held_out = self._held_out()[used] if used.any() else self.proba(both.rows[:0])
-        weights = np.where(self.chances[used] == 0, CHOSEN_WEIGHT, 1.0)
+        weights = np.where(self.chances[used] == 0, _CHOSEN_WEIGHT, 1.0)
         return Checks(
             both.rows,
             both.low,

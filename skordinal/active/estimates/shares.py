@@ -10,11 +10,7 @@ from .evidence import Evidence
 
 MAX_GROUPS = 200
 #: What the model says of a group, beyond what it says of the table, counts for this many checks.
-GROUP_TRUST = 15.0
-#: What it says of the table counts for this many.
-TRUST = 30.0
-#: The variance of a share, as a multiple of that of a mean of all the checks.
-SPREAD = 1.0
+_GROUP_TRUST = 15.0
 _ROWS_PER_GROUP = 500
 
 
@@ -100,12 +96,12 @@ def _rest_shares(
     """The model's mean probabilities, moved by its surprises, and their variances."""
     checks = evidence.checks
     surprises = np.eye(evidence.n_grades)[checks.ranks] - checks.forecasts
-    shift = checks.weights @ surprises / (TRUST + checks.weights.sum())
-    doubt = SPREAD / max(evidence.n_answers, 1) + 1 / n_rest
+    shift = checks.weights @ surprises / (evidence.trust + checks.weights.sum())
+    doubt = 1 / max(evidence.n_answers, 1) + 1 / n_rest
     if not whole:
         weights = checks.weights * np.isin(checks.rows, rows)
-        shift = shift + weights @ (surprises - shift) / (GROUP_TRUST + weights.sum())
-        doubt += 1 / (GROUP_TRUST + weights.sum())
+        shift = shift + weights @ (surprises - shift) / (_GROUP_TRUST + weights.sum())
+        doubt += 1 / (_GROUP_TRUST + weights.sum())
     expected = proba.mean(axis=0)
     mean = np.maximum(expected + shift, expected / 2)
     return mean / mean.sum(), (proba * (1 - proba)).mean(axis=0) * doubt
