@@ -1,16 +1,20 @@
 """How long the labelling page takes from an answer to the next item, on 100,000 rows.
 
 The page's two requests are sent to a running ``skordinal label --web``. The first commits the
-answer to disk, learns it and chooses the next item; the second brings the estimated error and the
-other panels. The table and its annotator are simulated.
+answer to disk and brings the next item; the second brings the estimated error and the other
+panels. The table and its annotators are simulated.
 """
 
+import argparse
 import json
+import random
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -62,31 +66,45 @@ def water_mains(n_rows, seed=0):
     return table, np.digitize(risk, np.quantile(risk, [0.45, 0.8]))
 
 
-def time_answers(folder, ranks, n_answers, options):
-    """Seconds until the first item, and from each answer to the next item and to its panels."""
+@contextmanager
+def served(folder, *options):
     command = [sys.executable, "-m", "skordinal", "label", "--web", "--no-browser", *options]
-    start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = next(line.split()[2] for line in server.stdout if "http://" in line)
-            with closing(HTTPConnection(urlsplit(address).netloc)) as connection:
-                turn = fetch(connection, "GET", "/api/state")["turn"]
-                first, waits = time.perf_counter() - start, []
-                for _ in range(n_answers):
-                    body = json.dumps({"token": turn["token"], **true_answer(turn, ranks)})
-                    start = time.perf_counter()
-                    turn = fetch(connection, "POST", "/api/answer", body)["turn"]
-                    shown = time.perf_counter() - start
-                    fetch(connection, "GET", "/api/panels")
-                    waits.append([shown, time.perf_counter() - start])
+            yield urlsplit(address).netloc
         finally:
             server.terminate()
-    return first, *np.transpose(waits)
 
 
-def fetch(connection, method, path, body=None):
-    connection.request(method, path, body, {"Content-Type": "application/json"})
-    return json.load(connection.getresponse())
+def person(address, name, ranks, n_answers, pause, undo=False):
+    """The seconds from each answer, or each undo, to the next item. ``pause`` is the mean time
+    for which an item is read."""
+    rng, waits = random.Random(name), []
+    with closing(HTTPConnection(address)) as connection:
+
+        def fetch(route, body=None):
+            path, headers = f"/api/{route}?annotator={name}", {"Content-Type": "application/json"}
+            connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            reply = connection.getresponse()
+            assert reply.status == 200, reply.read()
+            return json.load(reply)
+
+        def timed(route, body):
+            start = time.perf_counter()
+            turn = fetch(route, body)["turn"]
+            shown = time.perf_counter()
+            fetch("panels")
+            time.sleep(max(0, shown + pause * rng.uniform(0.5, 1.5) - time.perf_counter()))
+            return turn, shown - start
+
+        turn = fetch("state")["turn"]
+        for _ in range(n_answers):
+            turn, wait = timed("answer", {"token": turn["token"], **true_answer(turn, ranks)})
+            if undo:
+                turn, wait = timed("undo", {"token": turn["token"]})
+            waits.append(wait)
+    return waits
 
 
 def true_answer(turn, ranks):
@@ -97,25 +115,50 @@ def true_answer(turn, ranks):
     return {"outcome": ["same", "higher", "lower"][step]}
 
 
-def main():
-    table, ranks = water_mains(N_ROWS)
-    table["risk"] = np.where(np.arange(N_ROWS) < 500, np.array(GRADES)[ranks], "")
-    start = ["mains.csv", "--grades", ",".join(GRADES)]
+def report(case, waits, job=None):
+    figures = " | ".join(f"{wait:.3f}" for wait in np.percentile(waits, [50, 95, 100]))
+    share = "-"
+    if job:
+        with closing(sqlite3.connect(job)) as connection:
+            latest = f"SELECT chance FROM events ORDER BY id DESC LIMIT {np.size(waits)}"
+            share = f"{np.mean([bool(chance) for (chance,) in connection.execute(latest)]):.0%}"
+    print(f"| {case} | {figures} | {share} |", flush=True)
+
+
+def alone(folder, start, ranks):
+    with served(folder, *start, "--ignore", "risk") as address:
+        report("Answers 1 to 100", person(address, "", ranks, 100, 0.15), folder / "mains.db")
     extras = ["--comparison-price", "0.25", "--target-error", "0.05", "--error-cost", "1"]
-    cases = {
-        "Answers 1 to 100": (100, [*start, "--ignore", "risk"]),
-        "The next 40, with comparisons and every stopping rule": (40, ["--job=mains.db", *extras]),
-        "40 after 500 imported grades": (40, [*start, "--target", "risk", "--job=imported.db"]),
-    }
-    print("| Case | Start-up (s) | Next item: median (s) | 95% | Slowest | With panels: median |")
-    print("|---|--:|--:|--:|--:|--:|")
+    with served(folder, "--job=mains.db", *extras) as address:
+        case = "The next 40, with comparisons and every stopping rule"
+        report(case, person(address, "", ranks, 40, 0.25), folder / "mains.db")
+
+
+def imported(folder, start, ranks):
+    with served(folder, *start, "--target", "risk") as address:
+        waits = person(address, "", ranks, 15, 0.5)
+        report("Answers after 10,000 imported grades", waits, folder / "mains.db")
+        report("Undo there", person(address, "", ranks, 15, 0.5, undo=True))
+
+
+def team(folder, start, ranks):
+    with served(folder, *start, "--ignore", "risk") as address, ThreadPoolExecutor(20) as people:
+        for pause, case in [(2, "2 s an item"), (0, "with no pause")]:
+            work = [people.submit(person, address, f"P{at}", ranks, 12, pause) for at in range(20)]
+            report(f"20 people, {case}", [each.result() for each in work], folder / "mains.db")
+
+
+def main():
+    cases = {each.__name__: each for each in (alone, imported, team)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", choices=cases)
+    case, (table, ranks) = cases[parser.parse_args().case], water_mains(N_ROWS)
+    table["risk"] = np.where(np.arange(N_ROWS) < 10_000, np.array(GRADES)[ranks], "")
+    print("| Case | Median (s) | 95% | Slowest | Rows drawn at random |")
+    print("|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "mains.csv"), index=False)
-        for case, (n_answers, options) in cases.items():
-            first, item, panels = time_answers(folder, ranks, n_answers, options)
-            waits = [*np.percentile(item, [50, 95, 100]), np.median(panels)]
-            figures = " | ".join(f"{wait:.3f}" for wait in waits)
-            print(f"| {case} | {first:.1f} | {figures} |", flush=True)
+        case(Path(folder), ["mains.csv", "--grades", ",".join(GRADES)], ranks)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ class Cache(MutableMapping[str, bytes]):
     def __len__(self) -> int:
         return self._store.run("SELECT count(*) FROM cache")[0][0]
 
-    def update(self, *others: Any, **named: bytes) -> None:  # type: ignore[override]
+    def update(self, *others: Any, **named: bytes) -> None:
         entries = dict(*others, **named)
         with self._store.writing():
             super().update(entries)

@@ -17,9 +17,15 @@ def feature_parameters(record: Record, items: Items, settings: Settings) -> dict
     for name in places.keys() - given.keys():
         raise ValueError(f"This job has no {name.replace('_', ' ')}. Leave out `{name}=`.")
     parameters = model_parameters(models | places, cache=Cache(record.store), folder=record.folder)
-    if consent is not None and "judge" in parameters:
-        parameters["judge"].allow(consent)
+    if judge := parameters.get("judge"):
+        # A file must not decide where rows and the key are sent.
+        judge.ask_first = True
+        if consent is not None:
+            judge.allow(consent)
     unlearnt = [*settings.unlearnt, *items.table.index_columns]
+    named = [*settings.kinds, *settings.rises_with, *settings.falls_with]
+    if (column := settings.id_column) and column not in named and not _is_prose(items, column):
+        unlearnt.append(column)
     if settings.picture_model:
         parameters["picture_column"] = settings.image_column
         unlearnt = [name for name in unlearnt if name != settings.image_column]
@@ -29,6 +35,11 @@ def feature_parameters(record: Record, items: Items, settings: Settings) -> dict
         "rises_with": settings.rises_with,
         "falls_with": settings.falls_with,
     }
+
+
+def _is_prose(items: Items, column: str) -> bool:
+    """A text may serve as its own id, and still be what is graded."""
+    return items.table.cells[column].head(200).str.count(" ").median() >= 3
 
 
 def pin_models(record: Record, settings: Settings, featuriser: Any) -> None:

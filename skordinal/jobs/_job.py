@@ -103,7 +103,7 @@ class Job:
         with closing(Store(path, create=True)) as store:
             fill(store, table, chosen, Path(folder), embeddings, imported)
         del table, embeddings
-        job = cls(path)
+        job = cls.open(path, judge_url=chosen.judge_url)
         try:
             job.session.featuriser()
         except BaseException:

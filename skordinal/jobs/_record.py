@@ -162,6 +162,9 @@ class Record:
                     self.history = History(self.history.events.values(), removed)
                 self.history.extend(self._events(self.history.last_id))
                 self.claims.load()
+                count = "SELECT value FROM settings WHERE name = 'n_events'"
+                if self.store.run(count) != [(str(self.history.last_id),)]:
+                    raise DamagedJob(self.path, "its history is not whole")
             except (ValueError, TypeError, LookupError, AttributeError):
                 raise DamagedJob(self.path, "its contents do not fit together") from None
         self._data_version = version

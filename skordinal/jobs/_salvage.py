@@ -136,7 +136,7 @@ class _Wreck:
 
     def rows(self, table: str, expected: int = 0) -> list[dict[str, Any]]:
         """A scan stops at the first broken page, so what lies beyond is asked for by number."""
-        found = {}
+        found: dict[int, dict[str, Any]] = {}
         for direction in ("DESC", "ASC"):
             found |= dict(self._read(f"SELECT rowid, * FROM {table} ORDER BY rowid {direction}"))
         last = max([expected, *(number for number in found if 0 <= number < 2**24)])
@@ -146,7 +146,7 @@ class _Wreck:
         return [found[number] for number in sorted(found)]
 
     def settings(self, order: Sequence[str] | None) -> Settings:
-        stored = self.stored | ({} if order is None else {"grades": list(order)})
+        stored: dict[str, Any] = self.stored | ({} if order is None else {"grades": list(order)})
         if "grades" not in stored:
             raise ValueError(f"{self._path} has lost its grades. List them again with `order=`.")
         if not stored.keys() >= {"target", "ignore", "seed", "budget"}:
@@ -189,9 +189,9 @@ class _Wreck:
 
     def events(self, n_rows: int, settings: Settings) -> tuple[list[Event], int, int]:
         """The events, numbered anew, with how many were read and how many lost."""
-        last, read = 0, []
-        with suppress(*_UNREADABLE):
-            last = int(json.loads(self.rows("checkpoint")[0]["state"])["event"])
+        last, read = self.stored.get("n_events", 0), []
+        with suppress(*_UNREADABLE):  # Format 1 has only this to go by.
+            last = max(last, json.loads(self.rows("checkpoint")[0]["state"])["event"])
         for row in self.rows("events", last):
             with suppress(*_UNREADABLE):
                 event = as_event((Event._field_defaults | row)[name] for name in Event._fields)

@@ -58,6 +58,10 @@ _FORMAT_2 = (
     "INSERT INTO layout SELECT 1, value, NULL FROM settings WHERE name = 'table'",
     "DELETE FROM settings WHERE name = 'table'",
     "INSERT INTO settings VALUES ('signing_key', json_quote(lower(hex(randomblob(32)))))",
+    # The history's length, kept apart from it, shows if its end has been lost.
+    "INSERT INTO settings SELECT 'n_events', count(*) FROM events",
+    """CREATE TRIGGER count_events AFTER INSERT ON events
+    BEGIN UPDATE settings SET value = NEW.id WHERE name = 'n_events'; END""",
     f"""CREATE TABLE updates (
         id INTEGER PRIMARY KEY,
         time TEXT NOT NULL DEFAULT {_NOW},

@@ -75,7 +75,7 @@ class Settings:
     @property
     def for_features(self) -> list[Any]:
         """The settings that may change, and with them the features."""
-        return [self.kinds, self.rises_with, self.falls_with, self.models]
+        return [self.kinds, self.rises_with, self.falls_with, self.models, self.id_column]
 
 
 def checked(given: Mapping[str, Any], table: Table, grades: list[str]) -> dict[str, Any]:

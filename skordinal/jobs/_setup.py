@@ -92,6 +92,8 @@ def configure(record: Record, planner: Planner, given: Mapping[str, Any]) -> Non
         record.places["judge_url"] = changes["judge_url"]
     changes = {name: value for name, value in changes.items() if value != getattr(old, name)}
     new = changed(old, changes)
+    if changes.get("id_column"):
+        read_ids(table, changes["id_column"])
     if new.for_features != old.for_features:
         planner.try_out(new)
     if changes:

@@ -147,7 +147,7 @@ class Update:
         )
         old = record.items
         earlier = old.table.cells.iloc[old.positions[rows[self._changed]]].to_dict("records")
-        changes = [
+        changes: list[tuple[int, str, str | None]] = [
             (row, "changed", json.dumps(cells, ensure_ascii=False))
             for row, cells in zip(rows[self._changed].tolist(), earlier, strict=True)
         ]

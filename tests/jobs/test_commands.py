@@ -1,27 +1,18 @@
-import io
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from labelling_support import N_ITEMS, RANKS, SIZES, answer, events, read_rows, write_items
+from labelling_support import N_ITEMS, RANKS, SIZES, answer, events, give, read_rows, write_items
+from PIL import Image
 
-from skordinal.cli import main
+import skordinal.jobs
 
 
 @pytest.fixture
-def run(tmp_path, items, monkeypatch, capsys):
-    """Run a command beside the table; return its exit status and all that it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def ran(command, typed=""):
-        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        status = main(command.split())
-        return status, "".join(capsys.readouterr())
-
-    return ran
+def run(run_command):
+    return run_command
 
 
 START = "label items.csv --grades low,medium,high --job items.db"
@@ -42,6 +33,11 @@ START = "label items.csv --grades low,medium,high --job items.db"
         (f"{START} --price-column size", "in row 3 is not a price"),
         (f"{START} --ignore size,colour,minutes,known", "No column is left"),
         (f"{START} --annotator \x1b[2J", "printable"),
+        (f"{START} --overlap 2", "--overlap must be a number from 0 to 1"),
+        (f"{START} --describe top=Best", "no grade .top. to describe"),
+        (f"{START} --id colour", "no id in row 4, 7"),
+        (f"{START} --host 127.0.0.1", "go with --web"),
+        ("label items.csv --grades 1..31", "31 grades are too many"),
     ],
 )
 def test_a_mistake_is_explained_and_leaves_no_job(run, tmp_path, command, message):
@@ -89,6 +85,7 @@ def test_a_changed_table_never_moves_an_answer(run, items, edit, message):
     status, output = run(START, "1")
     assert status == 2
     assert message in output
+    assert "skordinal update" in output
     items.unlink()
     assert run("label --job items.db")[0] == run("export items.db")[0] == 0
     rows = read_rows(Path("items-result.csv"))
@@ -113,7 +110,7 @@ def test_status_names_the_careless_annotator_and_a_slip(run, open_session):
     for row in range(45):
         name = "Careless" if row % 3 == 0 else "Careful"
         rank = (RANKS[row] + 2) % 3 if row % 9 == 0 else RANKS[row]
-        session.grade(replace(session.turn(name), row=row), rank)
+        give(session, row, rank, annotator=name)
     output = run("status items.db")[1]
     assert "items.csv: 45 of 120 items graded." in output
     agreement = dict(re.findall(r"\n(Care\w+) +\d+ +(\d+)%", output))
@@ -130,7 +127,57 @@ def test_one_annotator_has_no_noise_or_bias_yet(run, open_session):
 def test_history_lists_withdrawn_answers_too(run, open_session):
     session = open_session()
     answer(session, 1)
-    session.undo(session.turn())
+    session.desk().undo()
     first, second = run("status items.db --history")[1].splitlines()
     assert re.fullmatch(r"#1 \d{4}-\d\d-\d\dT[\d:]{8}Z grade item \d+: \w+", first)
     assert second.endswith("withdraws #1")
+
+
+def test_settings_for_people_and_hints_are_kept(run, open_job):
+    options = "--instructions Look --describe LOW=Small --trusted First --rises-with size"
+    assert run(f"{START} --target known {options} --kind minutes=category")[0] == 0
+    assert run("label --job items.db --describe high=Big")[0] == 0
+    assert run("label --job items.db --kind size=colour")[0] == 2
+    settings = open_job().session.settings
+    assert (settings.instructions, settings.trusted) == ("Look", ["First"])
+    assert (settings.rises_with, settings.kinds) == (["size"], {"minutes": "category"})
+    assert settings.descriptions == {"low": "Small", "high": "Big"}
+
+
+def test_status_gives_shares_by_group_drivers_and_reasons(run, items):
+    write_items(items, known=[rank + 1 if row < 40 else "" for row, rank in enumerate(RANKS)])
+    run("label items.csv --target known --grades 1..3")
+    output = run("status items.db --by COLOUR")[1]
+    assert f"Learnt from: {RANKS[:40].count(0)} of grade 1, " in output
+    assert re.search(r"green.*%", output, re.DOTALL)
+    assert re.search(r"drives the grade:\n +\d+%  size", output)
+    assert "Nearest graded items" in run("status items.db --item 3")[1]
+    assert run("status items.db --item 50")[0] == 2
+
+
+def test_missing_pictures_are_named_at_the_start_and_on_the_card(open_session, items):
+    Image.new("RGB", (4, 4)).save(items.with_name("good.png"))
+    items.with_name("broken.png").write_text("not a picture")
+    names = ["gone.png", "", "broken.png", "../outside.png", *["good.png"] * (N_ITEMS - 4)]
+    write_items(items, photo=names)
+    session = open_session(picture_column="photo")
+    problems = " ".join(session.picture_problems())
+    for part in ("missing: item 1 (", "not named: item 2.", "unreadable: item 3", "folder: item 4"):
+        assert part in problems
+    assert "gone.png" in session.item(0).picture_problem
+    assert [bool(session.picture(row)) for row in (0, 2, 3, 4, N_ITEMS)] == [0, 0, 0, 1, 0]
+
+
+def test_invite_prints_a_link_lists_and_revokes(run, open_session):
+    session = open_session()
+    session.remember_address("https://grading.example/", 8000)
+    secret = re.match(r"https://grading.example/join#(\S+)\n", run("invite items.db First")[1])[1]
+    assert session.admit(secret).name == run("invite items.db")[1].strip() == "First"
+    assert run("invite items.db first --revoke")[0] == 0
+    assert session.admit(secret) is None
+
+
+def test_the_library_names_no_flag_or_command():
+    sources = Path(skordinal.jobs.__file__).parent.rglob("*.py")
+    flag = re.compile(r" --[a-z]|skordinal (label|export|status|update|grade)")
+    assert not [path.name for path in sources if flag.search(path.read_text("utf-8"))]

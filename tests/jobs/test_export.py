@@ -1,14 +1,16 @@
 import resource
 import signal
-from dataclasses import replace
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
-from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, read_rows, write_items
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, read_rows, write_items
 
+from skordinal import Job, TableGrader
 from skordinal.cli import main
-from skordinal.jobs import Event, allowed_ranks
+from skordinal.jobs._history import Event
+from skordinal.jobs.grades._evidence import Lesson, verdicts
 
 
 @pytest.fixture
@@ -26,7 +28,8 @@ def test_every_row_says_who_graded_it(open_session, export, items, job_path):
     before = job_path.read_bytes()
     rows = export()
     assert job_path.read_bytes() == before
-    guesses = session.model.learner.predict(session.job.features[1])
+    guesses = session.results()["predicted_grade"]
+    assert np.mean(guesses == np.array(GRADES)[RANKS]) > 0.7
     for number, (row, typed) in enumerate(zip(rows, read_rows(items), strict=True)):
         truth = GRADES[RANKS[number]]
         if number in by_person:
@@ -34,14 +37,14 @@ def test_every_row_says_who_graded_it(open_session, export, items, job_path):
             result = {"predicted_grade": truth, "graded_by": "person", "confidence": "1.0"}
         else:
             assert 0.2 < float(row.pop("confidence")) <= 1
-            result = {"predicted_grade": GRADES[guesses[number]], "graded_by": "model"}
+            result = {"predicted_grade": guesses[number], "graded_by": "model"}
         assert row == typed | result
 
 
 def test_an_audit_adds_ranges(open_session, export):
     session = open_session()
     answer(session, 6)
-    session.start_audit(session.turn(), 25)
+    session.desk().start_audit(25)
     answer(session, 25)
 
     def ranks(rows):
@@ -59,9 +62,9 @@ def test_an_audit_adds_ranges(open_session, export):
 
 def test_the_model_keeps_within_a_person_s_range(open_session, export):
     session = open_session()
-    answer(session, 15)
-    row = next(r for r in np.argsort(SIZES).tolist() if r not in session.job.history.graded())
-    session.grade(replace(session.turn(), row=row), 1, 2)
+    asked = {turn.row for turn in answer(session, 15)}
+    row = next(r for r in np.argsort(SIZES).tolist() if r not in asked)
+    give(session, row, 1, 2)
     rows = export()
     result = rows.pop(row)
     assert (result["lowest_grade"], result["highest_grade"]) == ("medium", "high")
@@ -70,14 +73,14 @@ def test_the_model_keeps_within_a_person_s_range(open_session, export):
     assert result["given_grade"] == ""
 
 
-def test_grades_outvote_ranges_and_majorities_decide():
+def test_grades_outvote_ranges_and_several_are_combined():
     given = [(0, 0, 0), (0, 2, 2), (1, 0, 0), (1, 2, 2), (1, 2, 2), (2, 1, 2), (2, 0, 0)]
     given += [(3, 0, 1), (3, 1, 2)]
-    answers = [Event("grade", *each) for each in given]
-    answers.append(Event("comparison", 4, reference=2, outcome="higher"))
-    allowed, by_person = allowed_ranks(answers, {2: 0}, 6, 3)
+    answers = [Lesson(Event("grade", *each, annotator=str(at))) for at, each in enumerate(given)]
+    answers.append(Lesson(Event("comparison", 4, reference=2, outcome="higher"), 0))
+    allowed, by_person, _ = verdicts(answers, np.arange(6), 3, trusted=["0"])
     assert [np.flatnonzero(row).tolist() for row in allowed] == (
-        [[0, 2], [2], [0], [1], [1, 2], [0, 1, 2]]
+        [[0], [2], [0], [1], [1, 2], [0, 1, 2]]
     )
     assert by_person.tolist() == [True] * 3 + [False] * 3
 
@@ -136,3 +139,56 @@ def test_a_failed_export_leaves_the_old_file_whole(open_session, export, job_pat
     assert status == 2
     assert "unchanged" in capsys.readouterr().err
     assert (out.read_bytes(), set(out.parent.iterdir())) == (before, names)
+
+
+def test_apply_predict_and_the_saved_grader_agree(open_job, run_command, items):
+    job = open_job()
+    answer(job.session, 15)
+    job.start_audit(5)
+    answer(job.session, 5)
+    new = pd.read_csv(items).assign(size=SIZES[::-1] + 0.05).iloc[:, ::-1]
+    new.to_csv("new.csv", index=False)
+    for command in (
+        "export items.db --model items.skordinal",
+        "export items.db --apply new.csv --probabilities",
+        "predict items.skordinal new.csv --out predicted.csv --probabilities",
+    ):
+        assert run_command(command)[0] == 0
+    applied, predicted = pd.read_csv("new-result.csv"), pd.read_csv("predicted.csv")
+    pd.testing.assert_frame_equal(applied[list(predicted)], predicted)
+    np.testing.assert_allclose(applied.filter(like="probability_").sum(axis=1), 1, atol=1e-4)
+    assert applied["lowest_grade"].notna().all()
+    expected = applied["predicted_grade"].tolist()
+    assert TableGrader.load("items.skordinal").predict(new).tolist() == expected
+    assert job.grader().predict(new).tolist() == expected
+    assert not items.with_name("items-result.csv").exists()
+    for taken in ("items.db", "items.csv"):
+        assert run_command(f"export items.db --model {taken}")[0] == 2
+
+
+def test_a_job_from_a_typed_frame(job_path):
+    known = pd.Categorical(
+        [GRADES[r] if at < 9 else None for at, r in enumerate(RANKS)], GRADES, True
+    )
+    frame = pd.DataFrame({"size": SIZES, "known": known}, index=np.arange(N_ITEMS)[::-1])
+    with Job.create(frame, job_path, target="known") as job:
+        turn = job.ask("First")
+        assert job.item(turn.row) == {"size": f"{SIZES[turn.row]:g}"}
+        with pytest.raises(ValueError, match="not one of this job's grades: low, medium, high"):
+            job.answer(turn, "top")
+        assert job.answer(turn, "Low", "medium").text.endswith("low or medium.")
+        assert job.skip(job.undo("First").turn).text.endswith("skipped.")
+        assert job.status().counts == "9 of 120 items graded, 1 skip."
+    with pytest.raises(ValueError, match="is closed"):
+        job.ask()
+    with pytest.raises(FileExistsError):
+        Job.create(frame, job_path, target="known")
+
+
+def test_a_disputed_grade_is_the_careful_person_s_and_is_not_certain(open_job):
+    job = open_job()
+    given = [(row + 1, name, GRADES[RANKS[row]]) for row in range(30) for name in "AB"]
+    given += [(row + 1, "C", GRADES[row % 3]) for row in range(30)]
+    given += [(41, "A", "high"), (41, "C", "low")]
+    job.import_answers(pd.DataFrame(given, columns=["item", "annotator", "grade"]))
+    assert job.results().loc[40, ["given_grade", "confidence"]].tolist() == ["high", 0.5]

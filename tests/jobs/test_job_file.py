@@ -1,12 +1,23 @@
+"""The file itself: its format, damage, salvage and full disks."""
+
+import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
-from labelling_support import answer, events, query
+from labelling_support import GRADES, N_ITEMS, RANKS, answer, events, query, write_items
 
-from skordinal.jobs import Event, Job, Store, _store
+from skordinal.jobs import DamagedJob, Job, _blobs, _store
+
+
+@pytest.fixture
+def answered(open_job, items, job_path):
+    """A closed job with a grade for every item."""
+    write_items(items, known=[GRADES[rank] for rank in RANKS])
+    open_job(target="known").close()
+    return job_path
 
 
 def test_the_job_is_one_versioned_file_that_is_whole_while_open(open_session, job_path, tmp_path):
@@ -14,24 +25,22 @@ def test_the_job_is_one_versioned_file_that_is_whole_while_open(open_session, jo
     assert sorted(path.name for path in tmp_path.iterdir()) == ["items.csv", "items.db"]
     copy = shutil.copy(job_path, tmp_path / "copy.db")
     assert len(events(copy)) == 3
-    assert query(copy, "PRAGMA user_version") == [(1,)]
+    assert query(copy, "PRAGMA user_version") == [(2,)]
     assert copy.read_bytes()[68:72] == b"SKOR"
     for table, column in [("settings", "value"), ("items", "cells"), ("checkpoint", "state")]:
         assert query(copy, f"SELECT min(json_valid({column})) FROM {table}") == [(1,)]
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM events", "UPDATE events SET low = 0"])
-def test_history_cannot_be_rewritten(open_session, job_path, statement):
-    open_session(target="known")
+def test_history_cannot_be_rewritten(answered, statement):
     with pytest.raises(sqlite3.IntegrityError, match="only ever added to"):
-        query(job_path, statement)
+        query(answered, statement)
 
 
-def test_a_later_format_is_refused(open_session, job_path):
-    open_session()
-    query(job_path, "PRAGMA user_version = 2")
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
-        Job(job_path)
+def test_a_later_format_is_refused(answered):
+    query(answered, "PRAGMA user_version = 3")
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+        Job.open(answered)
 
 
 def test_other_files_are_refused_and_left_alone(items, tmp_path):
@@ -40,71 +49,131 @@ def test_other_files_are_refused_and_left_alone(items, tmp_path):
     for path in (items, database):
         before = path.read_bytes()
         with pytest.raises(ValueError, match="not a skordinal job"):
-            Store(path, create=True)
+            Job.create(items, path, order=GRADES, ignore="known")
         assert path.read_bytes() == before
 
 
-def test_a_truncated_job_is_called_damaged(open_session, job_path):
-    open_session().job.close()
-    job_path.write_bytes(job_path.read_bytes()[:10_000])
-    with pytest.raises(OSError, match="damaged"):
-        Job(job_path)
-
-
-def test_a_start_that_fails_halfway_can_be_repeated(open_session, job_path):
-    def rows():
-        yield ["a"]
+def test_a_start_that_is_cut_short_can_be_repeated(open_job, job_path, monkeypatch):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
-    with closing(Store(job_path, create=True)) as store, pytest.raises(KeyboardInterrupt):
-        store.start({}, rows(), None, [])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("skordinal.jobs._setup.append_events", interrupt)
+        open_job()
     assert not Job.exists(job_path)
-    assert open_session().turn().row is not None
+    assert open_job().ask() is not None
 
 
-def test_a_job_is_never_started_over_another(open_session, job_path):
-    open_session(target="known")
-    with closing(Store(job_path, create=True)) as store, pytest.raises(FileExistsError):
-        store.start({}, [], None, [])
-    assert len(events(job_path)) == 6
-
-
-def test_signs_that_mean_something_in_a_uri_are_part_of_the_name(open_session, tmp_path):
+def test_signs_that_mean_something_in_a_uri_are_part_of_the_name(open_job, tmp_path):
     path = tmp_path / "50% #1?mode=memory é.db"
-    open_session(path, target="known")
+    open_job(path, target="known")
     assert len(events(path)) == 6
 
 
-def test_features_come_back_exactly_from_several_blocks(job_path, monkeypatch):
-    monkeypatch.setattr(_store, "_BLOCK_BYTES", 100)
-    features = np.random.default_rng(0).normal(size=(11, 8)).astype(np.float32)
-    with closing(Store(job_path, create=True)) as store:
-        store.start({}, [["a"]] * 11, features, [])
-        np.testing.assert_array_equal(store.features(), features, strict=True)
+def test_a_path_with_two_leading_slashes_names_no_host(answered):
+    share = type(answered)(f"/{answered}")
+    with closing(sqlite3.connect(_store.uri(share), uri=True)) as connection:
+        assert connection.execute("SELECT count(*) FROM items").fetchone() == (N_ITEMS,)
+
+
+def test_embeddings_come_back_exactly_from_several_blocks(open_session, job_path, monkeypatch):
+    monkeypatch.setattr(_blobs, "_BLOCK_BYTES", 1000)
+    values = np.random.default_rng(0).normal(size=(N_ITEMS, 8)).astype(np.float32)
+    store = open_session(embeddings=values).record.store
+    np.testing.assert_array_equal(_blobs.load_embeddings(store, N_ITEMS), values, strict=True)
     assert query(job_path, "SELECT count(*) FROM features") == [(4,)]
 
 
-def test_a_full_disk_loses_nothing_and_the_answer_can_be_repeated(open_session, job_path):
-    session = open_session(target="known")
-    turn = session.turn("x" * 5000)
+def test_the_cache_is_a_mapping_in_the_file(open_session):
+    one, other = (_blobs.Cache(open_session().record.store) for _ in range(2))
+    one.update({"a": b"1", "b": b"2"})
+    one["a"] = b"\0"
+    del other["b"]
+    assert (dict(other), one.get("b")) == ({"a": b"\0"}, None)
+
+
+def test_a_full_disk_loses_nothing_and_the_answer_can_be_repeated(open_job, job_path):
+    job = open_job(target="known")
+    turn, store, note = job.ask(), job.session.record.store, "x" * 9000
     # At its page limit SQLite fails exactly as on a full disk.
-    session.job.store._run("VACUUM")
-    session.job.store._run("PRAGMA max_page_count = 1")
-    with pytest.raises(OSError, match=r"disk is full.*Earlier answers are safe"):
-        session.grade(turn, 1)
-    assert len(events(job_path)) == len(session.job.history.events) == 6
-    session.job.store._run("PRAGMA max_page_count = 10000")
-    session.grade(turn, 1)
+    store.run("VACUUM")
+    store.run("PRAGMA max_page_count = 1")
+    with pytest.raises(OSError, match=r"Not saved.*disk is full.*Earlier answers are safe"):
+        job.answer(turn, "medium", note=note)
+    assert len(events(job_path)) == job.status().graded == 6
+    assert job.ask() == turn
+    store.run("PRAGMA max_page_count = 10000")
+    job.answer(turn, "medium", note=note)
     assert events(job_path)[6:] == [("grade", turn.row, 1, 1)]
 
 
-def test_a_commit_held_up_by_a_reader_is_rolled_back(open_session, job_path, monkeypatch):
+def test_a_commit_held_up_by_a_reader_is_rolled_back(open_job, job_path, monkeypatch):
     monkeypatch.setattr(_store, "_LOCK_WAIT_SECONDS", 0.01)
-    job = open_session().job
+    job = open_job(budget=1)
+    turn = job.ask()
     with closing(sqlite3.connect(job_path, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM events").fetchall()
         with pytest.raises(OSError, match="Close the other program"):
-            job.record(lambda: [Event("skip", 1)])
-    job.record(lambda: [Event("skip", 2)])
-    assert events(job_path) == [("skip", 2, None, None)]
+            job.answer(turn, "low")
+    assert not job.answer(turn, "high").repeated
+    assert events(job_path) == [("grade", turn.row, 2, 2)]
+
+
+def test_an_unsaved_answer_is_named_and_sets_the_exit_status(run_command, job_path, monkeypatch):
+    def fail(*_):
+        raise OSError("The disk is full.")
+
+    run_command("label items.csv --grades low,medium,high --target known")
+    monkeypatch.setattr("skordinal.jobs._record.append_events", fail)
+    status, output = run_command("label --job items.db", "1")
+    assert (status, "NOT saved" in output, "Every answer is saved" in output) == (1, True, False)
+
+
+@pytest.mark.parametrize("put_over", [shutil.copy, os.replace])
+def test_an_older_copy_put_over_an_open_job_is_noticed(open_job, job_path, tmp_path, put_over):
+    job = open_job()
+    answer(job.session, 1)
+    older = shutil.copy(job_path, tmp_path / "older.db")
+    answer(job.session, 1)
+    turn = job.ask()
+    put_over(older, job_path)
+    with pytest.raises(OSError, match="replaced by an older copy"):
+        job.answer(turn, "low")
+    job.close()
+    assert len(events(job_path)) == 1
+
+
+def test_a_missing_setting_is_named_and_can_be_made_up_for(answered, run_command):
+    query(answered, "DELETE FROM settings WHERE name = 'grades'")
+    status, output = run_command("export items.db")
+    assert (status, output.count("\n")) == (2, 1)
+    assert "damaged (its setting 'grades' is missing)" in output
+    assert "skordinal salvage" in output
+    assert "again with --grades" in run_command("salvage items.db")[1]
+    assert "Saved 120 answers" in run_command("salvage items.db --grades low,medium,high")[1]
+    assert "120 of 120 items graded" in run_command("status items-salvaged.db")[1]
+
+
+def test_a_truncated_job_is_called_damaged_and_its_start_is_saved(answered, items, tmp_path):
+    answered.write_bytes(answered.read_bytes()[:-3000])
+    with pytest.raises(DamagedJob):
+        Job.open(answered)
+    assert 0 < Job.salvage(answered, tmp_path / "new.db", table=items).answers < N_ITEMS
+
+
+def test_zeroed_bytes_never_pass_unseen_and_salvage_counts_the_loss(answered, items, tmp_path):
+    whole, truth, losses = answered.read_bytes(), events(answered), []
+    pages = query(answered, "SELECT pageno FROM dbstat WHERE name IN ('events', 'items')")
+    for (page,) in pages:
+        for start in range(page * 4096 - 4096, page * 4096, 1792):
+            answered.write_bytes(whole[:start] + bytes(512) + whole[start + 512 :])
+            with suppress(DamagedJob), Job.open(answered) as job:
+                assert job.answers()["grade"].tolist() == [GRADES[rank] for rank in RANKS]
+                continue
+            report = Job.salvage(answered, out := tmp_path / f"{start}.db", table=items)
+            Job.open(out).close()
+            assert set(events(out)) <= set(truth)
+            assert len(events(out)) == report.answers == N_ITEMS - report.lost_events
+            losses.append(report.lost_events)
+    assert any(0 < lost < 20 for lost in losses)

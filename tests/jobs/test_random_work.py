@@ -1,58 +1,113 @@
-"""Any sequence of things that people can do leaves the model knowing just what stands."""
+"""Any sequence of things that people can do keeps the budget, and the model in step."""
 
 import random
+import shutil
+from contextlib import suppress
 
 import pandas as pd
 import pytest
-from labelling_support import GRADES
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from labelling_support import GRADES, put, query
 
-from skordinal.jobs import REPLIES, JobModel, graded_rows
-from skordinal.ui.web._views import Views
+from skordinal.jobs import Job, OverBudget, Reply, StaleTurn
+
+BUDGET = 9
+SPENT = """SELECT total(price) FROM events WHERE kind IN ('grade', 'comparison') AND id NOT IN (
+    SELECT replaces FROM events
+    WHERE replaces IS NOT NULL AND id NOT IN (SELECT replaces FROM events WHERE kind = 'undo'))"""
 
 
-def act(session, name, rng):
-    history, turn = session.job.history, session.turn(name)
-    past, choice = history.standing("import", *REPLIES), rng.random()
-    if choice < 0.15 and session.last_reply(name):
-        return session.undo(turn)
-    if choice < 0.2:
-        if history.awaiting_audit():
-            return session.end_audit(turn)
-        return turn.row in history.rows("import", *REPLIES) | {None} or session.start_audit(turn, 2)
-    if turn.row is None or (choice < 0.45 and past):
-        turn = session.correction(rng.choice(past).id, name)
+def reply_to(turn, rng):
     low, high = sorted(rng.choices(range(3), k=2))
-    if rng.random() < 0.15:
-        return session.skip(turn)
-    if turn.reference is not None and rng.random() < 0.8:
-        return session.compare(turn, rng.choice(["lower", "same", "higher"]))
-    return session.grade(turn, low, high if rng.random() < 0.3 and not turn.audit else low)
+    if rng.random() < 0.2:
+        return Reply(skip=True)
+    if turn.reference is not None and rng.random() < 0.6:
+        return Reply(outcome=rng.choice(["lower", "same", "higher"]))
+    return Reply(low, high if rng.random() < 0.3 and not turn.audit else low)
 
 
-def knowledge(learner):
-    state = learner.get_state()
+def act(desk, shown, rng):
+    """``shown`` holds turns that are still on some screen, however old."""
+    turn, past, choice = desk.turn(), desk.past().answers, rng.random()
+    if choice < 0.2 and desk.can_undo:
+        return desk.undo()
+    if choice < 0.25:
+        with suppress(ValueError):
+            return desk.end_audit() if turn.audit else desk.start_audit(2)
+    if choice < 0.3 and past:
+        with suppress(ValueError):
+            return desk.settle(rng.choice(past).row, rng.randrange(3))
+    if past and (turn.row is None or choice < 0.5):
+        turn = desk.correction(rng.choice(past).id)
+    if turn.row is not None:
+        shown.append(turn)
+        turn = rng.choice(shown[-3:])
+        desk.answer(turn.token, reply_to(turn, rng))
+
+
+def knowledge(session):
+    with session.learner() as learner:
+        state = learner.get_state()
     names = [*state["names"], None]
-    answers = {
-        (row, low, high, names[by]) for row, low, high, by in zip(*state["answers"], strict=True)
-    }
+    answers = {(*answer[:3], names[answer[3]]) for answer in zip(*state["answers"], strict=True)}
     return answers, dict(state["audit"])
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_random_work_from_two_connections(open_session, items, seed):
-    rng = random.Random(seed)
+def test_random_work_from_two_connections(open_job, items, job_path, seed):
+    rng, shown = random.Random(seed), []
     # So few rows that the table runs out, and that rows are met again.
-    pd.read_csv(items, dtype=str).head(16).to_csv(items, index=False)
-    sessions = [open_session(target="known", comparison_price=0.2, second_opinions=True)]
-    sessions.append(open_session())
-    for step in range(60):
-        session, name = rng.choice(sessions), rng.choice(["", "First", "Second"])
-        act(session, name, rng)
-        Views(session).state(name)
-        Views(session).panels(name, "")
-        if step % 10 == 9:
-            session.job.store._run("DELETE FROM checkpoint")
-            afresh = JobModel(session.job)
-            afresh.catch_up()
-            assert knowledge(session.model.learner) == knowledge(afresh.learner)
-            assert set(graded_rows(session.model)["predicted_grade"]) <= set(GRADES)
+    table = pd.read_csv(items, dtype=str).head(16)
+    table.to_csv(items, index=False)
+    settings = {"comparison_price": 0.25, "second_opinions": True, "overlap": 0.3}
+    jobs = [open_job(target="known", price_column="minutes", budget=BUDGET, **settings), open_job()]
+    for step in range(44):
+        session = rng.choice(jobs).session
+        with suppress(OverBudget, StaleTurn):
+            act(session.desk(rng.choice(["", "First"]), rng.choice("abc")), shown, rng)
+        assert query(job_path, SPENT)[0][0] <= BUDGET
+        if step == 20:
+            rng.choice(jobs).update(table.sample(14, random_state=step), id_column="id")
+            shown.clear()
+        if step in (19, 43):
+            assert session.progress().spent == query(job_path, SPENT)[0][0]
+            assert set(session.results()["predicted_grade"]) <= set(GRADES)
+            resumed = knowledge(open_job().session)
+            query(job_path, "DELETE FROM checkpoint")
+            assert knowledge(session) == resumed == knowledge(open_job().session)
+
+
+ACTIONS = ["grade", "range", "compare", "skip", "correct", "undo"]
+STEP = st.tuples(st.sampled_from(ACTIONS), st.sampled_from(["", "First"]), st.integers(0, 11))
+
+
+def test_no_order_of_answers_ranges_corrections_and_undos_passes_the_budget(open_job, tmp_path):
+    blank = open_job(target="known", price_column="minutes", comparison_price=0.25, budget=BUDGET)
+    outcomes = set()
+
+    @settings(derandomize=True, deadline=None, max_examples=40, database=None)
+    @given(st.lists(STEP, min_size=15, max_size=30))
+    def check(steps):
+        with Job.open(shutil.copy(blank.path, tmp_path / "copy.db")) as job:
+            job.session.record.store.run("PRAGMA synchronous = OFF")
+            for action, name, number in steps:
+                desk, rank = job.session.desk(name), number % 3
+                replies = {"range": Reply(0, 1), "compare": Reply(outcome="same")}
+                reply = (replies | {"skip": Reply(skip=True)}).get(action, Reply(rank))
+                try:
+                    if action == "undo" and desk.can_undo:
+                        desk.undo()
+                    elif action == "correct":
+                        turn = desk.correction(desk.past().answers[number % 5].id)
+                        desk.answer(turn.token, Reply(rank, skip=number > 7))
+                    else:
+                        turn = put(job.session, 6 + number, name, reference=rank)
+                        desk.answer(turn.token, reply)
+                    outcomes.add((action, "saved"))
+                except (OverBudget, StaleTurn) as error:
+                    outcomes.add((action, type(error).__name__))
+                assert query(job.path, SPENT)[0][0] <= BUDGET
+
+    check()
+    assert outcomes >= {(a, end) for a in ACTIONS for end in ("saved", "OverBudget") if a != "skip"}

@@ -3,6 +3,7 @@
 Never write it again: add another file beside it. Its table is made up and its answers simulated.
 """
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -12,7 +13,9 @@ import pytest
 from labelling_support import query, read_rows
 
 from skordinal.cli import main
-from skordinal.jobs import REPLIES, Settings
+from skordinal.jobs import Job, Reply, Settings, _schema
+from skordinal.jobs._blobs import load_embeddings
+from skordinal.jobs._history import ANSWERS
 
 HERE = Path(__file__).parent
 
@@ -24,7 +27,7 @@ def session(open_session, job_path):
 
 
 def test_table_settings_and_history_are_all_there(session):
-    job = session.job
+    job, table = session.record, session.table
     assert job.settings == Settings(
         grades=["low", "medium", "high"],
         target="known",
@@ -39,13 +42,15 @@ def test_table_settings_and_history_are_all_there(session):
         target_error=0.1,
         error_cost=5,
     )
-    assert (job.table.name, job.table.separator, len(job.table)) == ("items.csv", ";", 24)
-    assert job.table.cells.iloc[7].tolist() == ["007", "1,38", "green", "10", "", "7.png", "=é 7"]
-    np.testing.assert_array_equal(job.embeddings, np.arange(48, dtype="f4").reshape(24, 2) % 5)
+    assert (table.name, table.separator, len(table)) == ("items.csv", ";", 24)
+    assert table.cells.iloc[7].tolist() == ["007", "1,38", "green", "10", "", "7.png", "=é 7"]
+    np.testing.assert_array_equal(
+        load_embeddings(job.store, 24), np.arange(48, dtype="f4").reshape(24, 2) % 5
+    )
     assert len(job.history.events) == 19
     assert [
-        (e.kind, e.row, e.describe(job.settings.grades), e.annotator, e.price)
-        for e in job.history.standing("import", *REPLIES)
+        (e.kind, e.row, session.task.describe(e), e.annotator, e.price)
+        for e in job.history.standing(*ANSWERS)
     ] == [
         ("import", 1, "low", "", 0),
         ("import", 2, "low", "", 0),
@@ -74,13 +79,55 @@ def test_it_is_reported_exported_and_resumed(session, job_path, tmp_path, capsys
     )
     assert (rows[9]["predicted_grade"], rows[9]["graded_by"]) == ("high", "model")
 
-    session.grade(session.turn("First"), 1)
-    assert not session.turn("First").audit
-    assert session.model.learner.n_labels_ == 10
+    desk = session.desk("First")
+    assert "Audit of 3" in desk.answer(desk.turn().token, Reply(1)).announcement
+    assert not desk.turn().audit
+    with session.learner() as learner:
+        assert learner.n_labels_ == 10
 
 
 def test_the_documented_query_gives_the_standing_events(session, job_path):
     page = (HERE.parents[1] / "docs/job-format.md").read_text("utf-8")
     found = query(job_path, re.search(r"```sql(.*?)```", page, re.DOTALL)[1])
-    standing = session.job.history.standing("import", "draw", *REPLIES)
+    standing = session.record.history.standing("draw", *ANSWERS)
     assert [event[0] for event in found] == [event.id for event in standing]
+
+
+@pytest.fixture(params=[HERE / "job_0.1.0.db", HERE.parent / "released/e6822ec/job.db"])
+def old(request, job_path):
+    return shutil.copy(request.param, job_path).read_bytes()
+
+
+def test_a_migrated_file_equals_a_new_one_and_has_a_backup(old, open_job, job_path, tmp_path):
+    before = query(job_path, "SELECT * FROM events")
+    [(state,)] = query(job_path, "SELECT state FROM checkpoint")
+    backup = open_job().backup
+    assert backup.name == "items.db.format-1.bak"
+    assert query(backup, "PRAGMA user_version") == [(1,)]
+    assert query(backup, "SELECT * FROM events") == before
+    assert [event[:11] for event in query(job_path, "SELECT * FROM events")] == before
+    curve = [(n, error) for n, error, _ in json.loads(state)["learner"]["history"]]
+    assert query(job_path, "SELECT n_answers, error FROM curve") == curve
+    assert open_job().backup is None
+    schema = "SELECT name, sql FROM sqlite_master ORDER BY name"
+    assert query(job_path, schema) == query(open_job(tmp_path / "new.db").path, schema)
+
+
+def test_a_failed_step_leaves_the_file_as_it_was(old, job_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="no such table"):
+        patch.setattr("skordinal.jobs._store.STEPS", [*_schema.STEPS, ["DROP TABLE absent"]])
+        Job.open(job_path)
+    assert job_path.read_bytes() == old
+    with Job.open(job_path) as job:
+        assert job.backup.name == "items.db.format-1-2.bak"
+
+
+@pytest.mark.parametrize("upgrade", [False, True])
+def test_an_old_file_that_is_only_read_stays_as_it_is(old, job_path, monkeypatch, upgrade):
+    monkeypatch.setattr("os.access", lambda *_: not upgrade)
+    with Job.open(job_path, upgrade=upgrade) as job:
+        assert job.status().graded
+        with pytest.raises(OSError, match="readonly"):
+            job.ask()
+    assert job_path.read_bytes() == old
+    assert not list(job_path.parent.glob("*.bak"))

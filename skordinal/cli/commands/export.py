@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
     add = parser.add_argument
-    add(
-        "--out", type=Path, help=".csv, .tsv, .xlsx, .parquet or .jsonl (default: TABLE-result.csv)"
-    )
+    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: TABLE-result.csv)")
     add("--model", metavar="FILE", type=Path, help="save the model, for skordinal predict")
     add("--answers", metavar="FILE", type=Path, help="write each answer: item, annotator, grade")
     add("--apply", metavar="TABLE", type=Path, help="grade this table's rows instead")

@@ -1,4 +1,4 @@
-"""What people's answers, with no model, say about each row's grade."""
+"""What people's answers, without the columns, say about each row's grade."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core import Answers
+from ...active import consensus
 from .._history import LESSONS, Event, History
 
 
@@ -52,23 +54,45 @@ def opinions(events: Iterable[Event]) -> dict[int, list[int]]:
     return {row: list(ranks.values()) for row, ranks in given.items() if len(ranks) > 1}
 
 
-def allowed_ranks(
-    answers: Iterable[Lesson], positions: np.ndarray, n_grades: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each position, which ranks its answers allow, and whether a person gave it a grade.
+class Verdicts(NamedTuple):
+    """What people's answers say, by position in the table."""
 
-    A settlement comes before single grades, and those before ranges and comparisons. Where
-    answers disagree, the ranks that most of them allow remain.
+    #: The ranks that are left open; a single one where a person has given a grade.
+    allowed: np.ndarray
+    by_person: np.ndarray
+    #: How many people gave each rank. A settlement counts alone.
+    votes: np.ndarray
+
+
+def verdicts(
+    answers: Iterable[Lesson], positions: np.ndarray, n_grades: int, trusted: Collection[str] = ()
+) -> Verdicts:
+    """A settlement comes before single grades, and those before ranges and comparisons.
+
+    Grades that differ are combined by how each person grades. Of ranges and comparisons that
+    disagree, the ranks that most of them allow remain.
     """
     settled, single, loose = np.zeros((3, (positions >= 0).sum(), n_grades), dtype=np.int16)
+    given: dict[tuple[int, str], int] = {}
     for lesson in answers:
         event, (low, high) = lesson.event, lesson.bounds(n_grades)
-        votes = settled if event.kind == "settle" else loose if event.rank is None else single
-        votes[positions[event.row], low : high + 1] += 1
-    single = np.where(settled.any(axis=1, keepdims=True), settled, single)
-    by_person = single.any(axis=1)
-    votes = np.where(by_person[:, None], single, loose)
-    return votes == votes.max(axis=1, keepdims=True), by_person
+        if event.kind != "settle" and event.rank is not None:
+            given[positions[event.row], event.annotator] = low
+        else:
+            (settled if event.kind == "settle" else loose)[
+                positions[event.row], low : high + 1
+            ] += 1
+    rows, ranks = [row for row, _ in given], list(given.values())
+    np.add.at(single, (rows, ranks), 1)
+    votes = np.where(settled.any(axis=1, keepdims=True), settled, single)
+    by_person = votes.any(axis=1)
+    allowed = np.where(by_person[:, None], votes > 0, loose == loose.max(axis=1, keepdims=True))
+    if (disputed := by_person & (allowed.sum(axis=1) > 1)).any():
+        names, people = np.unique([name for _, name in given], return_inverse=True)
+        numbers = np.flatnonzero(np.isin(names, list(trusted))).tolist()
+        answered, combined = consensus(Answers.of(rows, ranks, ranks, people), n_grades, numbers)
+        allowed[disputed] = np.eye(n_grades, dtype=bool)[combined[disputed[answered]]]
+    return Verdicts(allowed, by_person, votes)
 
 
 def contradictions(history: History, rows: Collection[int], n_grades: int) -> list[Event]:

@@ -37,7 +37,7 @@ class Follower:
             self.record, self.items, self.grades = record, record.items, settings.grades
             embeddings = load_embeddings(record.store, len(self.items.table))
             self._basis = self._basis_of(self.items, settings)
-            trusted = list(map(record.history.spelling, settings.trusted))
+            self.trusted = list(map(record.history.spelling, settings.trusted))
         prices = self.items.prices if settings.price_column else 1.0
         parameters = feature_parameters(record, self.items, settings)
         self.learner = OrdinalLearner(
@@ -49,7 +49,7 @@ class Follower:
             comparison_price=settings.comparison_price * prices
             if settings.comparison_price
             else None,
-            trusted=[name or None for name in trusted],
+            trusted=[name or None for name in self.trusted],
             random_state=settings.seed,
         )
         self.featuriser = self.learner.featuriser_
@@ -84,6 +84,11 @@ class Follower:
         before = self._taught(self.known, self.audit)
         # A comparison changes with its reference's grade.
         stale = {old.event.row for key, old in before.items() if taught.get(key) != old}
+        # It also narrows the range that it follows, in whichever order the two were given.
+        compared = {old.event.row for old in before.values() if old.shown is not None}
+        stale |= compared & {
+            new.event.row for k, new in taught.items() if k not in before and new.shown is None
+        }
         if stale:
             self.learner.forget(self.items.positions[sorted(stale)])
         self._teach(

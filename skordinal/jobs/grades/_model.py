@@ -49,7 +49,9 @@ class GradeModel(Follower):
             Hint(
                 h.hint,
                 int(h.n_answers),
-                *map(_known, [h.bias, h.error_before, h.error_after]),
+                _known(h.bias),
+                _known(h.error_before),
+                _known(h.error_after),
                 h.text,
             )
             for h in self.learner.hint_report().itertuples()
@@ -118,10 +120,10 @@ class GradeModel(Follower):
 
     def _shares(self, by: str | None) -> dict[str, Any]:
         table = self.learner.estimate_shares(LEVEL, by=by)
-        shares = [
-            Share(*((None, key) if by is None else map(str, key)), *map(float, figures))  # type: ignore[call-arg]
-            for key, *figures in table[["share", "low", "high"]].itertuples()
-        ]
+        groups = [None] * len(table) if by is None else map(str, table.index.get_level_values(0))
+        figures = table[["share", "low", "high"]].to_numpy().tolist()
+        rows = zip(groups, table.index.get_level_values(-1), figures, strict=True)
+        shares = [Share(group, str(grade), *figures) for group, grade, figures in rows]
         return {"shares": shares, "shares_text": shares_text(table)}
 
     def _audit_text(self) -> str | None:

@@ -12,8 +12,10 @@ from ...features import reconnect
 from ...tables import Table, read_ranks, with_results
 from .._blobs import Cache
 from .._settings import GIVEN_COLUMN
-from ._evidence import allowed_ranks
+from ._evidence import verdicts
 from ._learner import Follower
+
+_RANGE = ("lowest_grade", "highest_grade")
 
 
 def graded_rows(model: Follower, level: float, probabilities: bool) -> pd.DataFrame:
@@ -21,20 +23,23 @@ def graded_rows(model: Follower, level: float, probabilities: bool) -> pd.DataFr
     from ...models import pool_results
 
     items, names = model.items, _names(model)
-    allowed, by_person = allowed_ranks(model.known.values(), items.positions, len(model.grades))
+    answers, n_grades = model.known.values(), len(model.grades)
+    allowed, by_person, votes = verdicts(answers, items.positions, n_grades, model.trusted)
     columns, ranks = pool_results(
         model.learner, items.table.cells, allowed, probabilities=probabilities
     )
     results = _attributed(columns, np.select([by_person, ranks >= 0], ["person", "model"], ""))
-    is_answered = by_person | ~allowed.all(axis=1)
+    support = votes[np.arange(len(ranks)), ranks] / np.maximum(votes.sum(axis=1), 1)
+    results["confidence"] = np.where(by_person, support.round(3), results["confidence"])
+    is_answered = ~allowed.all(axis=1)
     if _is_audited(model) or (is_answered & ~by_person).any():
         ends = model.learner.predict_range(None, level) if _is_audited(model) else ("", "")
-        least = allowed.argmax(axis=1)
-        most = allowed.shape[1] - 1 - allowed[:, ::-1].argmax(axis=1)
+        said = allowed | (votes > 0)
+        least, most = said.argmax(axis=1), n_grades - 1 - said[:, ::-1].argmax(axis=1)
         # The audit vouches only for the rows that it was drawn from, and nobody has answered for.
         is_covered = items.joined < model.audit.drawn_at
         for name, given, end in zip(_RANGE, (least, most), ends, strict=True):
-            results[name] = np.select([is_answered, is_covered], [names[given], end], "")
+            results[name] = np.where(is_answered, names[given], np.where(is_covered, end, ""))
     cells = _given_grades(model, np.where(by_person, ranks, -1))
     return with_results(items.table, results, cells=cells)
 
@@ -72,9 +77,6 @@ def grader(model: Follower) -> Any:
         fitted = TableGrader.load(path)
     reconnect(fitted.featuriser_, folder=model.record.folder, **model.record.places)
     return fitted
-
-
-_RANGE = ("lowest_grade", "highest_grade")
 
 
 def _is_audited(model: Follower) -> bool:

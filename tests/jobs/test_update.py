@@ -1,0 +1,144 @@
+"""A table that grows and is corrected, and answers in long form."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, query
+
+
+@pytest.fixture
+def table(items):
+    return pd.read_csv(items, dtype=str, keep_default_na=False)
+
+
+def longer(table, n=30, shift=0):
+    more = table.head(n).assign(id=[f"new {at}" for at in range(n)], known="")
+    more["size"] = (SIZES[:n] + shift).round(2).astype(str)
+    return pd.concat([more, table], ignore_index=True)
+
+
+def by_person(job):
+    rows = job.results().query("graded_by == 'person'")
+    return dict(zip(rows["id"], rows["predicted_grade"], strict=True))
+
+
+def test_every_answer_stays_with_its_item(open_job, table, job_path):
+    job, other = open_job(target="known"), open_job()
+    answer(job.session, 8)
+    before, waiting = by_person(job), other.ask("Second")
+    new = longer(table.drop([2])).sample(frac=1, random_state=0).iloc[:, ::-1]
+    new.loc[new["id"].isin(["001", "050"]), "colour"] = "blue"
+    stored = job_path.read_bytes()
+    dry = job.update(new, id_column="ID", dry_run=True)
+    assert job_path.read_bytes() == stored
+    report = job.update(new, id_column="ID")
+    assert report == dry
+    assert (len(report.added), sorted(report.changed), report.removed) == (
+        30,
+        ["001", "050"],
+        ["002"],
+    )
+    assert (report.answered_and_changed["001"], report.removed_with_answers) == (["colour"], 1)
+    assert not report.unlike
+    assert by_person(job) == by_person(other) == {k: v for k, v in before.items() if k != "002"}
+    assert job.results()["id"].tolist() == new["id"].tolist()
+    assert other.item(waiting.row)["id"] == f"{waiting.row:03}"
+    [(earlier,)] = query(job_path, "SELECT cells_before FROM changes WHERE row = 1")
+    assert '"green"' in earlier
+
+    assert job.update(table).added == ["002"]
+    assert by_person(open_job()) == before
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda t: t.replace({"id": {"007": "003"}}), ".003. in rows 5, 9"),
+        (lambda t: t.replace({"id": {"007": " "}}), "no id in row 9"),
+        (lambda t: t.assign(id="x" + t["id"]), "No id in the column"),
+        (lambda t: t.drop(columns="size"), "lacks the job's column .size."),
+        (lambda t: t.assign(known="top"), "unknown grade"),
+    ],
+)
+def test_a_refused_update_changes_nothing(open_job, table, run_command, job_path, edit, message):
+    open_job(target="known").close()
+    before = job_path.read_bytes()
+    edit(table).to_csv("new.csv", index=False)
+    status, output = run_command("update items.db new.csv --id id")
+    assert status == 2
+    assert pd.Series(output).str.contains(message).all()
+    assert job_path.read_bytes() == before
+
+
+@pytest.mark.parametrize("settings", [{}, {"target": "known"}])
+def test_an_export_with_added_rows_keeps_the_audit_an_audit(open_job, settings):
+    job = open_job(**settings)
+    answer(job.session, 8)
+    job.start_audit(10)
+    answer(job.session, 10)
+    with job.session.learner() as learner:
+        n_learnt, kinds = learner.n_labels_, learner.featuriser_.kinds_
+    exported = job.results()
+    more = longer(exported).head(30).assign(**{n: "" for n in exported if "grade" in n})
+    report = job.update(pd.concat([exported, more]), id_column="id")
+    assert (report.changed, report.imported, report.uncovers_audit) == ([], 0, True)
+    with job.session.learner() as learner:
+        assert (learner.n_labels_, learner.featuriser_.kinds_) == (n_learnt, kinds)
+    assert not [name for name in job.session.shown if "grade" in name]
+    assert "Audit of 10" in job.status().audit
+    assert "covers the 120 items that the job had then, and not the 30" in job.status().audit
+    assert list(job.results()) == list(exported)
+    assert (job.results()["lowest_grade"] == "").tolist() == [False] * N_ITEMS + [True] * 30
+    job.start_audit(4)
+    for _ in range(4):
+        job.answer(job.ask(), "low")
+    assert "Audit of 4" in job.status().audit
+    assert "covers" not in job.status().audit
+
+
+def test_new_and_corrected_grades_in_the_target_are_imported(open_job, table):
+    job = open_job(target="known")
+    table.loc[[0, 50], "known"] = [GRADES[RANKS[0] - 1], "low"]
+    assert job.update(table, id_column="id").imported == 2
+    assert (by_person(job)["000"], by_person(job)["050"]) == (GRADES[RANKS[0] - 1], "low")
+    assert job.update(table).imported == len(job.disagreements()) == 0
+
+
+def test_unlike_rows_are_pointed_out(open_job, table, run_command):
+    open_job()
+    longer(table, shift=4).to_csv("new.csv", index=False)
+    assert "--id" in run_command("update items.db new.csv")[1]
+    output = run_command("update items.db new.csv --id id")[1]
+    assert "30 items added, 0 changed and 0 removed" in output
+    assert "unlike the others in size." in output
+    assert run_command("label new.csv --job items.db")[0] == 0
+
+
+def test_embeddings_follow_their_items(open_job, table):
+    job = open_job(embeddings=SIZES, ignore=["known", "size", "colour", "minutes"])
+    answer(job.session, 15)
+    before = job.results()["predicted_grade"]
+    with pytest.raises(ValueError, match="embeddings of 1 values"):
+        job.update(table[::-1], id_column="id")
+    job.update(table[::-1], id_column="id", embeddings=SIZES[::-1])
+    assert np.mean(job.results()["predicted_grade"][::-1].to_numpy() == before) > 0.9
+
+
+def test_answers_go_out_and_come_back_in_long_form(open_job, run_command, tmp_path):
+    job = open_job(id_column="id")
+    for name in ("First", "Second"):
+        for row in range(7, 11):
+            give(job.session, row, RANKS[row], annotator=name)
+    give(job.session, 20, 0, 1)
+    assert "9 answers" in run_command("export items.db --answers long.csv")[1]
+    assert job.answers().iloc[0, :3].tolist() == ["007", "First", GRADES[RANKS[7]]]
+    copy = open_job(tmp_path / "copy.db")
+    assert "no item '007'" in run_command("update copy.db --answers long.csv")[1]
+    assert "8 answers added" in run_command("update copy.db --answers long.csv --id id")[1]
+    assert "and 8 in the job already" in run_command("update copy.db --answers long.csv")[1]
+    assert copy.agreement() == job.agreement()
+    other = {"Task": ["007"] * 2, "Worker": ["FIRST"] * 2, "Label": [GRADES[RANKS[7] - 1]] * 2}
+    assert copy.import_answers(other).replaced == 1
+    assert list(copy.disagreements()) == [7]
+    with pytest.raises(ValueError, match=r"row 3.*another answer"):
+        copy.import_answers(other | {"Label": ["low", "high"]})
