@@ -2,11 +2,11 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import rel_entr
-from sklearn.metrics import mean_absolute_error, mutual_info_score, zero_one_loss
-from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils import check_array
 
-from .._core import GradeScale, as_grades, cost_matrix
+from .._core import GradeScale, as_grades
+from ._counts import count_metrics, rank_counts
+from ._weights import row_weights
 
 
 def mean_zero_one_error(
@@ -32,7 +32,7 @@ def mean_zero_one_error(
     >>> mean_zero_one_error([1.0, 1.5], [1.0, 2.0], order=[1.0, 1.5, 2.0])
     0.5
     """
-    return float(zero_one_loss(*_ranks(y_true, y_pred, order), sample_weight=sample_weight))
+    return counted_metric("mze", y_true, y_pred, order, sample_weight)
 
 
 def mean_absolute_rank_error(
@@ -60,7 +60,7 @@ def mean_absolute_rank_error(
     >>> mean_absolute_rank_error(["low", "high"], ["high", "high"], order=order)
     1.0
     """
-    return float(mean_absolute_error(*_ranks(y_true, y_pred, order), sample_weight=sample_weight))
+    return counted_metric("mae", y_true, y_pred, order, sample_weight)
 
 
 def balanced_absolute_rank_error(
@@ -87,20 +87,15 @@ def balanced_absolute_rank_error(
     >>> balanced_absolute_rank_error([1, 1, 1, 3], [1, 1, 1, 1], order=[1, 2, 3])
     1.0
     """
-    true, predicted = _ranks(y_true, y_pred, order)
-    weights = np.ones(len(true))
-    if sample_weight is not None:
-        weights = check_array(sample_weight, ensure_2d=False, ensure_non_negative=True)
-        check_consistent_length(true, weights)
-    totals = np.bincount(true, weights)[true]
-    shares = np.divide(weights, totals, out=np.zeros(len(true)), where=totals > 0)
-    if not shares.any():
-        raise ValueError("sample_weight is zero for every row. Give some row a positive weight.")
-    return float(mean_absolute_error(true, predicted, sample_weight=shares))
+    return counted_metric("balanced_mae", y_true, y_pred, order, sample_weight)
 
 
 def mutual_information(
-    y_true: ArrayLike, y_pred: ArrayLike, *, order: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    order: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """The mutual information of true and predicted grades, in nats. Higher is better.
 
@@ -110,6 +105,7 @@ def mutual_information(
         True and predicted grades.
     order : array-like, optional
         The grades from lowest to highest. Needed unless they are whole numbers.
+    sample_weight : array-like of shape (n_rows,), optional
 
     Examples
     --------
@@ -117,7 +113,7 @@ def mutual_information(
     >>> round(mutual_information([1, 1, 2, 2], [1, 1, 2, 2]), 3)
     0.693
     """
-    return float(mutual_info_score(*_ranks(y_true, y_pred, order)))
+    return counted_metric("mutual_information", y_true, y_pred, order, sample_weight)
 
 
 def area_under_learning_curve(curve: ArrayLike, *, axis: int = -1) -> float | np.ndarray:
@@ -140,29 +136,14 @@ def area_under_learning_curve(curve: ArrayLike, *, axis: int = -1) -> float | np
     return area if np.ndim(area) else float(area)
 
 
-def rank_counts(true: np.ndarray, predicted: np.ndarray, n_grades: int) -> np.ndarray:
-    """How often each true rank (row) met each predicted one, without any validation."""
-    return np.bincount(true * n_grades + predicted, minlength=n_grades**2).reshape(n_grades, -1)
-
-
-def count_metrics(counts: np.ndarray) -> dict[str, np.ndarray]:
-    """Every metric of a stack of ``rank_counts``, so that a whole run is scored in one call."""
-    table = (-2, -1)
-    joint = counts / counts.sum(axis=table, keepdims=True)
-    steps = cost_matrix("absolute", counts.shape[-1])
-    errors, shares = (joint * steps).sum(axis=-1), joint.sum(axis=-1)
-    independent = shares[..., None] * joint.sum(axis=-2, keepdims=True)
-    return {
-        "mze": (joint * (steps > 0)).sum(axis=table),
-        "mae": errors.sum(axis=-1),
-        "balanced_mae": np.mean(errors / np.where(shares, shares, 1), axis=-1, where=shares > 0),
-        "mutual_information": rel_entr(joint, independent).sum(axis=table).clip(0),
-    }
-
-
-def _ranks(
-    y_true: ArrayLike, y_pred: ArrayLike, order: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray]:
+def counted_metric(
+    name: str,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    order: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+) -> float:
+    """Check the input, and return one of ``count_metrics``."""
     true, predicted = as_grades(y_true), as_grades(y_pred)
     if not len(true) or len(true) != len(predicted):
         raise ValueError(
@@ -171,4 +152,6 @@ def _ranks(
         )
     GradeScale.resolve(order, y_true)  # Refuses a categorical, which joining would disguise.
     scale = GradeScale.resolve(order, true.tolist() + predicted.tolist())
-    return scale.ranks(true), scale.ranks(predicted)
+    weights = row_weights(sample_weight, len(true))
+    counts = rank_counts(scale.ranks(true), scale.ranks(predicted), len(scale), weights)
+    return float(count_metrics(counts)[name])

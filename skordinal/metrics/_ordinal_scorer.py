@@ -9,14 +9,19 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
 from .._core import GradeScale, as_grades
-from . import _ordinal
+from ._ordinal import counted_metric
+from ._probabilities import ranked_probability_score
+from ._weights import WeightedScorer
 
-# Each metric with the sign that makes higher better.
-_METRICS: dict[str, tuple[Callable[..., float], int]] = {
-    "mae": (_ordinal.mean_absolute_rank_error, -1),
-    "balanced_mae": (_ordinal.balanced_absolute_rank_error, -1),
-    "mze": (_ordinal.mean_zero_one_error, -1),
-    "mutual_information": (_ordinal.mutual_information, 1),
+#: Each metric with the sign that makes higher better.
+SIGNS = {
+    "mae": -1,
+    "balanced_mae": -1,
+    "mze": -1,
+    "mutual_information": 1,
+    "kappa": 1,
+    "kendall_tau": 1,
+    "rps": -1,
 }
 
 
@@ -27,7 +32,9 @@ def make_ordinal_scorer(
 
     Parameters
     ----------
-    metric : {"mae", "balanced_mae", "mze", "mutual_information"}, default="mae"
+    metric : str, default="mae"
+        "mae", "balanced_mae", "mze", "mutual_information", "kappa" (quadratic weighted),
+        "kendall_tau" or "rps" (the ranked probability score, which needs ``predict_proba``).
     order : array-like, optional
         The grades from lowest to highest. By default the ``order`` of the estimator being scored
         (the last step of a pipeline), or else the numbers in its ``classes_`` and the test fold.
@@ -41,26 +48,31 @@ def make_ordinal_scorer(
     >>> scorer(always_low, [[0], [1]], ["medium", "high"])
     -1.5
     """
-    if metric not in _METRICS:
-        raise ValueError(f"There is no metric {metric!r}. Choose from: {', '.join(_METRICS)}.")
+    if metric not in SIGNS:
+        raise ValueError(f"There is no metric {metric!r}. Choose from: {', '.join(SIGNS)}.")
     return _OrdinalScorer(metric, order)
 
 
 @dataclass(eq=False)
-class _OrdinalScorer:
+class _OrdinalScorer(WeightedScorer):
     """Unlike ``make_scorer``'s, it sees the estimator, so a fold that lacks a grade counts it."""
 
     metric: str
     order: Any
 
-    def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
-        function, sign = _METRICS[self.metric]
+    def __call__(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
         order = _order_of(estimator) if self.order is None else self.order
         if order is None or isinstance(order, str):
             GradeScale.resolve(order, y)
             known = np.asarray(getattr(estimator, "classes_", [])).tolist()
             order = GradeScale.resolve(order, as_grades(y).tolist() + known).grades
-        return sign * function(y, estimator.predict(X), order=order)
+        if self.metric == "rps":
+            proba, labels = estimator.predict_proba(X), estimator.classes_
+            return -ranked_probability_score(
+                y, proba, order=order, labels=labels, sample_weight=sample_weight
+            )
+        value = counted_metric(self.metric, y, estimator.predict(X), order, sample_weight)
+        return SIGNS[self.metric] * value
 
 
 def _order_of(estimator: Any) -> Any:

@@ -9,9 +9,12 @@ from sklearn.utils import check_array
 from .._core import map_blocks
 from ..multilabel import block_rows, check_indicators, rows_of
 from ._rank_loop import METRICS, row_metrics
+from ._weights import row_weights
 
 
-def ranking_metrics(y_true: ArrayLike, y_score: ArrayLike) -> dict[str, float]:
+def ranking_metrics(
+    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> dict[str, float]:
     """One-error, ranking loss, average precision and coverage, in one pass.
 
     Ties count against the ranking, as in scikit-learn; one-error judges the first of the top
@@ -24,6 +27,7 @@ def ranking_metrics(y_true: ArrayLike, y_score: ArrayLike) -> dict[str, float]:
         1 for relevant labels and 0 for the others.
     y_score : array-like of shape (n_rows, n_labels)
         Higher is more relevant.
+    sample_weight : array-like of shape (n_rows,), optional
 
     Examples
     --------
@@ -31,9 +35,12 @@ def ranking_metrics(y_true: ArrayLike, y_score: ArrayLike) -> dict[str, float]:
     {'one_error': 1.0, 'ranking_loss': 0.5, 'average_precision': 0.5, 'coverage': 1.0}
     """
     rows = metrics_by_row(y_true, y_score)
-    if np.isnan(rows).all():
+    weights = row_weights(sample_weight, len(rows))
+    ranked = ~np.isnan(rows[:, 0]) & (weights > 0)
+    if not ranked.any():
         raise ValueError("No row has both a relevant and an irrelevant label: nothing is ranked.")
-    return dict(zip(METRICS, np.nanmean(rows, axis=0).tolist(), strict=True))
+    means = np.average(rows[ranked], axis=0, weights=weights[ranked])
+    return dict(zip(METRICS, means.tolist(), strict=True))
 
 
 def one_error(y_true: ArrayLike, y_score: ArrayLike) -> float:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ._rank_loop import METRICS
 from ._ranking import label_scores, ranking_metrics
+from ._weights import WeightedScorer
 
 
 def make_ranking_scorer(metric: str = "average_precision") -> Callable[..., float]:
@@ -32,11 +33,12 @@ def make_ranking_scorer(metric: str = "average_precision") -> Callable[..., floa
 
 
 @dataclass(frozen=True)
-class _RankingScorer:
+class _RankingScorer(WeightedScorer):
     """Unlike ``make_scorer``'s, it does not take two labels for the classes of a binary target."""
 
     metric: str
 
-    def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
-        value = ranking_metrics(y, label_scores(estimator, X))[self.metric]
+    def __call__(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        scores = label_scores(estimator, X)
+        value = ranking_metrics(y, scores, sample_weight=sample_weight)[self.metric]
         return value if self.metric == "average_precision" else -value

@@ -42,7 +42,8 @@ def test_metrics_on_any_grades_equal_their_definitions_on_ranks(pairs, order):
     grades = np.array(order)
     found = {name: f(grades[true], grades[predicted], order=order) for name, f in METRICS.items()}
     assert found == pytest.approx(expected)
-    assert count_metrics(rank_counts(true, predicted, 3)) == pytest.approx(expected)
+    counted = count_metrics(rank_counts(true, predicted, 3))
+    assert {name: counted[name] for name in expected} == pytest.approx(expected)
 
 
 def test_order_counts_the_grades_that_do_not_occur():
