@@ -2,6 +2,8 @@ from ._audit import AuditReport as AuditReport
 from ._checks import check_strategy as check_strategy
 from ._comparisons import OUTCOMES as OUTCOMES
 from ._consensus import consensus as consensus
+from ._defaults import default_estimator as default_estimator
+from ._defaults import default_strategy as default_strategy
 from ._engine import Engine as Engine
 from ._engine import split_pipeline as split_pipeline
 from ._frames import is_mixed as is_mixed

@@ -1,11 +1,12 @@
 """modAL's learner, mended for current scikit-learn and pandas."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import check_X_y
 
 from .._core import GradeScale, all_or_nothing, n_rows, require, take
@@ -40,6 +41,32 @@ class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
     y_training: Any
     #: The objects that stood after the last plain fit on all the stored rows.
     _after_fit: tuple = ()
+
+    bootstrap_init = False
+
+    def __init__(
+        self,
+        estimator: Any,
+        query_strategy: Callable[..., Any] = modAL.uncertainty.uncertainty_sampling,
+        X_training: Any = None,
+        y_training: Any = None,
+        bootstrap_init: bool = False,
+        on_transformed: bool = False,
+        **fit_kwargs: Any,
+    ) -> None:
+        self.bootstrap_init = bootstrap_init  # modAL forgets it, and repr and clone then fail
+        data = X_training, y_training, bootstrap_init
+        super().__init__(estimator, query_strategy, *data, on_transformed, **fit_kwargs)
+
+    def __sklearn_clone__(self) -> Self:
+        """A learner of its own, taught the rows that this one holds."""
+        given = self.get_params(deep=False)
+        copies = {name: clone(value, safe=False) for name, value in given.items()}
+        checks = {"force_all_finite": self.force_all_finite}
+        learner = type(self)(**copies | {"X_training": None, "y_training": None}, **checks)
+        if self.X_training is not None:
+            learner.fit(copies["X_training"], copies["y_training"], self.bootstrap_init)
+        return learner
 
     @cached_property
     def _driver(self) -> Driver:

@@ -11,8 +11,8 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import GradeScale, as_grades, check_weights, cost_matrix
-from ..active import Engine, RandomSampling, as_rows, row_blocks, split_pipeline
-from ..ordinal import GPORClassifier, OrdinalEstimator
+from ..active import Engine, RandomSampling, as_rows, default_estimator, row_blocks, split_pipeline
+from ..ordinal import OrdinalEstimator
 from ._labels import declared_order, find_gaps, to_ranks
 
 
@@ -82,7 +82,11 @@ class OrdinalClassifier(SkactivemlClassifier):
         scale, ranks = to_ranks(y, gaps, order_of(self, declared_order(self.order, estimator)))
         if scale is None:
             raise ValueError("No row is labelled, so the grades are unknown. List them in order=.")
-        engine = Engine(X, scale, estimator, RandomSampling(), 0)
+        # A sliding window that has seen no label yet fits on no rows, of no known width.
+        X = as_rows(X) if len(gaps) else None
+        if X is None:
+            estimator = split_pipeline(estimator)[1]
+        engine = Engine([[0.0]] if X is None else X, scale, estimator, RandomSampling(), 0)
         costs = engine.costs if self.cost_matrix is None else self._costs(scale)
 
         weights = np.ones(len(gaps)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -91,12 +95,13 @@ class OrdinalClassifier(SkactivemlClassifier):
         if len(rows):
             model = model.extended(labelled, ranks[rows], check_weights(weights[rows], len(rows)))
 
-        self._space, self._model, self._scale, self._rank_costs = engine.space, model, scale, costs
+        self._space = None if X is None else engine.space
+        self._model, self._scale, self._rank_costs = model, scale, costs
         self._labelled, self._weights = labelled, weights[rows]
         self._columns = np.argsort(scale.grades)
         self.classes_ = scale.grades[self._columns]
         self.cost_matrix_ = cost_matrix(costs, len(scale))[np.ix_(self._columns, self._columns)]
-        self.n_features_in_ = int(np.prod(as_rows(X).shape[1:]))
+        self.n_features_in_ = None if X is None else int(np.prod(X.shape[1:]))
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
@@ -130,7 +135,7 @@ class OrdinalClassifier(SkactivemlClassifier):
         return ExtLabelEncoder(self.classes_, self.missing_label).fit(self.classes_)
 
     def _estimator(self) -> Any:
-        return GPORClassifier(cost="absolute") if self.estimator is None else self.estimator
+        return default_estimator() if self.estimator is None else self.estimator
 
     def _costs(self, scale: GradeScale) -> np.ndarray:
         costs = cost_matrix(self.cost_matrix, len(scale))
@@ -141,6 +146,8 @@ class OrdinalClassifier(SkactivemlClassifier):
 
     def _by_blocks(self, X: ArrayLike, function: Any) -> np.ndarray:
         check_is_fitted(self)
+        if self._space is None:
+            return function(np.zeros((as_rows(X).shape[0], 1)))
         blocks = row_blocks(as_rows(X))
         return np.concatenate([function(self._space.transform(block)) for block in blocks])
 

@@ -1,6 +1,7 @@
 """Strategies as scikit-activeml calls them."""
 
 import warnings
+from copy import deepcopy
 from functools import cached_property
 from inspect import signature
 from numbers import Integral
@@ -12,7 +13,7 @@ from skactiveml.base import SingleAnnotatorPoolQueryStrategy, SkactivemlClassifi
 from skactiveml.classifier import SklearnClassifier
 from sklearn.base import clone
 
-from .._core import take
+from .._core import check_count, take
 from ..active import Selection, Strategy, as_rows
 from ._driver import Driver
 from ._labels import declared_order, find_gaps
@@ -77,8 +78,8 @@ class PoolStrategy(SingleAnnotatorPoolQueryStrategy):
             The model to improve. If it is absent or the strategy cannot look ahead with it, the
             strategy fits its own.
         candidates : array-like, optional
-            Positions of unlabelled rows in ``X``, or samples of shape (n, n_features). By
-            default every unlabelled row.
+            Positions in ``X``, or samples of shape (n, n_features). By default every unlabelled
+            row. Labelled ones, which a wrapper for several annotators passes, are picked last.
         batch_size : int, default=1
             Reduced, with a warning, to the number of candidates.
         return_utilities : bool, default=False
@@ -114,17 +115,20 @@ class PoolStrategy(SingleAnnotatorPoolQueryStrategy):
         order = self.order
         if order is None:
             order = order_of(clf, declared_order(getattr(clf, "order", None), estimator))
-        chosen = self._driver.query(
-            X,
-            y,
-            gaps,
-            rows,
-            batch_size,
-            estimator=estimator,
-            strategy=self._strategy(),
-            order=order,
-            random_state=self.random_state,
-        )
+        check_count("The number of rows to ask for", batch_size)
+        is_labelled = np.append(~gaps, np.zeros(X.shape[0] - len(gaps), bool))[rows]
+        fresh, none = rows[~is_labelled], rows[:0]
+        chosen = Selection(none, np.empty(0), none, [])
+        if len(fresh):
+            chosen = self._driver.query(
+                *(X, y, gaps, fresh, min(batch_size, len(fresh))),
+                estimator=estimator,
+                strategy=self._strategy(),
+                order=order,
+                random_state=self.random_state,
+            )
+        if len(fresh) < batch_size:
+            chosen = self._filled(chosen, rows[is_labelled], batch_size)
         positions = pd.Index(rows).get_indexer(chosen.rows) if are_samples else chosen.rows
         if not return_utilities:
             return positions
@@ -138,8 +142,19 @@ class PoolStrategy(SingleAnnotatorPoolQueryStrategy):
     def _strategy(self) -> Strategy:
         return self.strategy
 
+    def _filled(self, chosen: Selection, labelled: np.ndarray, batch_size: int) -> Selection:
+        """A strategy has no view on second opinions, so these rows are drawn at random."""
+        rng = deepcopy(self.random_state)
+        rng = rng if hasattr(rng, "choice") else np.random.default_rng(rng)
+        drawn = rng.choice(labelled, batch_size - len(chosen.rows), replace=False)
+        skipped = np.full(len(chosen.shortlist), -np.inf)
+        utilities = [np.append(turn, np.full(len(drawn), -np.inf)) for turn in chosen.utilities]
+        utilities += [np.append(skipped, -1.0 * np.arange(len(drawn)))] * len(drawn)
+        rows, shortlist = np.append(chosen.rows, drawn), np.append(chosen.shortlist, drawn)
+        return Selection(rows, np.zeros(len(rows)), shortlist, utilities)
+
     def _positions(self, candidates: Any, gaps: np.ndarray) -> np.ndarray:
-        if not gaps.any():
+        if candidates is None and not gaps.any():
             raise ValueError(
                 f"Nothing is unlabelled: no entry of y is missing_label={self.missing_label!r}. "
                 "If gaps are written another way, such as -1, set missing_label to that."
@@ -151,10 +166,6 @@ class PoolStrategy(SingleAnnotatorPoolQueryStrategy):
             raise ValueError(
                 f"candidates must be one or more positions from 0 to {len(gaps) - 1}, or a "
                 f"two-dimensional array of samples; got {np.asarray(candidates)!r}."
-            )
-        if not gaps[rows].all():
-            raise ValueError(
-                f"The candidates {rows[~gaps[rows]]} are labelled already. Leave them out."
             )
         return rows
 
@@ -205,7 +216,9 @@ def _estimator(clf: Any) -> Any:
     if isinstance(clf, SklearnClassifier):
         return clf.estimator
     if isinstance(clf, SkactivemlClassifier):
-        return clone(clf).set_params(classes=None, missing_label=np.nan, cost_matrix=None)
+        # Beside text grades it refuses a number as the missing label.
+        gap = clf.missing_label if isinstance(clf.missing_label, str | None) else np.nan
+        return clone(clf).set_params(classes=None, missing_label=gap, cost_matrix=None)
     return clf
 
 

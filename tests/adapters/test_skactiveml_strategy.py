@@ -115,7 +115,6 @@ def test_a_batch_past_the_pool_is_reduced_with_a_warning():
         ({"X": X[:20]}, "20 rows but y has 60"),
         ({"y": Y * 5}, "Unknown grade"),
         ({"y": np.c_[Y, Y]}, "one grade per row"),
-        ({"candidates": [8, 9]}, r"\[8\] are labelled"),
         ({"candidates": [60]}, "from 0 to 59"),
         ({"candidates": []}, "one or more"),
         ({"candidates": X[:2, :3]}, "same columns"),

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 
 # Both strategies' work grows with about the cube of the number of classes.
 _MAX_GRADES = 100
@@ -12,9 +13,10 @@ def utilities(
     strategy: Any, X: np.ndarray, ranks: np.ndarray, candidates: np.ndarray, **arguments: Any
 ) -> np.ndarray:
     """What a pool strategy thinks of the rows ``candidates``, given only the labelled rows."""
-    return strategy.query(
-        X, ranks.astype(float), candidates=candidates, return_utilities=True, **arguments
-    )[1][0]
+    with config_context(transform_output="default"):  # It indexes what transformers return.
+        return strategy.query(
+            X, ranks.astype(float), candidates=candidates, return_utilities=True, **arguments
+        )[1][0]
 
 
 def check_options(strategy: Any, n_grades: int, *flags: str) -> None:
