@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Memory
 
 from skordinal.experiments._data import resolve_datasets
-from skordinal.experiments._protocol import make_splits
+from skordinal.experiments._splits import make_splits
 
 NINE = [
     *("Newthyroid", "Balance-scale", "Thyroid", "Knowledge", "Machine"),

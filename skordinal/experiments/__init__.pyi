@@ -2,8 +2,9 @@ from ._compare import compare as compare
 from ._comparison import Comparison as Comparison
 from ._comparison import load_comparison as load_comparison
 from ._data import is_table as is_table
-from ._data import table_dataset as table_dataset
+from ._data import name_of as name_of
 from ._demo import run_demo as run_demo
+from ._names import METRICS as METRICS
 from ._names import MODELS as MODELS
 from ._names import STRATEGIES as STRATEGIES
 from .papers._aocecm import reproduce_aocecm as reproduce_aocecm

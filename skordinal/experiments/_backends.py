@@ -16,7 +16,7 @@ import joblib
 import numpy as np
 
 from .._core import thread_pools
-from ._task import Columns, Failure, Task
+from ._task import ARRAYS, Columns, Failure, Task
 
 Outcomes = Generator[tuple[int, Columns | Failure], None, None]
 
@@ -24,9 +24,8 @@ Outcomes = Generator[tuple[int, Columns | Failure], None, None]
 def on_this_machine(tasks: dict[int, Task], jobs: int) -> Outcomes:
     """Yield each task's number and outcome as it ends."""
     left = dict(tasks)
-    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
     try:
-        for number, outcome in parallel(joblib.delayed(_attempt)(*item) for item in tasks.items()):
+        for number, outcome in _in_parallel(list(tasks.items()), jobs):
             del left[number]
             yield number, outcome
     except (BrokenExecutor, PicklingError) as error:
@@ -37,6 +36,24 @@ def on_this_machine(tasks: dict[int, Task], jobs: int) -> Outcomes:
             return
         for group in groups:
             yield from on_this_machine({n: t for n, t in left.items() if t.group == group}, jobs)
+
+
+def _in_parallel(tasks: list[tuple[int, Task]], jobs: int) -> Outcomes:
+    """Use whichever of joblib's backends the caller has chosen."""
+    calls = [joblib.delayed(_attempt)(*item) for item in tasks]
+    # Runs in threads share this process's limits, and would restore each other's.
+    with thread_pools().limit(limits=1):
+        try:
+            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        except (
+            ValueError
+        ):  # This backend gives all its results at once, so it gets a few at a time.
+            wave = 8 * joblib.effective_n_jobs(jobs)
+            with joblib.Parallel(jobs, batch_size=1) as parallel:
+                for start in range(0, len(calls), wave):
+                    yield from parallel(calls[start : start + wave])
+        else:
+            yield from parallel(calls)
 
 
 def on_cluster(tasks: dict[int, Task], address: str) -> Outcomes:
@@ -96,7 +113,10 @@ def _attempt(number: int, task: Task) -> tuple[int, Columns | Failure]:
         # One thread, even for one job: sums must round alike whatever the number of workers.
         with thread_pools().limit(limits=1):
             columns = task.function(task.data, **task.options)
-        return number, {name: np.asarray(values).tolist() for name, values in columns.items()}
+        return number, {
+            name: values if name == ARRAYS else np.asarray(values).tolist()
+            for name, values in columns.items()
+        }
     except (Exception, SystemExit) as error:
         return number, _failure(task, error)
 

@@ -5,14 +5,23 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from .._core import check_count
-from ._comparison import Comparison, write_csv
+from ._comparison import Comparison, write_csv, write_metrics
 from ._data import resolve_datasets
+from ._dataset import Dataset
 from ._describe import describe
 from ._methods import Method, resolve_methods
-from ._protocol import Dataset, features, learning_curve, make_engines, make_splits, resolve_budget
+from ._metrics import Metric, needs_probabilities, resolve_metrics
+from ._protocol import learning_curve, make_engines, resolve_budget
 from ._runner import run_tasks
+from ._splits import make_splits
+from ._statistics import USUAL_METRICS
+from ._store import Memory, Store
 from ._task import Key, Task
+
+_FEW_PROBABILITIES = 2**18  # 1 MB
 
 
 def compare(
@@ -20,8 +29,13 @@ def compare(
     strategies: Any,
     *,
     model: Any = "kelmor",
-    target: str | None = None,
+    metrics: Any = None,
+    target: Any = None,
     order: Any = None,
+    ignore: Any = None,
+    kinds: Mapping[str, Any] | None = None,
+    groups: Any = None,
+    splits: Any = None,
     repeats: int = 6,
     folds: int = 5,
     budget: int | None = None,
@@ -31,6 +45,7 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    keep_probabilities: bool | None = None,
     progress: bool = False,
 ) -> Comparison:
     """Compare query strategies by their learning curves on fully graded data.
@@ -41,21 +56,37 @@ def compare(
 
     Parameters
     ----------
-    data : str, path, tuple (X, y), or a list or dict of these
+    data : str, path, data frame, tuple (X, y), or a list or dict of these
         A string is a benchmark's name or a table's path. A dictionary's keys name the datasets.
+        A frame of mixed columns is turned into features as a table is.
     strategies : list or dict
-        Each is a name such as ``"aocecm"``, a ``skordinal.active.Strategy``, a scikit-activeml
-        pool strategy, or ``functools.partial`` of the latter's ``query``. A pair
+        Each is a name such as ``"aocecm"`` or ``"module:Name"``, a ``skordinal.active.Strategy``,
+        a scikit-activeml pool strategy, or ``functools.partial`` of the latter's ``query``. A pair
         ``(strategy, model)`` or a name ``"strategy@model"`` has a model of its own. A
         dictionary's keys are the labels. The report tests the first against the others.
     model : str, classifier, or a list or dict of these, default="kelmor"
         What is trained on the labels and scored: "kelmor", "redsvm", "gpor", "logistic",
-        "forest" or any classifier. A pipeline is given the features unscaled. With several
-        models, strategies consult the first and the metrics are means over all.
+        "forest", "default" (the learner's), ``"module:Name"`` or any classifier. A pipeline is
+        given the features unscaled. With several models, strategies consult the first and the
+        metrics are means over all.
+    metrics : list or dict, optional
+        What to report: "mae", "mze" and "mutual_information" (by default these), "balanced_mae",
+        "kappa", "kendall_tau", "rps", or any scikit-learn scorer or its name. A dictionary's keys
+        are the labels.
     target : str, optional
-        The column of grades in a table.
+        The column of grades in a table or frame. Like ``order``, ``ignore``, ``groups`` and
+        ``splits``, it may be a dictionary by dataset.
     order : list, optional
-        The grades of a table or of ``y``, lowest first. Needed unless they are whole numbers.
+        The grades, lowest first. Needed unless they are whole numbers or an ordered categorical.
+    ignore : list of str, optional
+        Columns not to learn from.
+    kinds : dict, optional
+        As for ``Featuriser``.
+    groups : str or array-like, optional
+        A column, or a value for each row. No group is divided between pool and test rows.
+    splits : str, splitter or list of (pool, test) positions, optional
+        In place of ``repeats`` and ``folds``. In a column, each value marks a test set, except
+        "train", "pool", -1 and blanks; if that makes only one, it is run ``repeats`` times.
     repeats, folds : int, default=6 and 5
         Stratified cross-validation makes ``repeats * folds`` splits.
     budget : int, optional
@@ -73,6 +104,9 @@ def compare(
     out : path, optional
         A folder that keeps each run as it ends, then ``results.csv`` and ``report.html``. The
         same call resumes it. Without one, nothing is written.
+    keep_probabilities : bool, optional
+        Whether to keep the predicted probabilities beside the grades, for scorers given later. By
+        default they are kept if a metric needs them, or they take at most 1 MB a run.
     progress : bool, default=False
         Show a progress bar if there is a terminal.
 
@@ -90,7 +124,11 @@ def compare(
     if target_error is not None and not (isinstance(target_error, Real) and target_error >= 0):
         raise ValueError(f"The target error must be an MAE of 0 or more; got {target_error!r}.")
     methods = resolve_methods(strategies, model)
-    datasets = resolve_datasets(data, target, order)
+    wanted = resolve_metrics(metrics)
+    datasets = resolve_datasets(
+        data, target, order, ignore=ignore, kinds=kinds, groups=groups, splits=splits
+    )
+    are_needed = [needs_probabilities(wanted, dataset.scale.grades) for dataset in datasets]
     tasks = plan(
         datasets,
         methods,
@@ -99,16 +137,36 @@ def compare(
         budget=budget,
         batch_size=batch_size,
         random_state=random_state,
+        keep_probabilities=any(are_needed) or keep_probabilities,
     )
+    memory, store = Memory(), None if out is None else Store(out)
+    if store:
+        _check_stored(store, tasks, wanted, any(are_needed))
     comparison = Comparison(
-        *run_tasks(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress)
+        *run_tasks(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress, memory=memory)
     )
-    if out is not None:
+    comparison._runs = store or memory
+    comparison = comparison.with_metrics({metric.label: metric.source for metric in wanted})
+    if store:
         from .report._comparison import write_comparison_report  # workers need no matplotlib
 
-        write_csv(comparison, out)
-        write_comparison_report(comparison, tasks, out, target_error)
+        write_metrics(comparison, store)
+        write_csv(comparison, store.folder)
+        write_comparison_report(comparison, tasks, store.folder, target_error)
     return comparison
+
+
+def _check_stored(
+    store: Store, tasks: Sequence[Task], metrics: Sequence[Metric], by_probabilities: bool
+) -> None:
+    """Refuse metrics that the runs already in the folder cannot give."""
+    new = [metric.label for metric in metrics if metric.label not in USUAL_METRICS]
+    part = "probabilities" if by_probabilities else "ranks"
+    if new and any(store.has(task.key) and part not in store.arrays(task.key) for task in tasks):
+        raise ValueError(
+            f"{store.folder} holds runs that have not kept their predicted {part}, so they cannot "
+            f"be scored by {', '.join(new)}. Choose another folder."
+        )
 
 
 def plan(
@@ -120,6 +178,7 @@ def plan(
     budget: int | None = None,
     batch_size: int = 1,
     random_state: int = 0,
+    keep_probabilities: bool | None = False,
 ) -> list[Task]:
     """Check everything that can be checked beforehand, and list the runs.
 
@@ -155,16 +214,29 @@ def plan(
                 f"The batch size of {batch_size} is above the budget of {queries} for "
                 f"{dataset.name}. Lower the one or raise the other."
             )
-        pool, _ = features(dataset, splits[0])
         for method in methods.values():
-            make_engines(dataset, pool, method.strategy, method.models, seed=0)
-        contents = describe({"X": dataset.X, "y": dataset.ranks, "scaler": dataset.scaler})
+            make_engines(dataset, splits[0], method.strategy, method.models)
+        contents = _contents(dataset)
+        per_model = (queries // batch_size + 1) * len(splits[0].test) * len(dataset.scale)
         for number, split in enumerate(splits):
             for label, method in methods.items():
                 key: Key = {"dataset": dataset.name, "strategy": label, "split": number}
+                keep = keep_probabilities
+                if keep is None:
+                    keep = per_model * len(method.models) <= _FEW_PROBABILITIES
                 options = {"split": split, "budget": queries, "batch_size": batch_size}
+                options["keep_probabilities"] = keep
                 inputs = settings | {f"data {dataset.name}": contents} | described[label]
                 tasks.append(
                     Task(key, learning_curve, dataset, options | vars(method), inputs, label)
                 )
     return sorted(tasks, key=lambda task: task.key["split"])
+
+
+def _contents(dataset: Dataset) -> str:
+    """What was not given goes unmentioned, as in the folders of earlier releases."""
+    parts = dataset.parts and np.concatenate([np.r_[a, -1, b, -1] for a, b in dataset.parts])
+    given = {"groups": dataset.groups, "splits": parts}
+    given["kinds"] = getattr(dataset.featuriser, "kinds", None)
+    given = {name: value for name, value in given.items() if value is not None}
+    return describe({"X": dataset.X, "y": dataset.ranks, "scaler": dataset.scaler} | given)

@@ -1,19 +1,26 @@
 """The outcome of a comparison."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..tables import guarded
 from . import _statistics
+from ._metrics import Metric, resolve_metrics
+from ._names import METRICS
+from ._predictions import NoProbabilities, Predictions
 from ._protocol import TIMES
 from ._runner import tidy
-from ._store import Store, write_atomically
+from ._statistics import STEP, USUAL_METRICS
+from ._store import Memory, Store, write_atomically
 from ._task import Failure
 
-_STEP = ["dataset", "strategy", "split", "step", "n_labels"]
+_RUN = STEP[:3]
 
 
 class Comparison:
@@ -23,7 +30,10 @@ class Comparison:
     ----------
     results : DataFrame
         A row per ``dataset``, ``strategy``, ``split`` and ``step``, with ``n_labels`` and the
-        test ``mae``, ``mze`` and ``mutual_information``. Step 0 has only the starting rows.
+        test ``mae``, ``mze`` and ``mutual_information``, and any other metric asked for. Step 0
+        has only the starting rows.
+    metrics : list of str
+        The metrics that were asked for, in order.
     timings : DataFrame
         For the same rows, the CPU time of the query, of updating the model and of predicting.
         These alone differ from one run of a comparison to the next.
@@ -38,9 +48,16 @@ class Comparison:
     (5, 2)
     """
 
+    #: Where the runs' predictions are.
+    _runs: Store | Memory = Memory()
+    #: The title of each metric that was asked for.
+    _titles: Mapping[str, str] = {name: METRICS[name] for name in USUAL_METRICS}
+    #: For each column of a metric that is not a usual one, whether higher is better.
+    _signs: dict[str, bool] = {}  # noqa: RUF012 (replaced, never changed)
+
     def __init__(self, rows: pd.DataFrame, failures: Sequence[Failure] = ()) -> None:
         if rows.empty:
-            rows = pd.DataFrame(columns=[*_STEP, *_statistics.METRICS, *TIMES])
+            rows = pd.DataFrame(columns=[*STEP, *USUAL_METRICS, *TIMES])
         # Runs are made split by split, but read strategy by strategy.
         rows = rows.sort_values(
             ["dataset", "strategy"],
@@ -49,12 +66,50 @@ class Comparison:
             ignore_index=True,
         )
         self.results = rows.drop(columns=TIMES)
-        self.timings = rows[_STEP + TIMES]
+        self.timings = rows[STEP + TIMES]
         self.failures = list(failures)
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(self._titles)
+
+    def higher_is_better(self, metric: str) -> bool:
+        """Whether a larger value of this column of ``results`` is the better one."""
+        return self._signs.get(metric, metric.startswith("mutual_information"))
+
+    def predictions(self, dataset: str, strategy: str, split: int) -> Predictions:
+        """What one run asked for, and what it predicted for the test rows at each step."""
+        arrays = self._runs.arrays({"dataset": dataset, "strategy": strategy, "split": int(split)})
+        if not arrays:
+            raise ValueError(
+                f"No predictions are kept of {strategy} on split {split} of {dataset}: there is no "
+                "such run, or skordinal 0.1 made it. For more metrics than "
+                f"{', '.join(USUAL_METRICS)}, run the comparison in another folder."
+            )
+        return Predictions(**arrays)
+
+    def with_metrics(self, metrics: Any) -> "Comparison":
+        """This comparison with more ``metrics``, as ``compare`` takes them. Nothing is run."""
+        wanted = resolve_metrics(metrics)
+        other = copy.copy(self)
+        other._titles = {metric.label: metric.title for metric in wanted}
+        new = [metric for metric in wanted if metric.label not in USUAL_METRICS]
+        columns = {metric.label: np.full(len(self.results), np.nan) for metric in new}
+        for run, rows in self.results.groupby(_RUN, sort=False).indices.items() if new else ():
+            for name, values in self._scores(run, new).items():
+                columns.setdefault(name, np.full(len(self.results), np.nan))[rows] = values
+        other.results = self.results.assign(**columns)
+        other._signs = self._signs | {
+            name: metric.higher_is_better
+            for metric in sorted(new, key=lambda metric: len(metric.label))
+            for name in columns
+            if f"{name}_".startswith(f"{metric.label}_")
+        }
+        return other
 
     def aulc(self, metric: str = "mae") -> pd.DataFrame:
         """Areas under the learning curves: a row per dataset and split, a column per strategy."""
-        return _statistics.areas(_statistics.complete(self.results), self._checked(metric))
+        return _statistics.areas(_statistics.complete(self._having(metric).results), metric)
 
     def average_ranks(self, metric: str = "mae") -> pd.Series:
         """Each strategy's rank by mean AULC, averaged over the datasets. 1 is best."""
@@ -86,13 +141,26 @@ class Comparison:
         return Comparison(pd.concat(parts))
 
     def _losses(self, metric: str) -> pd.DataFrame:
-        return self.aulc(metric) * _statistics.loss_sign(metric)
+        having = self._having(metric)
+        return having.aulc(metric) * (-1 if having.higher_is_better(metric) else 1)
 
-    def _checked(self, metric: str) -> str:
-        metrics = list(self.results.columns.drop(_STEP))
-        if metric not in metrics:
-            raise ValueError(f"Choose a metric among {metrics}; got {metric!r}.")
-        return metric
+    def _having(self, metric: str) -> "Comparison":
+        return (
+            self
+            if metric in self.results.columns.drop(STEP)
+            else self.with_metrics({metric: metric})
+        )
+
+    def _scores(self, run: tuple, metrics: Sequence[Metric]) -> dict[str, np.ndarray]:
+        predictions = self.predictions(*run)
+        try:
+            return predictions.columns({metric.label: metric.of(predictions) for metric in metrics})
+        except NoProbabilities:
+            raise ValueError(
+                f"A scorer needs probabilities, and the runs on {run[0]} have not kept theirs. "
+                "Run the comparison with that metric, or `keep_probabilities=True`, in another "
+                "folder."
+            ) from None
 
 
 def load_comparison(folder: str | os.PathLike[str]) -> Comparison:
@@ -117,10 +185,28 @@ def load_comparison(folder: str | os.PathLike[str]) -> Comparison:
     ...     load_comparison(folder).results.equals(made.results)
     True
     """
-    rows = tidy(Store(folder).read())
-    if not rows.empty and not set(_STEP) <= set(rows):
+    store = Store(folder)
+    rows = tidy(store.read())
+    if not rows.empty and not set(STEP) <= set(rows):
         raise ValueError(f"{folder} holds an experiment, but not a comparison of strategies.")
-    return Comparison(rows)
+    comparison, stored = Comparison(rows), store.read_metrics()
+    comparison._runs = store
+    # An interrupted call may have added runs since the metrics were written.
+    if stored and stored["runs"] == _listed_runs(comparison):
+        comparison.results = comparison.results.assign(**stored["columns"])
+        comparison._titles, comparison._signs = stored["titles"], stored["higher_is_better"]
+    return comparison
+
+
+def write_metrics(comparison: Comparison, store: Store) -> None:
+    """Keep the values of the metrics, since a scorer cannot be kept."""
+    columns = comparison.results[list(comparison._signs)].to_dict("list")
+    about = {"titles": comparison._titles, "higher_is_better": comparison._signs}
+    store.write_metrics(about | {"runs": _listed_runs(comparison), "columns": columns})
+
+
+def _listed_runs(comparison: Comparison) -> list[list]:
+    return comparison.results.query("step == 0")[_RUN].to_numpy().tolist()
 
 
 def write_csv(comparison: Comparison, out: str | os.PathLike[str]) -> None:

@@ -27,8 +27,8 @@ def run_demo(name: str, picture: Path) -> tuple[str, pd.DataFrame]:
     if picture.suffix.lower() not in _FORMATS or picture.is_dir():
         raise ValueError(f"Cannot write {picture}: name a file ending in {', '.join(_FORMATS)}.")
     if is_table(name):
-        raise ValueError(f"The demo runs on benchmarks. For a table, use: skordinal compare {name}")
-    (dataset,) = resolve_datasets(name, None, None)
+        raise ValueError(f"The demo runs on benchmarks, and {name} is a table. Use `compare`.")
+    (dataset,) = resolve_datasets(name)
     budget = min(_LABELS_PER_GRADE * len(dataset.scale), _MAX_QUERIES)
 
     with atomic_path(picture) as draft:  # A folder that cannot be written fails before the work.

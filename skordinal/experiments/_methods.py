@@ -1,10 +1,12 @@
 """What is compared: a strategy, with the models on which its labels are judged."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -12,7 +14,7 @@ from .. import active, ordinal
 from .._core import Block
 from ..active import split_pipeline
 from ..ordinal import RankModel
-from ._names import MODELS, STRATEGIES, known_name
+from ._names import MODELS, STRATEGIES, imported, known_name
 
 
 class WarmREDSVM(ordinal.REDSVMClassifier):
@@ -33,6 +35,7 @@ _MAKE_MODEL: dict[str, Callable[[], Any]] = {
     "gpor": lambda: ordinal.GPORClassifier(cost="absolute"),
     "logistic": lambda: LogisticRegression(max_iter=1000),
     "forest": lambda: RandomForestClassifier(),
+    "default": lambda: active.default_estimator(),
 }
 
 
@@ -59,15 +62,40 @@ def resolve_methods(strategies: Any, model: Any) -> dict[str, Method]:
 
 
 def _models(model: Any) -> dict[str, Any]:
-    return {
-        label: _MAKE_MODEL[known_name(entry, "model", MODELS)]()
-        if isinstance(entry, str)
-        else entry
-        for label, entry in _labelled(model, "model")
-    }
+    return {label: _model(entry) for label, entry in _labelled(model, "model")}
+
+
+def _model(model: Any) -> Any:
+    if not isinstance(model, str):
+        return model
+    if ":" not in model:
+        return _MAKE_MODEL[known_name(model, "model", MODELS)]()
+    made = _made(model, "model")
+    if not hasattr(made, "__sklearn_tags__") or not is_classifier(made):
+        raise ValueError(f"The model {model} is not a scikit-learn classifier: it is {made!r}.")
+    return made
+
+
+def _made(name: str, kind: str) -> Any:
+    """What ``module:Name`` holds or, if that is a class or a function, what it makes."""
+    found = imported(name, kind)
+    if not inspect.isclass(found) and not inspect.isfunction(found):
+        return found
+    try:
+        return found()
+    except Exception as error:
+        raise ValueError(
+            f"Cannot make the {kind} {name} without arguments: {error}. "
+            "Make an instance in your module, and name that."
+        ) from error
 
 
 def _strategy(strategy: Any, model: Any) -> active.Strategy:
+    if isinstance(strategy, str) and ":" in strategy:
+        try:
+            return _strategy(_made(strategy, "strategy"), model)
+        except TypeError as error:
+            raise ValueError(f"{strategy} cannot be compared. {error}") from error
     if isinstance(strategy, str):
         name, parameters = STRATEGIES[known_name(strategy, "strategy", STRATEGIES)]
         return getattr(active, name)(**parameters)
@@ -99,7 +127,10 @@ def _labelled(entries: Any, kind: str) -> Iterable[tuple[str, Any]]:
 
 def _label(entry: Any) -> str:
     if isinstance(entry, str):
-        return entry.strip().casefold()
+        parts = [part.strip() for part in entry.split("@")]
+        return "@".join(
+            part.rpartition(":")[2] if ":" in part else part.casefold() for part in parts
+        )
     if isinstance(entry, tuple):
         return "@".join(map(_label, entry))
     if isinstance(entry, partial):

@@ -2,89 +2,24 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
 from functools import lru_cache
 from time import thread_time
 from typing import Any
-from uuid import UUID, uuid4
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from .._core import Answers, GradeScale, take
-from ..active import Engine, RandomSampling, Strategy
-from ..metrics import count_metrics, rank_counts
-from ._statistics import METRICS
+from .._core import Answers, take
+from ..active import Engine, RandomSampling, Strategy, split_pipeline
+from ..metrics import rps_by_row
+from ..ordinal import GPORClassifier, OrdinalEstimator, decide
+from ._dataset import Dataset, Split
+from ._predictions import Predictions
+from ._statistics import USUAL_METRICS
+from ._task import ARRAYS
 
 #: CPU seconds spent choosing rows, updating the evaluated models, and predicting the test rows.
 TIMES = ["query_seconds", "fit_seconds", "predict_seconds"]
-
-
-@dataclass(frozen=True)
-class _Identified:
-    """Equal to its own copies in other processes, and to nothing else."""
-
-    _identity: UUID = field(default_factory=uuid4, init=False, repr=False)
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset(_Identified):
-    """Graded rows. ``featuriser`` turns a table's cells into numbers, and ``scaler`` scales."""
-
-    name: str
-    X: Any
-    ranks: np.ndarray
-    scale: GradeScale
-    featuriser: Any = None
-    scaler: Any = None
-
-
-@dataclass(frozen=True, eq=False)
-class Split(_Identified):
-    """Positions of the pool and of the test rows; ``start`` counts within the pool."""
-
-    pool: np.ndarray
-    test: np.ndarray
-    start: np.ndarray
-    seed: int
-
-
-def features(dataset: Dataset, split: Split) -> tuple[Any, Any]:
-    """The pool and the test rows, which have no say in the features."""
-    if dataset.featuriser is not None:
-        return _featurised(dataset, split)
-    return take(dataset.X, split.pool), take(dataset.X, split.test)
-
-
-@lru_cache(maxsize=1)  # reading cells can take longer than a run, and a split's runs come together
-def _featurised(dataset: Dataset, split: Split) -> tuple[np.ndarray, np.ndarray]:
-    featuriser, rows = deepcopy(dataset.featuriser), dataset.X.iloc
-    return featuriser.fit_transform(rows[split.pool]), featuriser.transform(rows[split.test])
-
-
-def make_splits(dataset: Dataset, repeats: int, folds: int, random_state: int) -> list[Split]:
-    """Repeated stratified folds, each starting from one random row of every grade.
-
-    A split does not depend on ``repeats``, so a study can be extended.
-    """
-    counts = np.bincount(dataset.ranks, minlength=len(dataset.scale))
-    if counts.min() < folds:
-        grade = dataset.scale.grades[counts.argmin()].item()
-        raise ValueError(
-            f"In {dataset.name}, the grade {grade!r} is too rare for {folds} folds: it has "
-            f"{counts.min()} of the {folds} rows needed. Merge it with a neighbouring grade, "
-            "leave it out, or use fewer folds."
-        )
-    splits = []
-    for repeat in range(repeats):
-        rng = np.random.default_rng([random_state, repeat])
-        splitter = StratifiedKFold(folds, shuffle=True, random_state=int(rng.integers(2**31)))
-        for pool, test in splitter.split(dataset.ranks, dataset.ranks):
-            ranks = dataset.ranks[pool]
-            start = [rng.choice(np.flatnonzero(ranks == rank)) for rank in range(len(counts))]
-            splits.append(Split(pool, test, np.array(start), int(rng.integers(2**31))))
-    return splits
 
 
 def resolve_budget(dataset: Dataset, splits: list[Split], budget: int | None) -> int:
@@ -101,16 +36,32 @@ def resolve_budget(dataset: Dataset, splits: list[Split], budget: int | None) ->
 
 
 def make_engines(
-    dataset: Dataset, pool: Any, strategy: Strategy, models: Mapping[str, Any], seed: int
-) -> dict[str, Engine]:
-    """An engine for each model. The first chooses the rows, and the others are only taught."""
-    engines: dict[str, Engine] = {}
-    for name, model in models.items():
-        if dataset.scaler is not None and not isinstance(model, Pipeline):
+    dataset: Dataset, split: Split, strategy: Strategy, models: Mapping[str, Any]
+) -> list[tuple[Engine, Any]]:
+    """For each model an engine and its test rows. The first chooses, and the rest are taught."""
+    engines: list[tuple[Engine, Any]] = []
+    for model in models.values():
+        if dataset.featuriser is None or (dataset.is_typed and isinstance(model, Pipeline)):
+            pool, test, blocks = take(dataset.X, split.pool), take(dataset.X, split.test), None
+        else:
+            pool, test, blocks = _featurised(dataset, split)
+        # GPOR scales the pool for itself, by the kinds of its columns.
+        if dataset.scaler is not None and not isinstance(model, Pipeline | GPORClassifier):
             model = make_pipeline(dataset.scaler, model)
         chooser = RandomSampling() if engines else strategy
-        engines[name] = Engine(pool, dataset.scale, model, chooser, seed)
+        engine = Engine(pool, dataset.scale, model, chooser, split.seed, blocks=blocks)
+        engines.append((engine, engine.space.transform(test)))
     return engines
+
+
+@lru_cache(maxsize=1)  # reading cells can take longer than a run, and a split's runs come together
+def _featurised(dataset: Dataset, split: Split) -> tuple[np.ndarray, np.ndarray, Any]:
+    """The features of the pool and of the test rows, which have no say in them."""
+    featuriser, rows = deepcopy(dataset.featuriser), dataset.X.iloc
+    pool = featuriser.fit_transform(rows[split.pool])
+    test = featuriser.transform(rows[split.test])
+    pool.flags.writeable = test.flags.writeable = False
+    return pool, test, featuriser.blocks_
 
 
 def learning_curve(
@@ -121,37 +72,40 @@ def learning_curve(
     models: Mapping[str, Any],
     budget: int,
     batch_size: int,
+    keep_probabilities: bool = False,
 ) -> dict[str, Any]:
     """Run a strategy on one split. Step 0 is the start; a metric is the mean over ``models``."""
-    pool, test = features(dataset, split)
-    engines = make_engines(dataset, pool, strategy, models, split.seed)
-    chooser = next(iter(engines.values()))
-    tests = [engine.space.transform(test) for engine in engines.values()]
+    engines = make_engines(dataset, split, strategy, models)
+    are_ours = [isinstance(split_pipeline(one)[1], OrdinalEstimator) for one in models.values()]
     oracle, truth = dataset.ranks[split.pool], dataset.ranks[split.test]
     sizes = [len(split.start), *np.diff([*range(0, budget, batch_size), budget]).tolist()]
+    shape = len(sizes), len(models), len(truth), len(dataset.scale)
+    ranks, rps = np.empty(shape[:3], np.min_scalar_type(shape[3])), np.empty(shape[:2])
+    kept = np.empty(shape, np.float32) if keep_probabilities else None
 
-    times, counts = [], []
+    times, asked = np.zeros((len(TIMES), len(sizes))), []
     for step, size in enumerate(sizes):
         began = thread_time()
-        rows = chooser.query(size).rows if step else split.start
-        queried = thread_time()
-        answers = Answers.of(rows, oracle[rows])
-        for engine in engines.values():
+        asked.append(engines[0][0].query(size).rows if step else split.start)
+        times[0, step] = thread_time() - began
+        answers = Answers.of(asked[-1], oracle[asked[-1]])
+        for place, (engine, test) in enumerate(engines):
+            began = thread_time()
             engine.add(answers)
-            engine.model()
-        fitted = thread_time()
-        predictions = [
-            engine.model().predict(rows, engine.costs)
-            for engine, rows in zip(engines.values(), tests, strict=True)
-        ]
-        times.append((queried - began, fitted - queried, thread_time() - fitted))
-        counts.append([rank_counts(truth, ranks, len(dataset.scale)) for ranks in predictions])
+            model = engine.model()
+            fitted = thread_time()
+            proba = model.predict_proba(test)
+            # Another's classifier need not predict its likeliest class.
+            guess = decide(proba, engine.costs) if are_ours[place] else model.predict(test, None)
+            times[1:, step] += fitted - began, thread_time() - fitted
+            ranks[step, place], rps[step, place] = guess, rps_by_row(truth, proba).sum()
+            if kept is not None:
+                kept[step, place] = proba
 
-    scores = count_metrics(np.array(counts))
+    predictions = Predictions(
+        *(dataset.scale.grades, np.array(list(models)), dataset.as_given(split.test), truth),
+        *(dataset.as_given(split.pool[np.concatenate(asked)]), ranks, rps / len(truth), kept),
+    )
     columns = {"step": np.arange(len(sizes)), "n_labels": np.cumsum(sizes)}
-    columns |= {metric: scores[metric].mean(axis=1) for metric in METRICS}
-    if len(models) > 1:
-        for place, name in enumerate(models):
-            columns |= {f"{metric}_{name}": scores[metric][:, place] for metric in METRICS}
-    columns |= dict(zip(TIMES, np.transpose(times), strict=True))
-    return {name: values.round(10) for name, values in columns.items()}
+    columns |= predictions.columns({name: predictions.metric(name) for name in USUAL_METRICS})
+    return columns | dict(zip(TIMES, times.round(10), strict=True)) | {ARRAYS: predictions.arrays()}

@@ -1,5 +1,6 @@
 """Compute the runs that a folder lacks, and gather all of them in one table."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Sequence
@@ -11,8 +12,8 @@ from tqdm import tqdm
 
 from .._core import require
 from ._backends import on_cluster, on_this_machine
-from ._store import Store
-from ._task import Columns, Failure, Key, Task, summarise_failures
+from ._store import Memory, Store
+from ._task import ARRAYS, Columns, Failure, Key, Task, summarise_failures
 
 
 def run_tasks(
@@ -22,11 +23,13 @@ def run_tasks(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: bool = False,
+    memory: Memory | None = None,
 ) -> tuple[pd.DataFrame, list[Failure]]:
     """Return the rows of all runs that succeed, and the failures, both in the order of ``tasks``.
 
     Runs start in that order, and each is stored in ``out`` as it ends. Failures give a warning
-    and are not stored, so the next call tries them again.
+    and are not stored, so the next call tries them again. Without a folder, ``memory`` takes
+    the runs' arrays.
     """
     if not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for all cores; got {jobs!r}.")
@@ -51,9 +54,10 @@ def run_tasks(
             if isinstance(outcome, Failure):
                 failures[number] = outcome
             else:
-                results[number] = outcome
-                if store:
-                    store.add(tasks[number], outcome)
+                columns = results[number] = dict(outcome)
+                arrays = columns.pop(ARRAYS, {})
+                if keeper := store or memory:
+                    keeper.add(tasks[number], columns, arrays)
             bar.update()
     frame = tidy(zip((task.key for task in tasks), results, strict=True))
     failed = [failures[number] for number in sorted(failures)]
@@ -64,5 +68,10 @@ def run_tasks(
 
 def tidy(runs: Iterable[tuple[Key, Columns | None]]) -> pd.DataFrame:
     """Stack the finished runs, repeating each one's key along its rows."""
-    frames = [pd.DataFrame({**key, **columns}) for key, columns in runs if columns is not None]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    finished = [(key, columns) for key, columns in runs if columns is not None]
+    stacked: dict[str, list] = {name: [] for run in finished for part in run for name in part}
+    for key, columns in finished:
+        length = len(next(iter(columns.values())))
+        for name, values in stacked.items():
+            values += columns[name] if name in columns else [key.get(name, math.nan)] * length
+    return pd.DataFrame(stacked)

@@ -10,6 +10,7 @@ from skactiveml import pool as strategies
 from skactiveml.base import SingleAnnotatorPoolQueryStrategy
 from skactiveml.classifier import MixtureModelClassifier, ParzenWindowClassifier, SklearnClassifier
 from skactiveml.regressor import NICKernelRegressor, SklearnRegressor
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
@@ -87,7 +88,9 @@ class SkactivemlStrategy(Strategy):
         strategy, arguments = pool.state["skactiveml"]
         y = np.full(len(pool.X), np.nan)
         y[pool.answers.rows] = pool.answers.low
-        picks = np.ravel(strategy.query(X=pool.X.copy(), y=y, batch_size=batch_size, **arguments))
+        with config_context(transform_output="default"):  # It indexes what transformers return.
+            picks = strategy.query(X=pool.X.copy(), y=y, batch_size=batch_size, **arguments)
+        picks = np.ravel(picks)
         if len(picks) != batch_size or len(np.intersect1d(picks, pool.candidates)) != batch_size:
             raise ValueError(
                 f"{type(strategy).__name__} must pick {batch_size} distinct unlabelled rows; "

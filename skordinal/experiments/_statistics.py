@@ -5,14 +5,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-METRICS = {"mae": "MAE", "mze": "MZE", "mutual_information": "Mutual information"}
+#: The metrics that every run holds.
+USUAL_METRICS = ("mae", "mze", "mutual_information")
+STEP = ["dataset", "strategy", "split", "step", "n_labels"]
 LEVEL = 0.05
 _RUN = ["dataset", "split", "strategy"]
-
-
-def loss_sign(metric: str) -> int:
-    """1 if lower is better, −1 if higher is."""
-    return -1 if metric.startswith("mutual_information") else 1
 
 
 def complete(results: pd.DataFrame) -> pd.DataFrame:

@@ -5,28 +5,46 @@ import json
 import os
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
 
 from .. import __version__
 from .._core import atomic_path
 from ._task import Columns, Key, Task
 
-FORMAT = 1
+FORMAT = 2
+Arrays = Mapping[str, np.ndarray]
+
+
+class Memory:
+    """The arrays of runs that have no folder."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, Arrays] = {}
+
+    def add(self, task: Task, columns: Columns, arrays: Arrays) -> None:
+        self._arrays[_file_name(task.key)] = arrays
+
+    def arrays(self, key: Key) -> Arrays:
+        return self._arrays.get(_file_name(key), {})
 
 
 class Store:
     """The runs kept in ``folder``.
 
     ``experiment.json`` holds the format's version and the keys last asked for. Each file in
-    ``runs/`` holds a run's key, the inputs it depends on, and its columns.
+    ``runs/`` holds a run's key, the inputs it depends on, and its columns. Format 2 adds a
+    ``.npz`` file beside each, with its arrays, and ``metrics.json``.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder)
-        self._index = self.folder / "experiment.json"
-        self._runs = self.folder / "runs"
+        self.folder, whole = Path(folder), Path(folder).absolute()
+        self._index, self._runs = whole / "experiment.json", whole / "runs"
+        self._metrics = whole / "metrics.json"
 
     def begin(self, tasks: Sequence[Task]) -> list[Columns | None]:
         """Check that the folder can take ``tasks``, and return the result of each that has one."""
@@ -50,8 +68,11 @@ class Store:
             ) from None
         return [stored.get(_file_name(task.key), {}).get("columns") for task in tasks]
 
-    def add(self, task: Task, columns: Columns) -> None:
-        """Keep a finished run."""
+    def add(self, task: Task, columns: Columns, arrays: Arrays) -> None:
+        """Keep a finished run. It counts once its columns are written, so they go last."""
+        if arrays:
+            with atomic_path(self._arrays_path(task.key)) as draft:
+                np.savez(draft, **arrays)  # type: ignore[arg-type]
         run = {
             "skordinal": __version__,
             "key": dict(task.key),
@@ -59,6 +80,35 @@ class Store:
             "columns": columns,
         }
         write_atomically(self._runs / _file_name(task.key), json.dumps(run))
+
+    def has(self, key: Key) -> bool:
+        return (self._runs / _file_name(key)).exists()
+
+    def arrays(self, key: Key) -> Arrays:
+        """A run's arrays; none, if it was stored without."""
+        path = self._arrays_path(key)
+        if not path.exists():
+            return {}
+        try:
+            with path.open("rb") as file, np.load(file) as stored:
+                return dict(stored)
+        except (ValueError, EOFError, BadZipFile):
+            raise ValueError(
+                f"{path} is damaged. Delete it and its .json file, and that run is made again."
+            ) from None
+
+    def write_metrics(self, metrics: Mapping[str, Any]) -> None:
+        write_atomically(self._metrics, json.dumps(metrics))
+
+    def read_metrics(self) -> dict[str, Any]:
+        """What ``write_metrics`` was given last. It can all be worked out again."""
+        try:
+            return json.loads(self._metrics.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def _arrays_path(self, key: Key) -> Path:
+        return (self._runs / _file_name(key)).with_suffix(".npz")
 
     def read(self) -> list[tuple[Key, Columns | None]]:
         """The keys last asked for, each with its result if it has one."""
@@ -76,9 +126,9 @@ class Store:
             raise ValueError(
                 f"{self._index} is damaged, or is not skordinal's. Choose another folder."
             ) from None
-        if version != FORMAT:
+        if version not in range(1, FORMAT + 1):
             raise ValueError(
-                f"{self.folder} has format {version}, and this skordinal reads format {FORMAT}. "
+                f"{self.folder} has format {version}, and this skordinal reads up to {FORMAT}. "
                 "Upgrade skordinal, or choose another folder."
             )
         return index

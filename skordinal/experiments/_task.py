@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Key = Mapping[str, str | int]
-Columns = Mapping[str, Sequence[Any]]
+Columns = Mapping[str, Any]
+#: Under this name a run may return a dictionary of arrays, which is kept beside its columns.
+ARRAYS = "arrays"
 
 
 @dataclass(frozen=True, eq=False)

@@ -190,3 +190,12 @@ def test_a_folder_of_the_first_release_opens_and_resumes(first_release):
 def test_a_changed_configuration_is_not_mixed_in(first_release, change, name):
     with pytest.raises(ValueError, match=f"  {name} was .*, and is now"):
         resume(first_release, **change)
+
+
+def test_a_folder_without_predictions_refuses_a_new_metric_and_stays_as_it_was(first_release):
+    before = {path: path.read_bytes() for path in first_release.rglob("*.*")}
+    with pytest.raises(ValueError, match="cannot be scored by kappa"):
+        resume(first_release, metrics="kappa")
+    with pytest.raises(ValueError, match="No predictions are kept"):
+        load_comparison(first_release).aulc("kappa")
+    assert {path: path.read_bytes() for path in first_release.rglob("*.*")} == before

@@ -11,7 +11,7 @@ from skordinal import KELMORClassifier, OrdinalLearner, REDSVMClassifier
 from skordinal.active import AOCECM
 from skordinal.experiments import compare
 from skordinal.experiments._data import resolve_datasets
-from skordinal.experiments._protocol import make_splits
+from skordinal.experiments._splits import make_splits
 
 
 @given(st.lists(st.integers(5, 20), min_size=2, max_size=5), st.integers(0, 2**40))

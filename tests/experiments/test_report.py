@@ -1,11 +1,15 @@
 import re
+import shutil
+import subprocess
 from html import escape
 
 import pandas as pd
 import pytest
 from experiment_parts import Raises, graded_rows
+from support import unavailable
 
 from skordinal.experiments import compare, load_comparison
+from skordinal.experiments.report._document import Section, Table, write_report
 
 NAME = r"=<script>alert(1)</script> 50% & $a_b$ \input{x} ../#"
 
@@ -34,7 +38,8 @@ def test_the_page_stands_alone_and_has_every_part(out):
         "broken failed in 10 runs",
     ):
         assert part in page
-    assert page.count("<img") == len(list(out.glob("plots/*.pdf"))) == 3
+    assert len(list(out.glob("plots/*.pdf"))) == 3
+    assert page.count("<img") == 3 * 2  # a legend, and a panel for each dataset
     assert page.count("<table") == len(list(out.glob("tables/*.tex"))) == 6
 
 
@@ -63,3 +68,20 @@ def test_names_stay_text(out):
     assert "\n{[}usms{]} &" in latex
     assert set(pd.read_csv(out / "results.csv")["dataset"]) == {"'" + NAME}
     assert set(load_comparison(out).results["dataset"]) == {NAME}
+
+
+def test_the_tables_compile(out, tmp_path):
+    if not shutil.which("pdflatex"):
+        unavailable("install pdflatex, with booktabs")
+    wide = pd.DataFrame("12.34 ± 5.67", index=["λ = 0.9 × −1", "*a"], columns=range(15))
+    write_report(tmp_path, "", [Section("", "", [Table("wide", "<a | b> ~ ^ –", wide)])])
+    tables = [path.read_text() for folder in (out, tmp_path) for path in folder.glob("tables/*")]
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+        + "\n\\clearpage\n".join(["", *tables, r"\end{document}"])
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+    assert "(7 pages" in done.stdout
+    assert "Overfull" not in done.stdout

@@ -61,7 +61,23 @@ def test_verdicts_follow_the_results(direction, held):
     order = ["AOCECM", "USLC", "USMS", "ALOR", "USME", "Random", "McPAL", "LogitA"][::direction]
     main = comparison_of(order)
     sweep = main._among({"AOCECM": "λ = 0.9"})
-    verdicts = {
-        claim.split()[0]: verdict for claim, _, verdict in _report_aocecm._rivalry(main, sweep)
-    }
-    assert verdicts == dict.fromkeys(["AOCECM", "USLC", "USMS", "LogitA"], held) | {"ALOR": True}
+    verdicts = {claim: verdict for claim, _, verdict in _report_aocecm._rivalry(main, sweep)}
+    assert verdicts.pop("ALOR is close to USMS (average ranks within 2)")
+    assert list(verdicts.values()) == [held] * 5
+
+
+def test_the_best_trade_off_counts_where_the_usual_one_loses():
+    main = comparison_of(["other λ", "USLC", "USMS", "USME", "AOCECM", "LogitA", "ALOR"])
+    sweep = main._among({"AOCECM": "λ = 0.9", "other λ": "λ = 0.1"})
+    rivals = main._among({name: name for name in _report_aocecm.STRATEGIES})
+    fixed, best, *_, close, _ = (held for _, _, held in _report_aocecm._rivalry(rivals, sweep))
+    assert (fixed, best, close) == (False, True, False)
+
+
+def test_verdicts_on_the_trade_off_and_on_speed():
+    claims = _report_aocecm._trade_off(comparison_of(["λ = 0.7", "λ = 0.9", "λ = 1.0"]))
+    assert [held for _, _, held in claims] == [False, True, False, False]
+    timings = comparison_of(["AOCECM", "AOCECM*"]).timings
+    for slower, held in [(4.0, False), (6.0, True)]:
+        seconds = np.where(timings["strategy"] == "AOCECM", 1.0, slower)
+        assert _report_aocecm._speed(timings.assign(query_seconds=seconds))[2] == held

@@ -2,9 +2,12 @@ import json
 import os
 import threading
 
+import joblib
 import pytest
+from experiment_parts import graded_rows
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from skordinal.experiments import compare
 from skordinal.experiments._runner import run_tasks
 from skordinal.experiments._task import Task
 
@@ -114,3 +117,12 @@ def test_a_run_has_one_thread():
         frame, _ = run_tasks([Task({"name": "a"}, threads, None)], None)
         assert threads(None) == {"threads": [2]}
     assert frame["threads"].tolist() == [1]
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
+def test_joblibs_other_backends(backend):
+    X, y = graded_rows()
+    arguments = {"data": (X, y), "strategies": ["random"], "repeats": 9, "folds": 2, "budget": 1}
+    expected = compare(**arguments).results
+    with joblib.parallel_config(backend=backend):
+        assert compare(**arguments, jobs=2).results.equals(expected)

@@ -45,8 +45,7 @@ def aocecm_tasks(sets: tuple[str, ...], repeats: int) -> list[Task]:
     """The paper's runs on ``sets``."""
     # As in the paper, the test rows take part in the scaling.
     datasets = [
-        replace(dataset, X=scale(dataset.X), scaler=None)
-        for dataset in resolve_datasets(sets, None, None)
+        replace(dataset, X=scale(dataset.X), scaler=None) for dataset in resolve_datasets(sets)
     ]
     strategies: dict[str, object] = {name: name for name in STRATEGIES}
     strategies["ALCE"] = ALCE(cost=None)  # the author gives it no costs

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.stats import gmean
 
 from .._comparison import Comparison
-from .._statistics import METRICS, loss_sign, paired_tests, query_seconds
+from .._names import METRICS as TITLES
+from .._statistics import USUAL_METRICS, paired_tests, query_seconds
 from .._task import Task
 from ..report._comparison import (
     area_table,
@@ -20,6 +21,7 @@ from ..report._comparison import (
 )
 from ..report._document import Section, Table, write_report
 
+METRICS = {name: TITLES[name] for name in USUAL_METRICS}
 STRATEGIES = (
     *("AOCECM", "Random", "USME", "USLC", "USMS", "MCSVMA"),
     *("McPAL", "iGS", "FISTA", "ALCE", "LogitA", "ALOR"),
@@ -70,7 +72,7 @@ def _ranks(comparison: Comparison) -> pd.DataFrame:
 
 
 def _mean_losses(comparison: Comparison, metric: str) -> pd.DataFrame:
-    return comparison.aulc(metric).groupby("dataset").mean() * loss_sign(metric)
+    return comparison._losses(metric).groupby("dataset").mean()
 
 
 def _three(values: pd.Series, style: str = ".2f") -> str:
@@ -112,7 +114,7 @@ def _rivalry(main: Comparison, sweep: Comparison) -> Iterator[Claim]:
 
 
 def _sweep_tests(sweep: Comparison, metric: str) -> pd.DataFrame:
-    return paired_tests(sweep.aulc(metric) * loss_sign(metric), "λ = 0.9", test="t")
+    return paired_tests(sweep._losses(metric), "λ = 0.9", test="t")
 
 
 def _trade_off(sweep: Comparison) -> Iterator[Claim]:

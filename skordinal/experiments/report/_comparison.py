@@ -8,12 +8,21 @@ import numpy as np
 import pandas as pd
 
 from .._comparison import Comparison
-from .._statistics import METRICS, complete, labels_needed, loss_sign, query_seconds
+from .._statistics import complete, labels_needed, query_seconds
 from .._task import Failure, Task, summarise_failures
 from ._document import Plot, Section, Table, write_report
 from ._plots import panels, plot_learning_curves
 
 _PANELS_PER_PLOT = 15
+_MEANINGS = {
+    "MAE": "MAE is the mean absolute error in ranks.",
+    "MZE": "MZE is the error rate.",
+    "Mutual information": "Mutual information, between true and predicted grades, is in nats.",
+    "Balanced MAE": "Balanced MAE gives each true grade the same weight.",
+    "Weighted kappa": "Kappa has quadratic weights: 1 is perfect, and 0 is chance.",
+    "Kendall's tau": "Kendall's tau is tau-b, between true and predicted grades.",
+    "Ranked probability score": "The ranked probability score runs from 0 to 1.",
+}
 
 
 def write_comparison_report(
@@ -45,14 +54,19 @@ def result_sections(comparison: Comparison, target_error: float | None = None) -
     sections = [
         Section(
             "Learning curves",
-            "MAE is the mean absolute error in ranks and MZE the error rate. Mutual information, "
-            "between true and predicted grades, is in nats; for it alone, higher is better.",
-            [plot for metric in METRICS for plot in _curves(results, metric)],
+            " ".join(
+                _MEANINGS[title] for title in comparison._titles.values() if title in _MEANINGS
+            ),
+            [
+                plot
+                for metric in comparison.metrics
+                for plot in _curves(comparison, results, metric)
+            ],
         ),
         Section(
             "Areas and ranks",
             "The area under a learning curve (AULC) is the metric's sum over the queried rows.",
-            [area_table(comparison, metric) for metric in METRICS],
+            [area_table(comparison, metric) for metric in comparison.metrics],
         ),
     ]
     if results["strategy"].nunique() > 1:
@@ -60,15 +74,21 @@ def result_sections(comparison: Comparison, target_error: float | None = None) -
     return [*sections, _labels_section(results, target_error)]
 
 
-def _curves(results: pd.DataFrame, metric: str) -> list[Plot]:
+def _direction(comparison: Comparison, metric: str) -> str:
+    return f"{'Higher' if comparison.higher_is_better(metric) else 'Lower'} is better"
+
+
+def _curves(comparison: Comparison, results: pd.DataFrame, metric: str) -> list[Plot]:
+    title = comparison._titles[metric]
     names = results["dataset"].unique()
     pages = [names[at : at + _PANELS_PER_PLOT] for at in range(0, len(names), _PANELS_PER_PLOT)]
     draw = partial(plot_learning_curves, results, metric=metric)
     return [
         Plot(
             f"curves_{metric}" + (f"_{number}" if number > 1 else ""),
-            f"Test {METRICS[metric]}: the mean over the splits, with its 95% interval.",
-            panels(page, lambda name, ax: draw(name, ax=ax)),
+            f"{title} on the test rows: the mean over the splits, with its 95% interval. "
+            f"{_direction(comparison, metric)}.",
+            panels(page, lambda name, ax: draw(name, ax=ax).set_ylabel(title)),
         )
         for number, page in enumerate(pages, start=1)
     ]
@@ -82,10 +102,11 @@ def area_table(comparison: Comparison, metric: str, name: str = "aulc") -> Table
         means.notna(), "–"
     )
     cells = pd.concat([cells, formatted(ranks.to_frame("Average rank").T, ".2f")])
-    best = _lowest(pd.concat([means * loss_sign(metric), ranks.to_frame("Average rank").T]))
+    losses = -means if comparison.higher_is_better(metric) else means
+    best = _lowest(pd.concat([losses, ranks.to_frame("Average rank").T]))
     caption = (
-        f"AULC of {METRICS[metric]}: mean ± standard deviation over the splits. "
-        f"{'Lower' if loss_sign(metric) > 0 else 'Higher'} is better; the best is bold."
+        f"AULC of {comparison._titles[metric]}: mean ± standard deviation over the splits. "
+        f"{_direction(comparison, metric)}; the best is bold."
     )
     return Table(f"{name}_{metric}", caption, cells.T, best.T)
 
@@ -93,7 +114,7 @@ def area_table(comparison: Comparison, metric: str, name: str = "aulc") -> Table
 def _test_section(comparison: Comparison, results: pd.DataFrame) -> Section:
     reference, n_splits = results["strategy"].iloc[0], results["split"].nunique()
     counts = {}
-    for metric, title in METRICS.items():
+    for metric, title in comparison._titles.items():
         tests = comparison.wilcoxon(metric)
         counts[title] = win_tie_loss(tests, "outcome")
         counts[f"{title}, Holm"] = win_tie_loss(tests, "outcome_holm")
@@ -144,9 +165,10 @@ def setup_section(tasks: Sequence[Task]) -> Section:
     inputs = {name: text for task in tasks for name, text in task.inputs.items()}
     n_splits = len({task.key["split"] for task in tasks})
     text = (
-        f"{n_splits} splits into pool and test rows by repeated stratified cross-validation. All "
-        "strategies share them, and start from the same random row of each grade. Parameters "
-        "not shown have their defaults, and # marks a hash of data or code."
+        f"{n_splits} splits into pool and test rows: by repeated stratified cross-validation, "
+        "unless a dataset below has its own. All strategies share them, and start from the same "
+        "random row of each grade. Parameters not shown have their defaults, and # marks a hash "
+        "of data or code."
     )
     return Section("Set-up", text, ["\n".join(sorted(map(": ".join, inputs.items())))])
 

@@ -1,6 +1,7 @@
 """Tables and plots, written as one self-contained page and as files for a paper."""
 
 import base64
+import io
 import os
 import re
 import warnings
@@ -11,10 +12,14 @@ from pathlib import Path
 import jinja2
 import matplotlib
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
 
 from ... import __version__
 from .._store import write_atomically
+from ._plots import Panels
+
+_DPI = 160
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -63,7 +68,7 @@ class Plot:
 
     name: str
     caption: str
-    figure: Figure
+    panels: Panels
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ def write_report(out: str | os.PathLike[str], title: str, sections: Sequence[Sec
             write_atomically(out / "tables" / f"{part.name}.tex", source + "\n")
         elif isinstance(part, Plot):
             with warnings.catch_warnings(record=True) as caught:
-                pictures[part.name] = base64.b64encode(_save(part, out / "plots")).decode()
+                pictures[part.name] = _save(part, out / "plots")
             complaints += [str(warning.message) for warning in caught]
     if complaints:  # matplotlib repeats one for each letter that its font lacks, in each plot
         warnings.warn(f"The plots may have flaws: {complaints[0]}", stacklevel=2)
@@ -102,15 +107,23 @@ def write_report(out: str | os.PathLike[str], title: str, sections: Sequence[Sec
     return out / "report.html"
 
 
-def _save(plot: Plot, folder: Path) -> bytes:
+def _save(plot: Plot, folder: Path) -> list[tuple[str, str]]:
+    """Write the whole figure, and return the name and the encoded picture of each of its parts."""
     folder.mkdir(parents=True, exist_ok=True)
-    if layout := plot.figure.get_layout_engine():  # once, or each save would draw twice
-        layout.execute(plot.figure)
-        plot.figure.set_layout_engine(None)
-    plot.figure.savefig(folder / f"{plot.name}.png", dpi=110)
+    figure, boxes = plot.panels
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse the default Type 3 fonts
-        plot.figure.savefig(folder / f"{plot.name}.pdf")
-    return (folder / f"{plot.name}.png").read_bytes()
+        figure.savefig(folder / f"{plot.name}.pdf")
+    figure.set_dpi(_DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    whole = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    whole.save(folder / f"{plot.name}.png", dpi=(_DPI, _DPI), compress_level=3)
+    parts = []
+    for name, box in boxes:
+        left, bottom, right, top = (round(_DPI * edge) for edge in box.extents)
+        part = whole.crop((left, max(0, size[1] - top), right, size[1] - bottom))
+        part.save(file := io.BytesIO(), "png", compress_level=3)
+        parts.append((name, base64.b64encode(file.getvalue()).decode()))
+    return parts
 
 
 def _latex(text: object) -> str:

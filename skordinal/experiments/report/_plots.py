@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy import stats
+from matplotlib.transforms import Bbox
+from scipy.special import stdtrit
 
-from .._statistics import METRICS
+from .._names import METRICS
+from .._statistics import STEP
 
 # Twelve colours, four dashes and seven markers: any two curves differ in more than colour.
 _COLOURS = (
@@ -19,6 +21,16 @@ _COLOURS = (
 )
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv*X"
+# In inches. A panel of this width, with lettering of the usual size, can be read on a phone.
+_WIDTH, _HEIGHT, _LEGEND_LINE = 4.0, 3.3, 0.22
+_LEFT, _RIGHT, _BOTTOM, _TOP = 0.8, 0.2, 0.55, 0.35
+
+
+class Panels(NamedTuple):
+    """A figure, and the boxes in inches that a page shows apart: the legend, then each panel."""
+
+    figure: Figure
+    boxes: list[tuple[str, Bbox]]
 
 
 def plot_learning_curves(
@@ -38,7 +50,7 @@ def plot_learning_curves(
         ``Comparison.results``, or a ``results.csv`` read with pandas.
     dataset : str, optional
         The dataset to show. Needed if there are several.
-    metric : {"mae", "mze", "mutual_information"}, default="mae"
+    metric : str, default="mae"
         The column to draw.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, a new pyplot figure.
@@ -63,7 +75,10 @@ def plot_learning_curves(
     if dataset not in datasets:
         raise ValueError(f"Choose a dataset among {datasets}; got {dataset!r}.")
     if metric not in results:
-        raise ValueError(f"Choose a metric among {list(METRICS)}; got {metric!r}.")
+        metrics = [name for name in results if name not in STEP]
+        raise ValueError(
+            f"Choose a metric among {metrics}; got {metric!r}. `with_metrics` adds others."
+        )
     rows = results[results["dataset"] == dataset]
     order = list(results["strategy"].unique())
     ax = plot_bands(rows, x="n_labels", y=metric, by="strategy", order=order, ax=ax)
@@ -110,7 +125,7 @@ def plot_bands(
             markevery=(place * spacing // len(order), spacing),
             zorder=3 if place == 0 else 2,
         )
-        reach = curve["sem"] * stats.t.ppf(0.975, curve["count"] - 1)
+        reach = curve["sem"] * stdtrit(curve["count"] - 1, 0.975)
         ax.fill_between(
             curve.index,
             curve["mean"] - reach,
@@ -127,22 +142,40 @@ def plot_bands(
     return ax
 
 
-def panels(names: Sequence[Any], draw: Callable[[Any, Axes], object], columns: int = 3) -> Figure:
-    """A figure with a panel ``draw(name, ax)`` for each name, and one legend for all."""
+def panels(names: Sequence[Any], draw: Callable[[Any, Axes], object], columns: int = 3) -> Panels:
+    """A figure with a panel ``draw(name, ax)`` for each name, under one legend for all."""
     columns = min(columns, len(names))
-    rows = math.ceil(len(names) / columns)
-    width, height = (5.6, 4.2) if len(names) == 1 else (4.0, 3.3)
-    figure = Figure(figsize=(width * columns + 1.6, height * rows), layout="constrained")
-    lines: dict[str, Any] = {}
-    for place, name in enumerate(names, start=1):
-        ax = figure.add_subplot(rows, columns, place)
+    width, height = _WIDTH * columns, _HEIGHT * math.ceil(len(names) / columns)
+    figure = Figure(layout="none")
+    cells, lines = [], dict[str, Any]()
+    for place, name in enumerate(names):
+        row, column = divmod(place, columns)
+        cell = Bbox.from_bounds(column * _WIDTH, height - (row + 1) * _HEIGHT, _WIDTH, _HEIGHT)
+        ax = figure.add_axes((0, 0, 1, 1))
         draw(name, ax)
+        ax.title.set_text(_shortened(ax.get_title(), 30))
+        cells.append((str(name), cell))
         if legend := ax.get_legend():
             labels = [text.get_text() for text in legend.get_texts()]
             lines.update(zip(labels, legend.legend_handles, strict=True))
             legend.remove()
-    _legend(figure, lines, loc="outside right upper")
-    return figure
+
+    across = max(1, 44 // (8 + max(map(len, lines), default=0)))
+    top = height + _LEGEND_LINE * math.ceil(len(lines) / across) + 0.15
+    figure.set_size_inches(width, top)
+    for ax, (_, cell) in zip(figure.axes, cells, strict=True):
+        inner = Bbox(cell.get_points() + [[_LEFT, _BOTTOM], [-_RIGHT, -_TOP]])  # noqa: RUF005
+        ax.set_position(Bbox(inner.get_points() / [width, top]))
+    _legend(figure, lines, loc="upper center", ncols=across, columnspacing=1, borderaxespad=0.2)
+    for text in figure.legends[0].get_texts():
+        text.set_text(_shortened(text.get_text(), 36))
+    legend_box = Bbox([[(width - _WIDTH) / 2, height], [(width + _WIDTH) / 2, top]])
+    return Panels(figure, [(f"Legend: {', '.join(lines)}", legend_box), *cells])
+
+
+def _shortened(text: str, length: int) -> str:
+    """With the middle left out, since names often differ at the end."""
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 
 
 def _legend(owner: Axes | Figure, lines: dict[str, Any], **place: Any) -> None:
