@@ -4,15 +4,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from sklearn.utils import gen_batches
 
-from .._core import require_memory
+from .._core import map_blocks, one_blas_thread, require_memory
 from ._kernels import Kernel, stack_rows
 from ._landmarks import choose_landmarks
 from ._ridge import check_rounding, rounding_error
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 1024
+# Each block in hand holds a square of sums.
+_BLOCKS_AT_ONCE = 12
+_PANEL_ROWS = 96
 _SAMPLE_PER_LANDMARK = 4
 # Fewer new rows than this share of the landmarks update the factor, in O(landmarks²) each.
 _REFACTOR_SHARE = 0.5
@@ -36,6 +39,7 @@ class LowRankRidge:
     coefficients: np.ndarray
 
     @classmethod
+    @one_blas_thread()  # NumPy and SciPy take turns here, and their threads would fight.
     def empty(
         cls,
         kernel: Kernel,
@@ -47,7 +51,11 @@ class LowRankRidge:
         seed: int,
     ) -> "LowRankRidge":
         """Return a model that has learnt nothing, with up to ``size`` landmarks from ``X``."""
-        require_memory(8 * 8 * size**2, f"A fit with n_components={size:,}", "Lower n_components.")
+        require_memory(
+            8 * (8 + _BLOCKS_AT_ONCE) * size**2,
+            f"A fit with n_components={size:,}",
+            "Lower n_components.",
+        )
         rng = np.random.default_rng(seed)
         sample = X[rng.permutation(np.flatnonzero(weights))[: _SAMPLE_PER_LANDMARK * size]]
         chosen, cholesky = choose_landmarks(kernel, sample, size, rng)
@@ -64,14 +72,17 @@ class LowRankRidge:
         """Return the solution for these rows as well."""
         factor, moments = self.factor, self.moments
         if _REFACTOR_SHARE * len(factor) > len(weights):
-            features, moments = self._weighted(X, targets, weights, moments)
-            factor = lapack.dtpqrt(0, min(_QR_BLOCK, len(factor)), factor, features)[0]
+            features, added = self._weighted(X, targets, weights)
+            factor = lapack.dtpqrt(0, min(_QR_BLOCK, len(factor)), factor, features.T)[0]
+            moments = moments + added
         else:
-            normal = blas.dsyrk(1.0, factor, trans=True)
-            for rows in gen_batches(len(weights), _BLOCK_ROWS):
-                features, moments = self._weighted(X[rows], targets[rows], weights[rows], moments)
-                normal = blas.dsyrk(1.0, features, 1.0, normal, trans=True, overwrite_c=True)
-            factor, failed = lapack.dpotrf(normal, overwrite_a=True)
+            with one_blas_thread():
+                normal = factor.T @ factor
+            for rows in gen_batches(len(weights), _BLOCK_ROWS * _BLOCKS_AT_ONCE):
+                for squares, added in self._sums(X[rows], targets[rows], weights[rows]):
+                    normal += squares
+                    moments = moments + added
+            factor, failed = lapack.dpotrf(normal.T, overwrite_a=True)
             if failed:
                 raise rounding_error(self.C)
         model = replace(self, factor=factor, moments=moments)
@@ -92,16 +103,28 @@ class LowRankRidge:
         solved = self._solve(self.whitener @ values)
         return solved / (1 + np.vecdot(values.T, solved.T)), None
 
+    def _sums(
+        self, X: Any, targets: np.ndarray, weights: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return Σ w·φφᵀ and Σ w·φ·targetᵀ for each block of these rows."""
+
+        def sums(block: slice) -> tuple[np.ndarray, np.ndarray]:
+            features, moments = self._weighted(X[block], targets[block], weights[block])
+            return features @ features.T, moments
+
+        return map_blocks(sums, len(weights), _BLOCK_ROWS)
+
     def _weighted(
-        self, X: Any, targets: np.ndarray, weights: np.ndarray, moments: np.ndarray
+        self, X: Any, targets: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return √w·φ for these rows, and ``moments`` with them added."""
-        values, roots = self.kernel_values(X).T, np.sqrt(weights)[:, None]
-        features = blas.dtrmm(
-            1.0, self.whitener, values, side=1, lower=True, trans_a=True, overwrite_b=True
-        )
+        """Return a column √w·φ for each of these rows, and their moments."""
+        values, roots = self.kernel_values(X), np.sqrt(weights)
+        features = np.empty(values.shape)
+        # SciPy's product with a triangular matrix holds Python's lock, so this one goes by panels.
+        for panel in gen_batches(len(values), _PANEL_ROWS):
+            np.matmul(self.whitener[panel, : panel.stop], values[: panel.stop], out=features[panel])
         features *= roots
-        return features, blas.dgemm(1.0, features, roots * targets, 1.0, moments, trans_a=True)
+        return features, features @ (roots[:, None] * targets)
 
     def _solve(self, right: np.ndarray) -> np.ndarray:
         """Return (RᵀR)⁻¹·right, as coefficients of the kernel values."""
