@@ -1,7 +1,10 @@
 """Average precision and micro-F1 of MLRPA's settings and of per-label models, after one pass.
 
 Each setting's C is chosen on a fifth of the training rows, held out. The test rows play no part.
+Give words as arguments to run only the models, or the "small" sets, whose names hold them.
 """
+
+import sys
 
 import numpy as np
 from sklearn.base import clone
@@ -21,8 +24,16 @@ CANDIDATES = {
     "MLRPA, shared step, extras": (MLRPAClassifier(**EXTRAS), [3, 10, 30]),
     "MLRPA, exact step, extras": (MLRPAClassifier(step="exact", **EXTRAS), [3, 10, 30]),
     "MLRPA, adaptive step, extras": (MLRPAClassifier(step="adaptive", **EXTRAS), [1, 1.5, 2.25]),
+    "MLRPA, adaptive step, extras, remember": (
+        MLRPAClassifier(step="adaptive", remember=50_000, **EXTRAS),
+        [1.5],
+    ),
     "BR-logistic, extras": (BRLogisticClassifier(threshold="zscore", **EXTRAS), [1, 1.5, 2.25]),
 }
+
+
+def is_wanted(name):
+    return all(word in name for word in sys.argv[1:])
 
 
 def held_out_rows(data):
@@ -50,7 +61,7 @@ def small_sets():
         "Defaults": MLRPAClassifier(),
         "Exact step": MLRPAClassifier(step="exact", C=10, **EXTRAS),
         "Recommended": MLRPAClassifier(step="adaptive", C=1.5, **EXTRAS),
-        "Recommended, raw": MLRPAClassifier(step="adaptive", C=1.5, threshold="raw", **EXTRAS),
+        "With remember": MLRPAClassifier(step="adaptive", C=1.5, remember=50_000, **EXTRAS),
     }
     print(f"\n| Set | Training rows | {' | '.join(models)} |\n|---|" + "--:|" * 5)
     for data in map(fetch_multilabel, SMALL_SETS):
@@ -65,6 +76,8 @@ def large_sets():
     print(f"| Model | C | Held out | {' | '.join(SETS)} | Mean | Mean micro-F1 |")
     print("|---|" + "--:|" * 8)
     for name, (model, grid) in CANDIDATES.items():
+        if not is_wanted(name):
+            continue
         held_out = {
             C: np.mean(
                 [
@@ -87,4 +100,5 @@ def large_sets():
 
 if __name__ == "__main__":
     large_sets()
-    small_sets()
+    if is_wanted("small"):
+        small_sets()

@@ -5,10 +5,15 @@ from ._baselines import BRPerceptronClassifier as BRPerceptronClassifier
 from ._baselines import MMPClassifier as MMPClassifier
 from ._matrices import block_rows as block_rows
 from ._matrices import check_indicators as check_indicators
+from ._matrices import narrowed as narrowed
+from ._matrices import restricted as restricted
 from ._matrices import rows_of as rows_of
+from ._matrices import unit_rows as unit_rows
 from ._mlknn import MLkNNClassifier as MLkNNClassifier
 from ._mlrpa import RECOMMENDED as RECOMMENDED
 from ._mlrpa import MLRPAClassifier as MLRPAClassifier
+from ._mlrpa import restore_pairs as restore_pairs
+from ._mlrpa import stored_pairs as stored_pairs
 from ._online import OnlineRanker as OnlineRanker
 from ._order import TIE as TIE
 from ._order import count_violations as count_violations

@@ -24,7 +24,7 @@ from ._matrices import (
 from ._order import select_highest_by_row
 
 # Up to this many, picking the top labels beats sorting all of them.
-_MAX_SELECTED = 32
+_MAX_SELECTED = 64
 
 
 class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
@@ -137,18 +137,31 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
                 self.classes_ = np.arange(Y.shape[1])
             if names is not None:
                 self.label_names_ = np.fromiter(names, object)
-        elif binary != self._binary or Y.shape[1] != len(self.classes_):
+        elif binary != self._binary or Y.shape[1] < len(self.classes_):
             known = "one binary target" if self._binary else f"{len(self.classes_)} labels"
             raise ValueError(
                 f"Y has {Y.shape[1]} labels, but the model was fitted with {known}. "
-                "Give every label a column from the first call on, or fit again."
+                "Keep every label's column and put new labels after them, or fit again."
             )
-        elif names is not None and list(names) != list(getattr(self, "label_names_", names)):
+        elif not binary:
+            self._admit_labels(Y.shape[1], names)
+        return X, Y
+
+    def _admit_labels(self, n_labels: int, names: Any) -> None:
+        """Take the columns past the known ones as new labels."""
+        known = getattr(self, "label_names_", None)
+        if known is not None and names is not None and list(names[: len(known)]) != list(known):
             raise ValueError(
                 "The label names of Y, or their order, differ from those seen first. "
-                "Pass Y[model.label_names_]."
+                "Pass the columns of model.label_names_, and then any new ones."
             )
-        return X, Y
+        if n_labels == len(self.classes_):
+            return
+        if known is not None and names is None:
+            raise ValueError("The labels have names, so pass Y as a data frame to name new ones.")
+        if known is not None:
+            self.label_names_ = np.fromiter(names, object)
+        self.classes_ = np.arange(n_labels)
 
     def _two_labels(self, y: Any, classes: Any, reset: bool) -> np.ndarray:
         y = y.toarray() if hasattr(y, "toarray") else y

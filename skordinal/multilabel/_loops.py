@@ -1,37 +1,33 @@
 """The compiled training and scoring loops that all online rankers share.
 
-Weights are stored as (features, labels), so each non-zero of a row touches one contiguous run.
-The last feature is the constant. The mean of the weights after steps 1..t, step u weighted by
-u, is ``weights − lags / T(t)`` with T(t) = t(t+1)/2, where ``lags`` sums T(u−1) times the change
-made at step u. So averaging, too, touches only the row's own features.
+Weights are stored as (features, labels), so each non-zero of a row touches one contiguous run,
+padded with zeros to a multiple of ``LANES``. ``slots`` names each feature's run: run 0 stays zero,
+for features never met, and run 1 is the constant's.
+
+The mean of the weights after steps 1..t, step u weighted by u, is ``weights − lags / T(t)`` with
+T(t) = t(t+1)/2, where ``lags`` sums T(u−1) times the change made at step u. So averaging, too,
+touches only the row's own features.
 """
 
 import numpy as np
 
 from .._core import compiled
-from ._steps import find_steps
+from ._lanes import LANES, borrowed, gather, scatter
+from ._order import inlined
+from ._steps import DAMPING, DECAY, PRIOR_SQUARES, find_steps
 from ._threshold import record, standardise
 
-# The constants of the per-weight rules, chosen on rows held out from the benchmarks' training sets.
-_PRIOR_SQUARES = 0.5  # where AdaGrad's sums start
-_DECAY = 0.001  # the pull towards zero on the weights that a row touches
-# One pass leaves the features' weights too small beside the intercept, which every row trains.
-# Counting them at less than their value while learning makes them grow that much larger.
-_DAMPING = 0.85
+CONSTANT_SLOT = 1
+# Past this many labels, it is quicker to stream through each feature's weights in turn.
+_FEW_LABELS = 128
 
 
 @compiled
 def learn_rows(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    label_indptr: np.ndarray,
-    label_indices: np.ndarray,
-    weights: np.ndarray,
-    lags: np.ndarray,
-    squares: np.ndarray,
-    histograms: np.ndarray,
-    n_seen: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+    labels: tuple[np.ndarray, np.ndarray],
+    state: tuple[np.ndarray, ...],
+    scratch: tuple[np.ndarray, ...],
     rule: int,
     C: float,
     normalize: bool,
@@ -39,36 +35,44 @@ def learn_rows(
     zscore: bool,
     scores_before: np.ndarray,
 ) -> None:
-    """Learn CSR rows in order. Each of the last arrays has no rows if it is not wanted.
+    """Learn CSR rows in order. An array that is not wanted has no rows.
 
-    ``scores_before`` receives each row's scores from just before it was learnt.
+    ``scores_before`` receives each row's scores from just before it was learnt. The steps reorder
+    each row's ``labels``.
     """
-    n_labels = weights.shape[1]
-    features, values = _row_buffers(indptr, weights)
-    sums, typed_steps = np.empty(n_labels, weights.dtype), np.empty(n_labels, weights.dtype)
-    scores, shown, steps = np.empty(n_labels), np.empty(n_labels), np.empty(n_labels)
-    work, positions = np.empty((3, n_labels + 1)), np.empty((5, n_labels + 1), np.int64)
-    shown_bits, moved = shown.view(np.int64), positions[0]
-    labels = label_indices.copy()  # the steps reorder them
+    indptr, indices, data = borrowed(rows)
+    label_indptr, label_indices = borrowed(labels)
+    slots, weights, lags, squares, histograms, n_seen = borrowed(state)
+    features, values, typed, by_label, work, positions = borrowed(scratch)
+    sums, typed_steps = typed[0], typed[1]
+    scores, shown, steps = by_label[0], by_label[1], by_label[2]
+    n_labels, shown_bits, moved = len(scores), shown.view(np.int64), positions[0]
 
     for row in range(len(indptr) - 1):
         size, squared_norm = _load(
-            indices, data, indptr[row], indptr[row + 1], normalize, constant, len(weights) - 1,
-            features, values,
-        )  # fmt: skip
-        relevant = labels[label_indptr[row] : label_indptr[row + 1]]
+            indices,
+            data,
+            indptr[row],
+            indptr[row + 1],
+            normalize,
+            constant,
+            slots,
+            features,
+            values,
+        )
+        relevant = label_indices[label_indptr[row] : label_indptr[row + 1]]
         n_seen[0] += 1
         triangle = n_seen[0] * (n_seen[0] - 1.0) / 2
 
-        for label in range(n_labels):
+        for label in range(len(sums)):
             sums[label] = 0
         _accumulate(weights, features, values, size, 1.0, sums)
         for label in range(n_labels):
             scores[label] = sums[label]
         if len(squares):
             for label in range(n_labels):
-                intercept = constant * weights[len(weights) - 1, label]
-                scores[label] = intercept + _DAMPING * (scores[label] - intercept)
+                intercept = constant * weights[CONSTANT_SLOT, label]
+                scores[label] = intercept + DAMPING * (scores[label] - intercept)
         if len(histograms) or len(scores_before):
             if len(lags) and triangle:
                 _accumulate(lags, features, values, size, -1 / triangle, sums)
@@ -89,9 +93,21 @@ def learn_rows(
         for label in range(n_labels):
             typed_steps[label] = steps[label]
         if len(squares):
-            _adapt(weights, lags, squares, features, values, size, C, triangle, typed_steps, sums)
+            _adapt(
+                weights,
+                lags,
+                squares,
+                features,
+                values,
+                size,
+                C,
+                triangle,
+                typed_steps,
+                sums,
+                n_labels,
+            )
             continue
-        n_moved = _list_if_few(steps, moved)
+        n_moved = -1 if len(sums) <= _FEW_LABELS else _list_if_few(steps, moved)
         _add(weights, features, values, size, 1.0, typed_steps, moved, n_moved)
         if len(lags):
             _add(lags, features, values, size, triangle, typed_steps, moved, n_moved)
@@ -99,50 +115,41 @@ def learn_rows(
 
 @compiled
 def score_rows(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    weights: np.ndarray,
-    lags: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+    state: tuple[np.ndarray, ...],
+    scratch: tuple[np.ndarray, ...],
     triangle: float,
     normalize: bool,
     constant: float,
-    zscore: bool,
-    threshold: float,
     out: np.ndarray,
 ) -> None:
-    """Write each CSR row's scores, less the threshold, to ``out``."""
-    features, values = _row_buffers(indptr, weights)
-    sums = np.empty(weights.shape[1], weights.dtype)
+    """Write each CSR row's scores to ``out``."""
+    indptr, indices, data = borrowed(rows)
+    slots, weights, lags = borrowed(state[:3])
+    features, values, typed = borrowed(scratch[:3])
+    sums = typed[0]
     for row in range(len(indptr) - 1):
         size, _ = _load(
-            indices, data, indptr[row], indptr[row + 1], normalize, constant, len(weights) - 1,
-            features, values,
-        )  # fmt: skip
+            indices,
+            data,
+            indptr[row],
+            indptr[row + 1],
+            normalize,
+            constant,
+            slots,
+            features,
+            values,
+        )
         for label in range(len(sums)):
             sums[label] = 0
         _accumulate(weights, features, values, size, 1.0, sums)
         if len(lags):
             _accumulate(lags, features, values, size, -1 / triangle, sums)
-        scores = out[row]
-        for label in range(len(sums)):
-            scores[label] = sums[label]
-        if zscore:
-            standardise(scores)
-        for label in range(len(sums)):
-            scores[label] -= threshold
+        for label in range(out.shape[1]):
+            out[row, label] = sums[label]
 
 
-@compiled
-def _row_buffers(indptr: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    longest = 0
-    for row in range(len(indptr) - 1):
-        longest = max(longest, indptr[row + 1] - indptr[row])
-    # Unsigned positions spare the test for negative ones.
-    return np.empty(longest + 1, np.uint64), np.empty(longest + 1, weights.dtype)
-
-
-@compiled
+@inlined
 def _load(
     indices: np.ndarray,
     data: np.ndarray,
@@ -150,7 +157,7 @@ def _load(
     end: int,
     normalize: bool,
     constant: float,
-    constant_feature: int,
+    slots: np.ndarray,
     features: np.ndarray,
     values: np.ndarray,
 ) -> tuple[int, float]:
@@ -163,15 +170,15 @@ def _load(
         scale, squared_norm = 1 / np.sqrt(squared_norm), 1.0
     size = 0
     for entry in range(np.uint64(first), np.uint64(end)):
-        features[size], values[size] = indices[entry], data[entry] * scale
+        features[size], values[size] = slots[np.uint64(indices[entry])], data[entry] * scale
         size += data[entry] != 0
     if constant:
-        features[size], values[size] = constant_feature, constant
+        features[size], values[size] = CONSTANT_SLOT, constant
         size += 1
     return size, squared_norm + constant**2
 
 
-@compiled
+@inlined
 def _accumulate(
     matrix: np.ndarray,
     features: np.ndarray,
@@ -185,6 +192,10 @@ def _accumulate(
     Four features at a time keep four streams from memory in flight, and save stores.
     """
     factor = matrix.dtype.type(scale)
+    if len(sums) <= _FEW_LABELS:
+        for start in range(0, len(sums), LANES):
+            gather(matrix, features, values, size, factor, sums, start)
+        return
     for entry in range(0, size - 3, 4):
         f0, f1, f2, f3 = (
             features[entry],
@@ -203,7 +214,7 @@ def _accumulate(
             sums[j] += x0 * matrix[f0, j]
 
 
-@compiled
+@inlined
 def _list_if_few(steps: np.ndarray, moved: np.ndarray) -> int:
     """List the labels that move and return their number, or −1 if a full sweep is quicker."""
     count = 0
@@ -218,7 +229,7 @@ def _list_if_few(steps: np.ndarray, moved: np.ndarray) -> int:
     return count
 
 
-@compiled
+@inlined
 def _add(
     matrix: np.ndarray,
     features: np.ndarray,
@@ -231,6 +242,10 @@ def _add(
 ) -> None:
     """matrix += scale · x ⊗ steps."""
     factor = matrix.dtype.type(scale)
+    if len(steps) <= _FEW_LABELS:
+        for start in range(0, len(steps), LANES):
+            scatter(matrix, features, values, size, factor, steps, start)
+        return
     if n_moved < 0:
         for entry in range(size):
             feature, value = features[entry], factor * values[entry]
@@ -256,21 +271,22 @@ def _adapt(
     triangle: float,
     steps: np.ndarray,
     change: np.ndarray,
+    n_labels: int,
 ) -> None:
     """AdaGrad: a weight's rate is C over the root of its squared gradients so far."""
     cast = weights.dtype.type
     # Rates need few digits, and roots and quotients are three times as fast in float32.
-    rate, prior, lag = np.float32(C), np.float32(_PRIOR_SQUARES), cast(triangle)
-    pull = cast(min(_DECAY, _PRIOR_SQUARES / C))  # never past zero, however large C is
+    rate, prior, lag = np.float32(C), np.float32(PRIOR_SQUARES), cast(triangle)
+    pull = cast(min(DECAY, PRIOR_SQUARES / C))  # never past zero, however large C is
     for entry in range(size):
         feature, value = features[entry], values[entry]
-        decay = pull if feature < len(weights) - 1 else cast(0)  # the intercept is free
-        for label in range(len(steps)):
+        decay = pull if feature != CONSTANT_SLOT else cast(0)  # the intercept is free
+        for label in range(n_labels):
             gradient, weight = value * steps[label], weights[feature, label]
             total = squares[feature, label] + np.float32(gradient * gradient)
             move = (gradient - decay * weight) * (rate / np.sqrt(prior + total))
             squares[feature, label], weights[feature, label] = total, weight + move
             change[label] = move
         if len(lags):
-            for label in range(len(steps)):
+            for label in range(n_labels):
                 lags[feature, label] += lag * change[label]

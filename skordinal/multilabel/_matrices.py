@@ -16,6 +16,10 @@ class Rows(NamedTuple):
     indices: np.ndarray
     data: np.ndarray
 
+    def matrix(self, width: int) -> sparse.csr_array:
+        shape = len(self.indptr) - 1, width
+        return sparse.csr_array((self.data, self.indices, self.indptr), shape)
+
 
 def rows_of(matrix: Any, block: slice = slice(0, None)) -> Rows:
     """The non-zeros in a block of rows of an array or CSR matrix."""
@@ -23,13 +27,37 @@ def rows_of(matrix: Any, block: slice = slice(0, None)) -> Rows:
     if isinstance(matrix, np.ndarray):
         cells = matrix[start:stop].ravel()
         stored = (cells != 0).nonzero()[0]
-        indptr = stored.searchsorted(np.arange(stop - start + 1) * matrix.shape[1])
-        indices, data = stored % matrix.shape[1], cells[stored]
+        rows = stored // matrix.shape[1]
+        indptr = np.bincount(rows + 1, minlength=stop - start + 1).cumsum()
+        indices, data = stored - rows * matrix.shape[1], cells[stored]
     else:
         first, end = matrix.indptr[start], matrix.indptr[stop]
         indptr = matrix.indptr[start : stop + 1] - first
         indices, data = matrix.indices[first:end], matrix.data[first:end]
     return Rows(indptr.astype(np.int64), indices.astype(np.int64), data.astype(np.float64))
+
+
+def narrowed(X: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+    """The features in use, and ``X`` with only those: SciPy's products cost time for each one."""
+    features, columns = np.unique(X.indices, return_inverse=True)
+    return features, sparse.csr_array((X.data, columns, X.indptr), (X.shape[0], len(features)))
+
+
+def restricted(X: sparse.csr_array, features: np.ndarray) -> sparse.csr_array:
+    """``X[:, features]`` for ascending features, at no cost for the others."""
+    columns = features.searchsorted(X.indices)
+    kept = columns < features.searchsorted(X.indices, side="right")
+    indptr = np.append(0, kept.cumsum())[X.indptr]
+    return sparse.csr_array((X.data[kept], columns[kept], indptr), (X.shape[0], len(features)))
+
+
+def unit_rows(X: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
+    """``X`` with its columns weighted, and then its rows scaled to unit length."""
+    data, rows = X.data * weights[X.indices], np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    lengths = np.sqrt(np.bincount(rows, data**2, X.shape[0]))
+    return sparse.csr_array(
+        (data / np.where(lengths, lengths, 1)[rows], X.indices, X.indptr), X.shape
+    )
 
 
 def block_rows(X: Any, n_labels: int) -> int:

@@ -3,9 +3,11 @@
 from typing import Any
 
 from numpy.typing import DTypeLike
+from scipy import sparse
 
 from . import _steps
 from ._online import OnlineRanker
+from ._pairs import Pairs
 
 _STEPS = {"shared": _steps.SHARED, "exact": _steps.EXACT, "adaptive": _steps.ADAPTIVE}
 # What the docs recommend and the command line uses.
@@ -52,6 +54,13 @@ class MLRPAClassifier(OnlineRanker):
         Seeds the shuffling.
     dtype : {"float64", "float32"}, default="float64"
         The type of the weights.
+    storage : {"features", "pairs"}, default="features"
+        Which weights exist. "features": every label's, for each feature met so far. "pairs": only
+        those of a feature and a label that some row held together, which suits thousands of
+        labels. A label then takes part from the first row that has it.
+    remember : int, default=0
+        Keep this many of the latest rows, and let those nearest to a new row vote on the order of
+        its labels. It ranks better, and predicts in time proportional to the rows kept.
 
     Attributes
     ----------
@@ -88,6 +97,8 @@ class MLRPAClassifier(OnlineRanker):
         shuffle: bool = False,
         random_state: Any = None,
         dtype: DTypeLike = "float64",
+        storage: str = "features",
+        remember: int = 0,
     ) -> None:
         super().__init__(
             average=average,
@@ -101,8 +112,25 @@ class MLRPAClassifier(OnlineRanker):
         )
         self.C = C
         self.step = step
+        self.storage = storage
+        self.remember = remember
 
     def _rule(self) -> int:
         if not isinstance(self.step, str) or self.step not in _STEPS:
             raise ValueError(f"step must be one of {list(_STEPS)}; got {self.step!r}.")
         return _STEPS[self.step]
+
+
+def stored_pairs(model: MLRPAClassifier) -> dict[str, Any]:
+    """What a model with ``storage="pairs"`` has learnt from sparse rows, as plain values."""
+    assert isinstance(model._weights, Pairs)
+    return model._weights.stored()
+
+
+def restore_pairs(model: MLRPAClassifier, stored: dict[str, Any]) -> MLRPAClassifier:
+    """Give an unfitted model with the same parameters that state."""
+    X, Y = (sparse.csr_array((1, stored[name])) for name in ("n_features", "n_labels"))
+    model._prepare(X, Y, reset=True)
+    assert isinstance(model._weights, Pairs)
+    model._weights.__setstate__(stored)
+    return model

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -14,14 +13,22 @@ from sklearn.utils.validation import check_is_fitted
 from .._core import all_or_nothing, check_count
 from ._base import LabelRanker
 from ._matrices import Rows, rows_of
+from ._pairs import Pairs
+from ._recall import Recall
 from ._steps import PER_WEIGHT
-from ._weights import CONSTANT_FEATURE, Layout, Weights
+from ._weights import Layout, Store, Weights
 
 _LARGEST_C = 1e20
+_STORES: dict[str, type[Store]] = {"features": Weights, "pairs": Pairs}
 
 
 class OnlineRanker(LabelRanker):
     """One linear scorer per label, learnt a row at a time."""
+
+    # Parameters of MLRPA alone.
+    storage = "features"
+    remember = 0
+    _recall: Recall | None = None
 
     def __init__(
         self,
@@ -68,6 +75,7 @@ class OnlineRanker(LabelRanker):
                         self._learn(rows_of(X, block), rows_of(Y, block))
                     else:
                         self._learn(rows_of(X[order[block]]), rows_of(Y[order[block]]))
+            self._remember(X, Y)
         return self
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
@@ -76,21 +84,26 @@ class OnlineRanker(LabelRanker):
         Parameters
         ----------
         X, y
-            As for :meth:`fit`. ``y`` keeps the columns it had in the first call.
+            As for :meth:`fit`. ``y`` keeps its earlier columns, and any after them are new labels.
         classes : array-like, optional
             The two classes of a binary ``y``, if the first call lacks one. A matrix needs none.
         """
         X, Y = self._resume(X, y, classes)
         for block in self._blocks(X):
             self._learn(rows_of(X, block), rows_of(Y, block))
+        self._remember(X, Y)
         return self
 
     def _test_then_train(self, X: Any, y: Any) -> Iterator[tuple[np.ndarray, Rows]]:
         """``partial_fit``, yielding by block each row's scores from before it, and its labels."""
         X, Y = self._resume(X, y)
-        for block in self._blocks(X):
-            labels = rows_of(Y, block)
-            yield self._learn(rows_of(X, block), labels, keep_scores=True), labels
+        for block in self._blocks(X, 1 if self.remember else None):
+            rows, labels = rows_of(X, block), rows_of(Y, block)
+            scores = self._learn(rows, labels, keep_scores=True)
+            if self._recall is not None:
+                scores = self._recall.reorderer()(rows, scores)
+            self._remember(X[block], Y[block])
+            yield scores, labels
 
     @property
     def _partial_fit_equals_fit(self) -> bool:
@@ -100,22 +113,23 @@ class OnlineRanker(LabelRanker):
     def coef_(self) -> np.ndarray:
         """The weights, of shape (n_labels, n_features). Set them to go on learning from there."""
         check_is_fitted(self)
-        return self._weights.used(slice(-1)).T[int(self._binary) :]
+        return self._weights.coefficients().T[int(self._binary) :]
 
     @coef_.setter
     def coef_(self, coef: ArrayLike) -> None:
         check_is_fitted(self)
+        if not isinstance(self._weights, Weights):
+            raise ValueError("coef_ can be set only with storage='features'.")
         coef = np.array(coef, dtype=np.float64)
         if coef.shape != self.coef_.shape or not np.isfinite(coef).all():
             raise ValueError(f"coef_ must be finite and of shape {self.coef_.shape}.")
-        self._weights.current[:-1] = (np.vstack([-coef, coef]) if self._binary else coef).T
-        self._weights.lags[:-1] = 0
+        self._weights.assign((np.vstack([-coef, coef]) if self._binary else coef).T)
 
     @property
     def intercept_(self) -> np.ndarray:
         """What is added to each label's score: zeros without ``fit_intercept``."""
         check_is_fitted(self)
-        return CONSTANT_FEATURE * self._weights.used(slice(-1, None))[0, int(self._binary) :]
+        return self._weights.intercepts()[int(self._binary) :]
 
     @property
     def threshold_(self) -> float:
@@ -126,13 +140,29 @@ class OnlineRanker(LabelRanker):
         return self._weights.best_threshold()
 
     def _scorer(self) -> Callable[[Rows], np.ndarray]:
-        return partial(self._weights.score, threshold=self.threshold_)
+        weights, threshold = self._weights, self.threshold_
+        reorder = None if self._recall is None else self._recall.reorderer()
+
+        def score(rows: Rows) -> np.ndarray:
+            scores = weights.score(rows)
+            return weights.cut(reorder(rows, scores) if reorder else scores, threshold)
+
+        return score
+
+    def _remember(self, X: Any, Y: Any) -> None:
+        if not self.remember:
+            self._recall = None
+            return
+        latest = slice(-self.remember, None)
+        rows, labels = (rows_of(part, latest).matrix(part.shape[1]) for part in (X, Y))
+        recall = self._recall or Recall.empty(X.shape[1])
+        self._recall = recall.extended(rows, labels, self.remember)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_weights")
 
-    def _blocks(self, X: Any) -> Iterator[slice]:
-        size = self._block_rows(X)
+    def _blocks(self, X: Any, size: int | None = None) -> Iterator[slice]:
+        size = size or self._block_rows(X)
         return (slice(start, start + size) for start in range(0, X.shape[0], size))
 
     def _learn(self, rows: Rows, labels: Rows, keep_scores: bool = False) -> np.ndarray:
@@ -152,7 +182,7 @@ class OnlineRanker(LabelRanker):
         if self._binary:  # the z-scores of two labels are always ±1
             layout = layout._replace(threshold="fixed")
         if reset:
-            self._weights = Weights(X.shape[1], Y.shape[1], layout)
+            self._weights, self._recall = _STORES[layout.storage](X.shape[1], layout), None
         elif layout != self._weights.layout:
             pairs = zip(Layout._fields, layout, self._weights.layout, strict=True)
             name = next(name for name, new, old in pairs if new != old)
@@ -161,6 +191,7 @@ class OnlineRanker(LabelRanker):
                 "learning. Set it back, or start again with fit."
             )
         self._fixed_threshold = 0.0 if isinstance(self.threshold, str) else float(self.threshold)
+        self._weights.reserve(X, Y)
         return X, Y
 
     def _largest_value(self) -> float:
@@ -179,6 +210,9 @@ class OnlineRanker(LabelRanker):
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise ValueError(f"{name} must be True or False; got {getattr(self, name)!r}.")
         check_count("n_passes", self.n_passes)
+        check_count("remember", self.remember, least=0)
+        if not isinstance(self.storage, str) or self.storage not in _STORES:
+            raise ValueError(f"storage must be 'features' or 'pairs'; got {self.storage!r}.")
         if self.dtype in ("float64", np.float64):
             dtype = "float64"
         elif self.dtype in ("float32", np.float32):
@@ -192,4 +226,5 @@ class OnlineRanker(LabelRanker):
             fit_intercept=bool(self.fit_intercept),
             threshold=str(threshold),
             dtype=dtype,
+            storage=self.storage,
         )

@@ -1,5 +1,7 @@
 """Compiled sorting, selection and counting of ordered pairs within one row of scores."""
 
+from functools import partial
+
 import numpy as np
 
 from .._core import compiled
@@ -8,6 +10,9 @@ from .._core import compiled
 TIE = float(np.finfo(np.float64).smallest_subnormal)
 # Up to this many relevant labels, a vectorised sweep for each one beats bisection.
 _MAX_SWEEPS = 32
+
+#: For the steps of one row: with few labels, a call takes as long as what it does.
+inlined = partial(compiled, forceinline=True)
 
 
 @compiled
@@ -26,7 +31,7 @@ def sort_labels(labels: np.ndarray, scores: np.ndarray) -> None:
         gap //= 3
 
 
-@compiled
+@inlined
 def count_violations(
     scores: np.ndarray, relevant: np.ndarray, margin: float, counts: np.ndarray, work: np.ndarray
 ) -> float:

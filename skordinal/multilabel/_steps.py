@@ -1,21 +1,30 @@
 """The update rules. Each turns one row's scores into a step per label: w_j += step_j · x."""
 
+from functools import partial
+
 import numpy as np
 
 from .._core import compiled, compiled_sums
 from ._exact import exact_step
-from ._order import TIE, count_violations
+from ._order import TIE, count_violations, inlined
 
 SHARED, EXACT, ADAPTIVE, MMP, BR_PA, BR_PERCEPTRON, BR_LOGISTIC = range(7)
 # For these rules the step is a gradient, which each weight scales by its own history.
 PER_WEIGHT = (ADAPTIVE, BR_LOGISTIC)
+
+# The constants of those rules, chosen on rows held out from the benchmarks' training sets.
+PRIOR_SQUARES = 0.5  # where AdaGrad's sums start
+DECAY = 0.001  # the pull towards zero on the weights that a row touches
+# One pass leaves the features' weights too small beside the intercept, which every row trains.
+# Counting them at less than their value while learning makes them grow that much larger.
+DAMPING = 0.85
 
 # A weaker force moves no score, and dividing by it could overflow.
 _LEAST_FORCE = 1e-150
 _MAX_EXPONENT = 300.0
 
 
-@compiled
+@inlined
 def find_steps(
     rule: int,
     C: float,
@@ -105,7 +114,7 @@ def _smooth_steps(
         steps[label] = (rivals / (rivals + odds[label]) + 1 / (1 + odds[label])) / 2
 
 
-@compiled_sums
+@partial(compiled_sums, forceinline=True)
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for position in range(len(left)):

@@ -5,9 +5,12 @@ scale and need no range beforehand. Round numbers lie in the middle of a bin, wh
 errors cannot divide them.
 """
 
+from functools import partial
+
 import numpy as np
 
 from .._core import compiled, compiled_sums
+from ._order import inlined
 
 _DROPPED_BITS = 52 - 6
 _SMALLEST = (1023 - 30) << 6  # magnitudes up to 2⁻³⁰ count as zero
@@ -21,7 +24,7 @@ def new_histograms() -> np.ndarray:
     return np.zeros((2, len(CENTRES)))
 
 
-@compiled_sums
+@partial(compiled_sums, forceinline=True)
 def standardise(scores: np.ndarray) -> None:
     """Turn one row's scores into z-scores, in place. Equal scores become zeros."""
     # Measured from the first score, equal scores have exactly no spread.
@@ -38,7 +41,7 @@ def standardise(scores: np.ndarray) -> None:
         scores[label] = (scores[label] - mean) * scale
 
 
-@compiled
+@inlined
 def record(
     bits: np.ndarray, relevant: np.ndarray, weight: float, histograms: np.ndarray, bins: np.ndarray
 ) -> None:
@@ -52,6 +55,12 @@ def record(
     flat = histograms.ravel()
     for label in range(len(bits)):
         flat[np.uint64(bins[label])] += weight
+
+
+@compiled
+def standardise_rows(scores: np.ndarray) -> None:
+    for row in range(len(scores)):
+        standardise(scores[row])
 
 
 @compiled

@@ -1,16 +1,21 @@
-"""The state of an online ranker, changed in place by the compiled loop."""
+"""The state of an online ranker, changed in place by a compiled loop."""
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core import require_memory
-from ._loops import learn_rows, score_rows
+from ._lanes import LANES
+from ._loops import CONSTANT_SLOT, learn_rows, score_rows
 from ._matrices import Rows
-from ._threshold import CENTRES, best_threshold, new_histograms
+from ._threshold import CENTRES, best_threshold, new_histograms, standardise_rows
 
 # Beside a row of unit length, a constant of 1 would take half of every step.
 CONSTANT_FEATURE = 0.3
+# A model with no more weights than this gets them all at once.
+_SMALL = 2**16
+_GROWTH = 1.25
 
 
 class Layout(NamedTuple):
@@ -22,78 +27,189 @@ class Layout(NamedTuple):
     fit_intercept: bool
     threshold: str  # "zscore", "raw" or "fixed"
     dtype: str
+    storage: str = "features"
 
 
-class Weights:
+class Store(ABC):
     """Weights, what averaging and AdaGrad keep beside them, and the threshold's histograms."""
 
-    def __init__(self, n_features: int, n_labels: int, layout: Layout) -> None:
-        cell_bytes = (1 + layout.average) * np.dtype(layout.dtype).itemsize + 4 * layout.per_weight
-        require_memory(
-            (n_features + 1) * n_labels * cell_bytes,
-            f"A model of {n_features:,} features by {n_labels:,} labels",
-            "Use fewer features (n_features of HashingVectorizer) or labels"
-            + (", or dtype='float32'." if layout.dtype == "float64" else "."),
-        )
-        self.layout = layout
-        self.current = np.zeros((n_features + 1, n_labels), layout.dtype)
-        self.lags = np.zeros(((n_features + 1) * layout.average, n_labels), layout.dtype)
-        self.squares = np.zeros(((n_features + 1) * layout.per_weight, n_labels), np.float32)
+    def __init__(self, n_features: int, layout: Layout) -> None:
+        self.n_features, self.n_labels, self.layout = n_features, 0, layout
         self.histograms = np.zeros((0, 0)) if layout.threshold == "fixed" else new_histograms()
         # An array, so that the loop counts: after an interrupt the state is that of a prefix.
         self.n_seen = np.zeros(1, np.int64)
 
+    @abstractmethod
+    def reserve(self, X: Any, Y: Any) -> None:
+        """Make room for what these rows will teach. It changes no score."""
+
+    @abstractmethod
     def learn(
         self, rows: Rows, labels: Rows, rule: int, C: float, keep_scores: bool = False
     ) -> np.ndarray:
         """Learn the rows in order. If asked, return their scores from just before."""
-        for name in ("current", "lags", "squares", "histograms", "n_seen"):
-            if not getattr(self, name).flags.writeable:  # loaded as a memory map
-                setattr(self, name, np.array(getattr(self, name)))
-        scores = np.empty((len(rows.indptr) - 1 if keep_scores else 0, self.current.shape[1]))
-        learn_rows(
-            *rows,
-            labels.indptr,
-            labels.indices,
-            self.current,
-            self.lags,
-            self.squares,
-            self.histograms,
-            self.n_seen,
-            rule,
-            C,
-            *self._treatment(),
-            scores,
-        )
-        return scores
 
-    def score(self, rows: Rows, threshold: float) -> np.ndarray:
-        """Scores, as z-scores if the layout says so, less ``threshold``."""
-        out = np.empty((len(rows.indptr) - 1, self.current.shape[1]))
-        score_rows(
-            *rows, self.current, self.lags, self._triangle(), *self._treatment(), threshold, out
-        )
-        return out
+    @abstractmethod
+    def score(self, rows: Rows) -> np.ndarray:
+        """The linear scores."""
+
+    @abstractmethod
+    def coefficients(self) -> np.ndarray:
+        """The weights that predict, as a dense (features, labels) array."""
+
+    @abstractmethod
+    def intercepts(self) -> np.ndarray: ...
+
+    def cut(self, scores: np.ndarray, threshold: float) -> np.ndarray:
+        """``scores``, as z-scores if the layout says so, less ``threshold``; in place."""
+        if self.layout.threshold == "zscore":
+            standardise_rows(scores)
+        scores -= threshold
+        return scores
 
     def best_threshold(self) -> float:
         return best_threshold(self.histograms, CENTRES)
 
-    def used(self, features: slice) -> np.ndarray:
-        """The weights that predict. The last feature is the constant."""
-        if not self.layout.average:
-            return self.current[features]
-        mean = self.lags[features] / -self._triangle()
-        mean += self.current[features]
-        return mean
+    def _dense(self) -> np.ndarray:
+        require_memory(
+            self.n_features * self.n_labels * np.dtype(self.layout.dtype).itemsize,
+            f"A dense coef_ of {self.n_labels:,} labels by {self.n_features:,} features",
+            "Use decision_function, which does not need it.",
+        )
+        return np.zeros((self.n_features, self.n_labels), self.layout.dtype)
 
     def _triangle(self) -> float:
         n_seen = int(self.n_seen[0])
         return max(1.0, n_seen * (n_seen + 1) / 2)
 
-    def _treatment(self) -> tuple[bool, float, bool]:
+    def _treatment(self) -> tuple[bool, float]:
+        return self.layout.normalize, CONSTANT_FEATURE * self.layout.fit_intercept
+
+
+class Weights(Store):
+    """Every label's weight for each feature that has been met."""
+
+    def __init__(self, n_features: int, layout: Layout) -> None:
+        super().__init__(n_features, layout)
+        require_memory(4 * n_features, f"Indexing {n_features:,} features", "Use fewer features.")
+        self.slots, self.n_slots = np.zeros(n_features, np.uint32), CONSTANT_SLOT + 1
+        self.current, self.lags, self.squares = self._allocate(self.n_slots, 0)
+
+    def reserve(self, X: Any, Y: Any) -> None:
+        if self.n_features * Y.shape[1] <= _SMALL:
+            met = np.arange(self.n_features)
+        else:
+            met = np.flatnonzero(X.any(axis=0)) if isinstance(X, np.ndarray) else X.indices
+        self._make_room(met, Y.shape[1])
+
+    def learn(
+        self, rows: Rows, labels: Rows, rule: int, C: float, keep_scores: bool = False
+    ) -> np.ndarray:
+        scores = np.empty((len(rows.indptr) - 1 if keep_scores else 0, self.n_labels))
+        arrays = tuple(rows), (labels.indptr, labels.indices.copy()), self._state()
+        zscore = self.layout.threshold == "zscore"
+        learn_rows(*arrays, self._scratch(rows), rule, C, *self._treatment(), zscore, scores)
+        return scores
+
+    def score(self, rows: Rows) -> np.ndarray:
+        out = np.empty((len(rows.indptr) - 1, self.n_labels))
+        arrays = tuple(rows), self._state(), self._scratch(rows)
+        score_rows(*arrays, self._triangle(), *self._treatment(), out)
+        return out
+
+    def coefficients(self) -> np.ndarray:
+        dense, met = self._dense(), np.flatnonzero(self.slots)
+        dense[met] = self._used(self.slots[met])
+        return dense
+
+    def intercepts(self) -> np.ndarray:
+        return CONSTANT_FEATURE * self._used(CONSTANT_SLOT)
+
+    def assign(self, coefficients: np.ndarray) -> None:
+        """Go on from these (features, labels) weights."""
+        self._make_room(np.flatnonzero(coefficients.any(axis=1)), self.n_labels)
+        met = np.flatnonzero(self.slots)
+        self.current[self.slots[met], : self.n_labels] = coefficients[met]
+        self.lags[CONSTANT_SLOT + 1 :] = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The weights of the features met, and last the constant's."""
+        met = np.flatnonzero(self.slots)
+        kept = np.append(self.slots[met], CONSTANT_SLOT)
+        state = {name: vars(self)[name] for name in ("layout", "histograms", "n_seen")}
+        for name in ("current", "lags", "squares"):
+            array = vars(self)[name][:, : self.n_labels]
+            state[name] = array[kept] if len(array) else array
+        return state | {"features": met, "n_features": self.n_features}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A state that lists no features holds them all.
+        n_rows, n_labels = state["current"].shape
+        met = state.get("features", np.arange(n_rows - 1))
+        Weights.__init__(self, state.get("n_features", n_rows - 1), state["layout"])
+        self._make_room(met, n_labels)
+        kept = np.append(self.slots[met], CONSTANT_SLOT)
+        for name in ("current", "lags", "squares"):
+            if len(state[name]):
+                vars(self)[name][kept, :n_labels] = state[name]
+        self.histograms, self.n_seen = np.array(state["histograms"]), np.array(state["n_seen"])
+
+    def _make_room(self, features: np.ndarray, n_labels: int) -> None:
+        new = features[self.slots[features] == 0]
+        if len(new) > self.n_features // 8:  # quicker than sorting them
+            new = np.flatnonzero(np.bincount(new))
+        elif len(new):
+            new = np.unique(new)
+        n_slots, (height, width) = self.n_slots + len(new), self.current.shape
+        if n_slots > height or n_labels > width:
+            if n_slots > height:
+                height = min(max(n_slots, int(_GROWTH * height)), self.n_features + 2)
+            if n_labels > width:
+                width = -(-max(n_labels, int(_GROWTH * width)) // LANES) * LANES
+            grown = self._allocate(height, width)
+            for array, old in zip(grown, (self.current, self.lags, self.squares), strict=True):
+                array[: self.n_slots, : self.n_labels] = old[: self.n_slots, : self.n_labels]
+            self.current, self.lags, self.squares = grown
+        first, self.n_slots, self.n_labels = self.n_slots, n_slots, n_labels
+        self.slots[new] = np.arange(first, n_slots)
+
+    def _allocate(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         layout = self.layout
-        return (
-            layout.normalize,
-            CONSTANT_FEATURE * layout.fit_intercept,
-            layout.threshold == "zscore",
+        cell_bytes = (1 + layout.average) * np.dtype(layout.dtype).itemsize + 4 * layout.per_weight
+        require_memory(
+            height * width * cell_bytes,
+            f"A model of {height - 2:,} features in use by {width:,} labels",
+            "Use storage='pairs'" + (", or dtype='float32'." if layout.dtype == "float64" else "."),
         )
+        return (
+            _aligned_zeros(height, width, layout.dtype),
+            _aligned_zeros(height * layout.average, width, layout.dtype),
+            _aligned_zeros(height * layout.per_weight, width, "float32"),
+        )
+
+    def _used(self, slots: Any) -> np.ndarray:
+        weights = self.current[slots, : self.n_labels]
+        if not self.layout.average:
+            return weights
+        return weights - self.lags[slots, : self.n_labels] / self._triangle()
+
+    def _state(self) -> tuple[np.ndarray, ...]:
+        return self.slots, self.current, self.lags, self.squares, self.histograms, self.n_seen
+
+    def _scratch(self, rows: Rows) -> tuple[np.ndarray, ...]:
+        longest, n_labels = min(len(rows.indices), self.n_features) + 1, self.n_labels
+        return (
+            np.empty(longest, np.uint64),  # unsigned positions spare the test for negative ones
+            np.empty(longest, self.layout.dtype),
+            np.zeros((2, -(-n_labels // LANES) * LANES), self.layout.dtype),
+            np.empty((3, n_labels)),
+            np.empty((3, n_labels + 1)),
+            np.empty((5, n_labels + 1), np.int64),
+        )
+
+
+def _aligned_zeros(height: int, width: int, dtype: str) -> np.ndarray:
+    """Starting on a cache line, so that no vector of weights straddles two."""
+    cells = np.zeros(height * width + 16, dtype)
+    first = -cells.ctypes.data % 64 // cells.itemsize
+    return cells[first : first + height * width].reshape(height, width)

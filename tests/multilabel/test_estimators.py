@@ -26,6 +26,7 @@ from skordinal.multilabel._threshold import CENTRES
 
 ESTIMATORS = [getattr(multilabel, name)() for name in multilabel.__all__]
 ESTIMATORS += [MLRPAClassifier(**RECOMMENDED), MLRPAClassifier(step="exact", average=True)]
+ESTIMATORS += [MLRPAClassifier(**RECOMMENDED, storage="pairs"), MLRPAClassifier(remember=20)]
 ONLINE = [estimator for estimator in ESTIMATORS if hasattr(estimator, "partial_fit")]
 
 
@@ -242,10 +243,11 @@ def test_bad_input_leaves_the_model_as_it_was(stream, spoil, message, refit_too)
 
 
 def test_weights_too_large_for_memory_are_refused(stream):
+    X = sparse.csr_array(np.ones((2, 10**6), np.int8))
     model = MLRPAClassifier().fit(*stream)
     before = model.decision_function(stream[0])
-    with pytest.raises(MemoryError, match=r"1,000,000,000 features by 5,000 labels.*float32"):
-        model.fit(sparse.csr_array((2, 10**9)), sparse.csr_array((2, 5000)))
+    with pytest.raises(MemoryError, match=r"1,000,000 features in use by 500,000 labels.*pairs"):
+        model.fit(X, sparse.csr_array((2, 500_000)))
     assert_array_equal(model.decision_function(stream[0]), before)
 
 
@@ -258,6 +260,8 @@ def test_weights_too_large_for_memory_are_refused(stream):
         {"average": "no"},
         {"n_passes": 0},
         {"dtype": int},
+        {"storage": "sparse"},
+        {"remember": -1},
     ],
     ids=str,
 )
