@@ -18,6 +18,7 @@ __all__ = [
     "parse_grades",
     "read_ranks",
     "read_table",
+    "read_tags",
     "with_results",
     "write_table",
 ]

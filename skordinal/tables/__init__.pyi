@@ -22,5 +22,7 @@ from ._spelling import quoted as quoted
 from ._spelling import words_of as words_of
 from ._table import Table as Table
 from ._table import find_column as find_column
+from ._tags import TagColumns as TagColumns
+from ._tags import read_tags as read_tags
 from ._write import check_output as check_output
 from ._write import write_table as write_table

@@ -19,7 +19,7 @@ RESULT_COLUMNS = (
     "lowest_grade",
     "highest_grade",
 )
-_OF_TAGS = re.compile(r"predicted_tags|tag_next|top_tag_[0-9]+|tag_probability_.+")
+_OF_TAGS = re.compile(r"predicted_tags|tag_next|tagged_by|top_tag_[0-9]+|tag_probability_.+")
 # People's own columns have such names too, so these count only after "predicted_grade".
 _FAMILIES = ("probability_", "judge_model", "predicted_grade_", "predicted_probability_")
 

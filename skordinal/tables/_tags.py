@@ -1,0 +1,255 @@
+"""Where a table holds its tags, and how they are written."""
+
+import functools
+import json
+import re
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ._results import result_columns
+from ._spelling import GAPS, folded, listed, quoted
+from ._table import Table
+from ._tag_cells import listed_tags
+
+_HEADINGS = ("tags", "tag", "labels", "label", "categories", "topics", "keywords")
+_SEPARATORS = (";", "|", ",")
+#: Signs that names hold too, as in C# and AC/DC.
+_RARE_SEPARATORS = ("#", "/", "\t", "+", "&", "^", "~", ":", "·", "•", "、", "，", "；")
+_SPELT_OUT = {"space": " ", "tab": "\t"}
+_MARKS = dict.fromkeys(["1", "1.0", "true", "yes", "y", "x", "✓"], True) | dict.fromkeys(
+    ["0", "0.0", "false", "no", "n"], False
+)
+
+RowTags = list[str] | None
+
+
+@dataclass(frozen=True)
+class TagColumns:
+    """Columns whose cells name tags or, if there are ``names``, that mark one tag each."""
+
+    columns: list[str]
+    names: list[str] | None = None
+    #: None until some cell has shown it.
+    separator: str | None = None
+
+    @classmethod
+    def find(
+        cls, table: Table, columns: str | Sequence[str] | None = None, separator: str | None = None
+    ) -> Self:
+        if separator == "":
+            raise ValueError("`tag_separator=` cannot be empty.")
+        asked = [columns] if isinstance(columns, str) else columns
+        found = _asked(table, asked) if asked else _usual(table)
+        if results := result_columns(found):
+            raise ValueError(
+                f"The column {quoted(results[0])} is replaced by results on every run. Keep your "
+                "own tags in a column with another name."
+            )
+        has_marks = len(set(found.values())) > 1 and all(_marks(table, name) for name in found)
+        names = list(found.values()) if has_marks else None
+        return cls(list(found), names, separator and _SPELT_OUT.get(separator, separator))
+
+    def in_table(self, table: Table) -> Self | None:
+        """The same layout in another table, or None if that has no tags."""
+        try:
+            if self.names is not None:
+                return replace(self, columns=list(map(table.column, self.columns)))
+            stems = {_stem(table.headings.get(name, name)) for name in self.columns}
+            own = [name for name in table.cells if _stem(table.headings.get(name, name)) in stems]
+            found = own if len(self.columns) > 1 else _asked(table, self.columns)
+        except ValueError:
+            return None
+        return replace(self, columns=list(found)) if found else None
+
+    def settled(self, table: Table, known: Collection[str] = ()) -> Self:
+        """With the separator that these rows show. The ``known`` tags are never divided."""
+        if self.separator is not None or self.names is not None:
+            return self
+        whole, cells = set(map(folded, known)), {}
+        has_lists = len(self.columns) > 1 or any(" " in tag for tag in whole)
+        for column in self.columns:
+            for line, cell in zip(table.lines, table.cells[column].tolist(), strict=True):
+                cells.setdefault(cell.strip(), line)
+        for cell, line in list(cells.items()):
+            if folded(cell) in GAPS or folded(cell) in whole:
+                del cells[cell]
+            elif "\n" in cell or _listed(cell, line, table) is not None:
+                has_lists = True
+                if _listed(cell, line, table) is not None:
+                    del cells[cell]
+        seen = {
+            sign: min(lines)
+            for sign in _SEPARATORS
+            if (lines := [line for cell, line in cells.items() if sign in cell])
+        }
+        if len(seen) > 1:
+            places = " and ".join(f"'{sign}' (line {line})" for sign, line in seen.items())
+            raise ValueError(
+                f"The tags in {table.name} hold {places}. Say with `tag_separator=` which divides "
+                "them."
+            )
+        sign = next(iter(seen), None) or _rare_separator(cells, whole)
+        if sign is None and not has_lists and any(" " in cell for cell in cells):
+            sign = " "
+        return replace(self, separator=sign)
+
+    def read(self, table: Table) -> list[RowTags]:
+        """Each row's tags as typed, or None where its cells are blank."""
+        split = functools.cache(self._split)
+        columns = [table.cells[name].tolist() for name in self.columns]
+        rows: list[RowTags] = []
+        for line, *cells in zip(table.lines, *columns, strict=True):
+            parts = []
+            for at, cell in enumerate(cells):
+                try:
+                    parts.append(split(cell, at))
+                except ValueError as reason:
+                    raise _unreadable(cell, line, table, reason) from None
+            tags = {key: tag for part in parts for key, tag in (part or {}).items()}
+            rows.append(None if all(part is None for part in parts) else list(tags.values()))
+        return rows
+
+    def written(self, tags: Sequence[str]) -> str:
+        """One cell that reads back as these tags."""
+        sign = self.separator or ";"
+        cell = sign.join(tags)
+        is_divided = any(other in tag for tag in tags for other in (sign, *_SEPARATORS, "\n"))
+        looks_exported = cell.startswith(("[", "{", "(", "c(", "<"))
+        if is_divided or looks_exported or (tags and folded(cell) in GAPS):
+            return json.dumps(list(tags), ensure_ascii=False)
+        return cell
+
+    def describe(self) -> str:
+        columns = listed(map(quoted, self.columns), 5)
+        if self.names is not None:
+            return f"a tag in each of {columns}"
+        return f"tags of {columns}" + (f" divided at {self.separator!r}" if self.separator else "")
+
+    def _split(self, cell: str, column: int) -> dict[str, str] | None:
+        if (key := folded(cell)) in GAPS:
+            return None
+        if self.names is not None:
+            if key not in _MARKS:
+                raise ValueError(f"the column {quoted(self.columns[column])} holds 1 and 0")
+            return {folded(self.names[column]): self.names[column]} if _MARKS[key] else {}
+        if (parts := listed_tags(cell)) is None:
+            # The apostrophe that guards a spreadsheet's cell is no part of a tag.
+            parts = cell[cell.startswith("'") and not key.startswith("'") :].splitlines()
+            if self.separator:
+                parts = [part for line in parts for part in line.split(self.separator)]
+        return {key: part.strip() for part in parts if (key := folded(part))}
+
+
+def read_tags(
+    table: Table, tags: str | Sequence[str] | None = None, *, tag_separator: str | None = None
+) -> list[RowTags]:
+    """Return each row's tags, as :class:`~skordinal.TableTagger` takes them.
+
+    Parameters
+    ----------
+    table : Table
+    tags : str or list of str, optional
+        The column of tags, with any others of the same heading; or columns that mark one tag each
+        with 1 and 0, for which ``"topic_*"`` also serves. By default, one headed "tags", "labels"
+        or the like, or else every column of 1 and 0.
+    tag_separator : str, optional
+        What divides the tags in a cell. By default, the sign that the cells show.
+
+    Returns
+    -------
+    list of (list of str or None)
+        None for a blank cell, and an empty list for ``[]``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> cells = pd.DataFrame({"tags": ["sport; law", '{"choices": ["art"]}', "[]", ""]})
+    >>> read_tags(Table.from_frame(cells))
+    [['sport', 'law'], ['art'], [], None]
+    """
+    return TagColumns.find(table, tags, tag_separator).settled(table).read(table)
+
+
+def _asked(table: Table, asked: Iterable[str]) -> dict[str, str]:
+    """The columns that the user names, each with its heading less the part that was spelt out."""
+    found: dict[str, str] = {}
+    headings = {name: table.headings.get(name, name).strip() for name in table.cells}
+    for text in asked:
+        is_one = folded(text) in map(folded, table.cells) or not text.strip(", ")
+        for name in [text] if is_one else filter(str.strip, text.split(",")):
+            start = name.strip().removesuffix("*")
+            if name.endswith("*") and (
+                matches := [one for one in headings if one.lower().startswith(start.lower())]
+            ):
+                found |= {one: headings[one][len(start) :] or headings[one] for one in matches}
+            else:
+                heading = headings[table.column(name)]
+                found |= {one: heading for one in headings if heading and headings[one] == heading}
+                found[table.column(name)] = heading
+    return found
+
+
+def _usual(table: Table) -> dict[str, str]:
+    headings = {name: table.headings.get(name, name).strip() for name in table.cells}
+    for usual in _HEADINGS:
+        if found := {name: headings[name] for name in headings if _stem(headings[name]) == usual}:
+            return found
+    marked = {
+        name: headings[name]
+        for name in table.cells.columns.difference(result_columns(table.cells), sort=False)
+        if _marks(table, name) and table.cells[name].str.strip().any()
+    }
+    if len(marked) < 2:
+        raise ValueError(
+            "Say with `tags=` which column holds the tags. "
+            f"The columns of {table.name} are {listed(map(quoted, table.cells))}."
+        )
+    return marked
+
+
+def _stem(heading: str) -> str:
+    """Without the number of "Tag 2", "tag_2" or pandas' "Labels.1"."""
+    return re.sub(r"[ _.(]*[0-9]+\)?$", "", folded(heading))
+
+
+def _marks(table: Table, column: str) -> bool:
+    """Whether a column holds yes and no, but for a few slips."""
+    counts = table.cells[column].value_counts()
+    known = [key in _MARKS or key in GAPS for key in map(folded, counts.index[:20])]
+    return counts[:20][known].sum() >= 0.95 * len(table)
+
+
+def _listed(cell: str, line: int, table: Table) -> list[str] | None:
+    try:
+        return listed_tags(cell)
+    except ValueError as reason:
+        raise _unreadable(cell, line, table, reason) from None
+
+
+def _unreadable(cell: str, line: int, table: Table, reason: ValueError) -> ValueError:
+    return ValueError(
+        f"The tags {quoted(cell)} in row {line} of {table.name} cannot be read: {reason}. "
+        "Correct that cell."
+    )
+
+
+def _rare_separator(cells: Collection[str], known: set[str]) -> str | None:
+    """A sign is the separator if what it divides are mostly tags that also stand alone."""
+    for sign in _RARE_SEPARATORS:
+        split = {cell: set(map(folded, cell.split(sign))) - {""} for cell in cells}
+        alone = known.union(*(parts for parts in split.values() if len(parts) == 1))
+        joined = {cell: parts for cell, parts in split.items() if len(parts) > 1}
+        if sign == "#":  # "#a #b" is divided at its spaces
+            joined = {cell: parts for cell, parts in joined.items() if " #" not in cell}
+        n_sure = sum(parts <= alone for parts in joined.values())
+        if 2 * n_sure > len(joined):
+            return sign
+        if n_sure or 2 * len(joined) > len(cells) > 2:
+            warnings.warn(
+                f"{quoted(next(iter(joined)))} is not divided at {sign!r}. If it should be, give "
+                "that sign as `tag_separator=`.",
+                stacklevel=2,
+            )
+    return None
