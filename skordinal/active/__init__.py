@@ -28,6 +28,8 @@ __all__ = [
     "Question",
     "RandomSampling",
     "Strategy",
+    "StreamSampler",
+    "TagSampling",
     "TargetError",
     "check_strategy",
 ]

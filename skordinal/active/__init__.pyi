@@ -40,3 +40,6 @@ from .strategies._random import RandomSampling as RandomSampling
 from .strategies._uncertainty import EntropySampling as EntropySampling
 from .strategies._uncertainty import LeastConfidenceSampling as LeastConfidenceSampling
 from .strategies._uncertainty import MarginSampling as MarginSampling
+from .tags._choose import choose_rows as choose_rows
+from .tags._strategy import TagSampling as TagSampling
+from .tags._stream import StreamSampler as StreamSampler

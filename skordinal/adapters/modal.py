@@ -2,7 +2,7 @@
 
 from .. import active
 from ._modal_learner import ActiveLearner
-from ._modal_multilabel import threshold_sampling
+from ._modal_multilabel import tag_sampling, threshold_sampling
 from ._modal_sampling import Sampler, sampling_function
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "mcpal_sampling",
     "mcsvma_sampling",
     "random_sampling",
+    "tag_sampling",
     "threshold_sampling",
 ]
 

@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.datasets import make_multilabel_classification
+from sklearn.ensemble import RandomForestClassifier
 
 from skordinal import MLRPAClassifier
-from skordinal.adapters.modal import ActiveLearner, threshold_sampling
+from skordinal.adapters.modal import ActiveLearner, tag_sampling, threshold_sampling
 
 X, Y = make_multilabel_classification(50, random_state=0)
 
@@ -27,6 +28,25 @@ def test_a_loop_from_cold_asks_nearest_the_threshold_and_equals_one_fit(form):
         taught += pool[positions].tolist()
     assert len(set(taught)) == 10
     assert_array_equal(learner.estimator.coef_, MLRPAClassifier().fit(X[taught], Y[taught]).coef_)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "form"),
+    [
+        (MLRPAClassifier(), sparse.csr_matrix),
+        (MLRPAClassifier(), pd.DataFrame),
+        (RandomForestClassifier(3, random_state=0), np.asarray),
+    ],
+)
+def test_tag_sampling_spreads_its_questions_over_the_kinds_of_row(estimator, form):
+    kinds = np.arange(40) % 4
+    rows, tags = np.eye(4)[kinds] + X[:40, :4] / 100, np.eye(4, dtype=int)[kinds]
+    learner, pool = ActiveLearner(estimator, tag_sampling), np.arange(40)
+    for n in (1, 2):
+        positions, asked = learner.query(form(rows[pool]), n_instances=n, random_share=0)
+        learner.teach(asked, tags[pool[positions]])
+        pool = np.delete(pool, positions)
+    assert len(set(np.delete(kinds, pool))) == 3
 
 
 def test_the_stock_learner_can_query_copies_of_a_row():

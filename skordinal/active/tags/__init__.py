@@ -1,0 +1,1 @@
+"""Which rows to tag, from a pool or from a stream."""

@@ -1,0 +1,38 @@
+"""Drive a strategy on rows of which only the features and the tags' probabilities are at hand."""
+
+import numpy as np
+
+from ..._core import Answers, GradeScale
+from .._pool import Pool
+from .._queue import Queue
+from ..strategies._base import Selection, Strategy
+
+
+class _Lookup:
+    """A model whose work is done. Rows with the same features have the same probabilities."""
+
+    def __init__(self, X: np.ndarray, chances: np.ndarray) -> None:
+        self._rows, self._chances = {row.tobytes(): at for at, row in enumerate(X)}, chances
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self._chances[[self._rows[row.tobytes()] for row in X]]
+
+
+def choose_rows(
+    strategy: Strategy,
+    X: np.ndarray,
+    chances: np.ndarray,
+    n_tagged: int,
+    n: int,
+    rng: np.random.Generator,
+) -> Selection:
+    """Pick ``n`` of the rows after the first ``n_tagged``, and number them from there.
+
+    The pool's answers say only which rows are tagged.
+    """
+    strategy.check_parameters(2)
+    answers = Answers.of(np.arange(n_tagged), np.ones(n_tagged, int))
+    queue = Queue(np.arange(len(X), dtype=np.uint64), int(rng.integers(2**32)))
+    pool = Pool(X, answers, GradeScale([0, 1]), np.arange(n_tagged, len(X)), queue=queue)
+    chosen = strategy.select(pool, _Lookup(X, chances), n, rng)
+    return chosen._replace(rows=chosen.rows - n_tagged)
