@@ -1,6 +1,7 @@
 from .active import OrdinalLearner as OrdinalLearner
 from .jobs import Job as Job
 from .models import TableGrader as TableGrader
+from .models import TableTagger as TableTagger
 from .multilabel import MLRPAClassifier as MLRPAClassifier
 from .ordinal import GPORClassifier as GPORClassifier
 from .ordinal import KELMORClassifier as KELMORClassifier

@@ -13,12 +13,14 @@ def add_probabilities_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check_model_output(path: Path, others: Iterable[str | Path | None], overwrite: bool) -> None:
+def check_model_output(
+    path: Path, others: Iterable[str | Path | None], overwrite: bool, flag: str = "--model"
+) -> None:
     """Refuse, before any work is done, a --model that cannot be written or is another file."""
     from ..models import model_kind
 
     if any(other and Path(other).resolve() == path.resolve() for other in others):
-        raise ValueError(f"{path} is another of this command's files. Give --model its own.")
+        raise ValueError(f"{path} is another of this command's files. Give {flag} its own.")
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"Cannot write {path}: name a file in a folder that exists.")
     if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
@@ -28,8 +30,8 @@ def check_model_output(path: Path, others: Iterable[str | Path | None], overwrit
             model_kind(path)
         except ValueError:
             raise ValueError(
-                f"{path} exists and is not a model that can be read. Give --model another name, "
-                "or add --overwrite."
+                f"{path} exists and is not a model that can be read. Give {flag} another name"
+                f"{', or add --overwrite' * (flag == '--model')}."
             ) from None
 
 

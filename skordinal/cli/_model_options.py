@@ -73,6 +73,13 @@ def grader_parameters(arguments: argparse.Namespace, table: "Table", path: Path)
     return model_parameters(settings, cache=_cache_file(), folder=Path(path).parent)
 
 
+def text_model_parameter(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return --text-model as the parameter of a tagger."""
+    from ..features import model_parameters
+
+    return model_parameters({"text_model": arguments.text_model}, cache=_cache_file())
+
+
 def prepare_saved(arguments: argparse.Namespace, featuriser: "Featuriser", path: Path) -> None:
     """Make a featuriser that was read from a file ready for the table at ``path``."""
     from ..features import reconnect
@@ -94,7 +101,9 @@ def print_models(featuriser: "Featuriser") -> None:
             work = f"{sum(each.n_embedded_ for each in (model, *others)):,} embedded now"
         title = parameter.replace("_", " ").capitalize()
         print(printable(f"{title}: {model.name_}{revision * bool(model.revision_)} ({work})."))
-    prose = {block.column for block in featuriser.blocks_ if block.kind == "surface"}
+    prose = {name for name, kind in featuriser.kinds_.items() if kind == "text"}
+    if hasattr(featuriser, "blocks_"):
+        prose &= {block.column for block in featuriser.blocks_ if block.kind == "surface"}
     if "text_model" not in used and prose and 2 * len(prose) >= len(featuriser.kinds_):
         print(
             "Text is learnt by its spelling only. --text-model all-MiniLM-L6-v2 would download a "

@@ -6,4 +6,3 @@ from ._ordinal import fetch_ordinal as fetch_ordinal
 from ._ordinal import list_ordinal as list_ordinal
 from ._ordinal import load_balance_scale as load_balance_scale
 from ._ordinal import load_diabetes_grades as load_diabetes_grades
-from ._tagged_text import TaggedText as TaggedText

@@ -45,9 +45,9 @@ SURFACE = (
 )
 
 
-def hashed_words(texts: Iterable[str], n_features: int) -> sparse.csr_matrix:
-    """Which words each text holds, hashed. It needs no fitting, and so suits a stream."""
-    return _hashed(texts, n_features, preprocessor=folded, token_pattern=_WORD, binary=True)
+def hashed_words(texts: Iterable[str], n_features: int, binary: bool = True) -> sparse.csr_matrix:
+    """Which words each text holds, or how often, hashed. It needs no fitting."""
+    return _hashed(texts, n_features, preprocessor=folded, token_pattern=_WORD, binary=binary)
 
 
 def _hashed(texts: Iterable[str], n_features: int, **options: Any) -> sparse.csr_matrix:

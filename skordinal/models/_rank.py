@@ -1,95 +1,107 @@
-"""Learn tags from a stream of chunks, and rank them for test rows, keeping only running sums."""
+"""MLRPA alone, in a named setting: on ready matrices, or on the words of a table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils import gen_batches
 
-from ..metrics import METRICS, evaluate_stream, metrics_by_row
-from ..multilabel import RECOMMENDED, MLRPAClassifier, top_labels
-from ..tables import write_table
+from ..features import hashed_words, select_columns
+from ..metrics import evaluate_stream
+from ..multilabel import RECOMMENDED, MLRPAClassifier
 from ._rank_sources import Source
+from .tagger._encoder import texts_among
+from .tagger._files import Tagging
+from .tagger._names import Names
+from .tagger._quality import Quality
 
 _MAX_SCORES = 2**21
 # Past this share of rows with no tag, z-scores mislead: they always put some tag on top.
 _MANY_UNTAGGED = 0.2
 _FEW_TAGS = 3
+_MANY_TAGS = 1000
+_REMEMBERED = 50_000
 
 
-@dataclass
-class Tally:
-    """Running sums from which the metrics follow."""
-
-    n_rows: int = 0
-    n_ranked: int = 0
-    sums: np.ndarray = field(default_factory=lambda: np.zeros(len(METRICS)))
-    n_hits: int = 0
-    n_predicted_or_true: int = 0
-    n_new_tags: int = 0
-
-    def add(self, by_row: np.ndarray) -> None:
-        self.n_ranked += int((~np.isnan(by_row[:, 0])).sum())
-        self.sums += np.nansum(by_row, axis=0)
-
-    def metrics(self) -> dict[str, float]:
-        if not self.n_ranked:
-            return {}
-        means = dict(zip(METRICS, self.sums / self.n_ranked, strict=True))
-        if self.n_predicted_or_true:
-            means["micro_f1"] = 2 * self.n_hits / self.n_predicted_or_true
-        return means
-
-
-def learn(source: Source, *, setting: str, seed: int) -> tuple[MLRPAClassifier, Tally]:
+def learn_matrices(source: Source, setting: str, seed: int) -> tuple[MLRPAClassifier, Quality]:
     """One pass. With no test rows, it is in file order and each row is scored first."""
-    raw = source.untagged_share > _MANY_UNTAGGED or len(source.tags) <= _FEW_TAGS
+    X, Y = source.train
+    model, quality = _model(setting, Y), Quality()
+    if setting == "recommended" and source.test is not None:
+        model.set_params(remember=_REMEMBERED)
+    _learn(model, X, Y, None if source.test is None else np.random.default_rng(seed), quality)
+    return model, quality
+
+
+def rank_matrices(
+    model: MLRPAClassifier, source: Source, tagging: Tagging
+) -> Iterator[pd.DataFrame]:
+    """Each test row's number and its results."""
+    assert source.test is not None
+    (X, Y), tags = source.test, np.array(source.tags, dtype=object)
+    for rows in _blocks(len(Y), len(tags)):
+        scores = model.decision_function(X[rows])
+        tagging.quality.add(Y[rows], scores)
+        results = tagging.columns(scores, tags)
+        results.insert(0, "row", np.arange(rows.start, rows.stop) + 1)
+        yield results
+
+
+class WordRanker:
+    """Stands in for a tagger. Given a ``seed``, it shuffles each chunk; else it scores it first."""
+
+    def __init__(self, setting: str, texts: list[str], n_features: int, seed: int | None) -> None:
+        self._setting, self._texts, self._n_features = setting, texts, n_features
+        self._rng = None if seed is None else np.random.default_rng(seed)
+        self._names, self._quality = Names([], []), Quality()
+        self._model: MLRPAClassifier | None = None
+
+    def partial_fit(self, frame: pd.DataFrame, tags: list[Any], classes: Any = None) -> None:
+        self._texts = self._texts or texts_among(frame, is_alone=frame.shape[1] == 1)
+        if not self._texts:
+            raise ValueError("Say with `text=` which column holds the text.")
+        rows = [row for row in tags if row is not None]
+        self._names = self._names.plus(rows, classes or [])
+        self.classes_ = np.array(self._names.tags, object)
+        self.kinds_ = dict.fromkeys(self._texts, "text")
+        if rows and len(self.classes_) > 1:
+            X, Y = self._words(frame[[row is not None for row in tags]]), self._names.matrix(rows)
+            self._model = self._model or _model(self._setting, Y)
+            _learn(self._model, X, Y, self._rng, self._quality)
+
+    def iter_scores(self, frame: pd.DataFrame) -> Iterator[np.ndarray]:
+        assert self._model is not None
+        for rows in _blocks(len(frame), len(self.classes_)):
+            yield self._model.decision_function(self._words(frame[rows]))
+
+    def estimate_quality(self) -> Quality:
+        return self._quality
+
+    def _words(self, frame: pd.DataFrame) -> Any:
+        columns = select_columns(frame, self._texts).values()
+        return hashed_words(map(" ".join, zip(*columns, strict=True)), self._n_features)
+
+
+def _model(setting: str, Y: Any) -> MLRPAClassifier:
     model = MLRPAClassifier()
     if setting != "paper":
+        raw = np.mean(Y.sum(axis=1) == 0) > _MANY_UNTAGGED or Y.shape[1] <= _FEW_TAGS
         model.set_params(**RECOMMENDED, dtype="float32", threshold="raw" if raw else "zscore")
     if setting == "exact":
         model.set_params(step="exact", C=10)
-    tally, generator = Tally(), np.random.default_rng(seed)
-    for X, Y, *_ in source.train:
-        tally.n_rows += X.shape[0]
-        if source.test is None:
-            tally.add(evaluate_stream(model, X, Y).to_numpy())
-        else:  # files are often sorted by topic, and the last topic would be favoured
-            rows = generator.permutation(X.shape[0])
-            model.partial_fit(X[rows], Y[rows])
-    return model, tally
+    return model.set_params(storage="pairs" if Y.shape[1] > _MANY_TAGS else "features")
 
 
-def rank(model: MLRPAClassifier, source: Source, out: Path, k: int) -> Tally:
-    """Write each test row with its ``k`` best tags and its predicted tags, and score them."""
-    tally = Tally()
-    write_table(out, _ranked(model, source, k, tally))
-    return tally
+def _learn(
+    model: MLRPAClassifier, X: Any, Y: Any, rng: np.random.Generator | None, quality: Quality
+) -> None:
+    if rng is None:
+        quality.add_ranks(evaluate_stream(model, X, Y).to_numpy())
+    else:  # files are often sorted by topic, and the last topic would be favoured
+        rows = rng.permutation(X.shape[0])
+        model.partial_fit(X[rows], Y[rows])
 
 
-def _ranked(model: MLRPAClassifier, source: Source, k: int, tally: Tally) -> Iterator[pd.DataFrame]:
-    tags = np.array(source.tags, dtype=object)
-    for X, Y, shown, n_new_tags in source.test or ():
-        assert shown is not None
-        tally.n_rows += len(shown)
-        tally.n_new_tags += n_new_tags
-        for rows in gen_batches(len(shown), max(1, _MAX_SCORES // len(tags))):
-            scores = model.decision_function(X[rows])
-            predicted = scores > 0
-            if Y is not None:
-                truth = sparse.csr_array(Y[rows])
-                tally.add(metrics_by_row(truth, scores))
-                tally.n_hits += int(predicted[truth.nonzero()].sum())
-                tally.n_predicted_or_true += int(predicted.sum()) + truth.nnz
-            counts = predicted.sum(axis=1)
-            best = tags[top_labels(scores, max(k, counts.max()))]
-            added = {f"top_tag_{place + 1}": best[:, place] for place in range(min(k, len(tags)))}
-            joined = [
-                source.separator.join(row[:count]) for row, count in zip(best, counts, strict=True)
-            ]
-            # The results of an earlier run are replaced.
-            stale = shown.columns.str.fullmatch(r"top_tag_\d+|predicted_tags")
-            yield shown.iloc[rows, ~stale].assign(**added, predicted_tags=joined)
+def _blocks(n_rows: int, n_tags: int) -> Iterator[slice]:
+    return gen_batches(n_rows, max(1, _MAX_SCORES // n_tags))

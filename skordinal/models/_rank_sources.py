@@ -1,39 +1,22 @@
-"""The three kinds of input to ``skordinal rank``, as streams of training and test chunks."""
+"""Benchmarks and ARFF files, as matrices ready to rank."""
 
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Bunch, gen_batches
+from sklearn.utils import Bunch
 
-from ..datasets import TaggedText, fetch_multilabel, is_arff, list_multilabel, read_arff
-from ..tables import listed, quoted
-
-_TEST_CHUNK_ROWS = 5_000
-# Words are hashed into as many features as keep the weights within this count, within limits.
-_MAX_WEIGHTS = 2**26
-_HASH_BITS = range(12, 19)
-
-
-class Chunk(NamedTuple):
-    X: Any
-    Y: Any  # None for rows without tags
-    shown: pd.DataFrame | None = None  # what the output repeats of each row
-    n_new_tags: int = 0
+from ..datasets import fetch_multilabel, is_arff, list_multilabel, read_arff
 
 
 class Source(NamedTuple):
     tags: list[str]
-    train: Iterable[Chunk]
-    test: Iterable[Chunk] | None
-    untagged_share: float
+    train: tuple[Any, np.ndarray]
+    test: tuple[Any, np.ndarray] | None
     description: str
-    separator: str = ";"
 
 
 def is_benchmark(train: str) -> bool:
@@ -60,36 +43,6 @@ def from_arff(train: Path, test: Path | None, labels: Any, scale: bool) -> Sourc
     return _from_matrices(data, _read_test(test, data), scale, description)
 
 
-def from_table(train: Path, test: Path | None, n_features: int | None, **options: Any) -> Source:
-    """Tables of text and tags, which are read in chunks."""
-    if test is not None and is_arff(test):
-        raise ValueError(f"{train.name} is a table of text, so the test file must be one too.")
-    with warnings.catch_warnings(action="ignore"):  # the second reading gives them again
-        text = TaggedText(train, **options)
-        if test is not None:  # a wrong file is reported before the training
-            text.features(next(text.tables(test)), 1)
-    fitting = [2**bits for bits in _HASH_BITS if 2**bits * len(text.tags) <= _MAX_WEIGHTS]
-    width = n_features or max(fitting, default=2 ** _HASH_BITS[0])
-
-    def chunks(path: Path) -> Iterable[Chunk]:
-        for table in text.tables(path):
-            Y, n_new_tags = text.labels(table)
-            yield Chunk(text.features(table, width), Y, table.cells, n_new_tags)
-
-    description = (
-        f"{train.name}: words of {listed(map(quoted, text.text_columns))} hashed into {width:,} "
-        f"features; tags of {quoted(text.tag_column)} divided at {text.separator!r}."
-    )
-    return Source(
-        text.tags,
-        chunks(train),
-        chunks(test) if test else None,
-        text.n_untagged / text.n_rows,
-        description,
-        text.separator or ";",
-    )
-
-
 def _read_test(test: Path | None, train: Bunch) -> Bunch | None:
     if test is not None and not is_arff(test):
         raise ValueError(f"The training rows are not text, so {test.name} must be an ARFF file.")
@@ -114,14 +67,5 @@ def _from_matrices(train: Bunch, test: Bunch | None, scale: bool, description: s
                 f"{missing.sum():,} missing values add nothing to the scores.", stacklevel=2
             )
             cells[missing] = 0
-    chunks = None
-    if test is not None:
-        numbers = pd.DataFrame({"row": np.arange(1, len(test.target) + 1)})
-        chunks = (
-            Chunk(matrices[1][rows], test.target[rows], numbers.iloc[rows])
-            for rows in gen_batches(len(numbers), _TEST_CHUNK_ROWS)
-        )
-    untagged = 1 - train.target.any(axis=1).mean()
-    return Source(
-        train.target_names, [Chunk(matrices[0], train.target)], chunks, untagged, description
-    )
+    rest = None if test is None else (matrices[1], test.target)
+    return Source(train.target_names, (matrices[0], train.target), rest, description)

@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from skordinal import MLRPAClassifier
-from skordinal.cli import main
-from skordinal.datasets import _tagged_text, fetch_multilabel
+from skordinal import MLRPAClassifier, TableTagger
+from skordinal.cli import _tagging, main
+from skordinal.datasets import fetch_multilabel
 from skordinal.metrics import ranking_metrics
 
 WORDS = {"sport": "goal", "food": "soup", "fine art": "canvas", "=law": "court", "music": "piano"}
@@ -75,10 +75,10 @@ def test_text_is_tagged_and_written_safely(rank):
 )
 def test_ways_of_writing_tags_and_chunk_sizes_give_one_result(rank, join, monkeypatch):
     expected = figures(rank("train.csv", train=posts(60)))
-    monkeypatch.setattr(_tagged_text, "_CHUNK_ROWS", 7)
+    monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 7)
     printed = rank("train.csv", train=posts(60, join).rename(columns={"tags": "Labels"}))
     assert "5 tags from 60 rows" in printed
-    assert figures(printed) == expected and len(expected) == 4
+    assert figures(printed) == expected and len(expected) == 5
 
 
 def test_words_match_in_any_case_unicode_form_and_without_spaces(rank):
@@ -97,17 +97,73 @@ def test_test_rows_may_have_new_tags_or_none(rank):
 
 
 def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
-    monkeypatch.setattr(_tagged_text, "_CHUNK_ROWS", 200)
+    monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 200)
     monkeypatch.setattr("skordinal.tables._read._STREAM_SAMPLE_BYTES", 10_000)
     monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 10_000)
+    for module in ("_evidence", "_encoder"):
+        monkeypatch.setattr(f"skordinal.models.tagger.{module}.KEPT_ROWS", 50)
     peaks = []
     for copies in (2, 2, 20):  # the first run imports and compiles
         pd.concat([posts(200)] * copies).to_csv("train.csv", index=False)
         tracemalloc.start(1) if peaks else None
-        rank("train.csv", "--test", "train.csv", "--n-features", 64)
+        rank("train.csv", "--test", "train.csv", "--text", "text")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_resuming_adds_a_day_s_rows_and_tags_and_equals_one_pass(rank, tmp_path):
+    days = posts(60).assign(size=np.arange(60) % 7)
+    days.loc[50:, ["text", "tags"]] = "a new film", "cinema"
+    rank("all.csv", "--save", "whole", all=days)
+    rank("first.csv", "--save", "daily", first=days[:30])
+    before = (tmp_path / "daily").read_bytes()
+    for wrong in (days[30:].replace("cinema", '["cinema'), days[30:].drop(columns="size")):
+        rank("second.csv", "--resume", "daily", second=wrong, status=2)
+        assert (tmp_path / "daily").read_bytes() == before
+    assert "30 more rows and 1 new tags" in rank(
+        "second.csv", "--resume", "daily", second=days[30:]
+    )
+    for name in ("whole", "daily"):
+        assert main(["predict", name, "all.csv", "--out", f"{name}.csv", "--probabilities"]) == 0
+    assert (tmp_path / "whole.csv").read_text() == (tmp_path / "daily.csv").read_text()
+    written, tagger = pd.read_csv("daily.csv"), TableTagger.load("daily")
+    assert set(written["predicted_tags"][50:]) == {"cinema"}
+    chances = tagger.predict_proba(days)[:, list(tagger.classes_).index("food")]
+    assert written["tag_probability_food"].tolist() == pytest.approx(chances, abs=0.001)
+
+
+@pytest.mark.filterwarnings("default::UserWarning")
+def test_a_blank_means_no_tags_with_a_warning_or_else_not_tagged_yet(rank, capsys):
+    table = posts(80)
+    table.loc[30:, "tags"] = ""
+    table.loc[0, "tags"] = "[]"
+    table.to_csv("train.csv", index=False)
+    assert main(["rank", "train.csv"]) == 0
+    assert re.search("50 of 80 rows have a blank.*--blank untagged", capsys.readouterr().err)
+    assert "from 80 rows" in rank("train.csv", "--blank", "none")
+    assert "from 30 rows. 50 are not tagged yet" in rank("train.csv", "--blank", "untagged")
+    assert pd.read_csv("train-ranked.csv")["predicted_tags"][30:].notna().all()
+
+
+def test_the_next_rows_are_marked_among_the_untagged(rank, monkeypatch):
+    monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 25)
+    table = posts(80)
+    table.loc[table.index % 3 > 0, "tags"] = ""
+    rank("train.csv", "--next", 7, train=table)
+    marked = pd.read_csv("train-ranked.csv", dtype=str).dropna(subset="tag_next")
+    assert sorted(marked["tag_next"]) == list("1234567") and marked["tags"].isna().all()
+    rank("train-ranked.csv", "--next", 99, "--out", "again.csv")
+    assert pd.read_csv("again.csv")["tag_next"].count() == 53
+
+
+def test_repeated_columns_are_all_read_and_written_back_as_typed(rank, tmp_path):
+    text = "Summary,Labels,Labels\nlogin fails,backend,urgent\nwrong total,ui,billing\n"
+    (tmp_path / "jira.csv").write_text(text)
+    assert "4 tags from 2 rows" in rank("jira.csv", "--test", "jira.csv")
+    lines = (tmp_path / "jira-ranked.csv").read_text().splitlines()
+    assert lines[0].startswith("Summary,Labels,Labels,top_tag_1")
+    assert set(lines[1].split(",")[3:5]) == {"backend", "urgent"}
 
 
 def test_a_benchmark_and_its_files_print_the_library_s_figures(rank, data_dir):
@@ -134,7 +190,7 @@ def test_measurements_are_standardised(rank, data_dir):
     [
         (["nowhere.csv"], posts(9), "neither a file nor a benchmark .*delicious"),
         (["train.csv"], posts(9).rename(columns={"tags": "kind"}), "--tags.*'kind'"),
-        (["train.csv"], posts(9).assign(by="me").rename(columns={"text": "a"}), "--text"),
+        (["train.csv", "--ignore", "id,text"], posts(9), "no column to learn from"),
         (["train.csv"], posts(9).assign(text=" "), "blank in every row"),
         (["train.csv"], posts(9).assign(tags="one"), "fewer than two"),
         (["train.csv"], posts(2).assign(tags=["a;b", "c,d"]), r"';' \(line 2\).*--tag-separator"),
@@ -143,11 +199,11 @@ def test_measurements_are_standardised(rank, data_dir):
         (["train.csv", "--test", "absent.csv"], posts(9), "does not exist"),
         (["train.csv", "--test", "x.arff"], posts(9), "must be one too"),
         (["train.csv", "--top", "0"], posts(9), "--top"),
-        (
-            ["train.csv", "--n-features", 2**31 - 1],
-            posts(2).assign(tags=[str([*map(str, range(999))]), ""]),
-            "GB of memory",
-        ),
+        (["train.csv"], posts(2).assign(tags=["a", '["b"']), "row 3 of train.csv"),
+        (["train.csv", "--save", "m", "--model", "paper"], posts(9), "recommended"),
+        (["train.csv", "--save", "train.csv"], posts(9), "Give --save its own"),
+        (["train.csv", "--resume", "absent"], posts(9), "absent"),
+        (["train.csv", "--next", "0"], posts(9), "--next"),
     ],
 )
 def test_mistakes_get_a_message_and_write_nothing(rank, tmp_path, arguments, train, message):
@@ -161,4 +217,8 @@ def test_fuzzed_tags_give_a_result_or_a_message(rank, capsys, cells):
     posts(3).assign(tags=cells).to_csv("train.csv", index=False)
     status = main(["rank", "train.csv", "--test", "train.csv", "--n-features", "16"])
     printed = capsys.readouterr()
-    assert "top tags of 3 rows" in printed.out if status == 0 else "--tag-separator" in printed.err
+    assert (
+        "top tags of 3 rows" in printed.out
+        if status == 0
+        else re.search("--tag-sep|row", printed.err)
+    )

@@ -1,11 +1,11 @@
-"""Grade a table of any length with a saved model."""
+"""Grade or tag a table of any length with a saved model."""
 
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import _model_options, _table_options
+from .. import _model_options, _table_options, _tagging
 from .._grading import add_probabilities_option, counted
 from .._text import printable
 
@@ -18,11 +18,12 @@ _CHUNK_ROWS = 10_000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, help="a file written by the --model of grade or export")
+    add("model", type=Path, help="a file written by the --model of grade or export, or by rank")
     add("table", type=Path, help="a table with the columns that the model learnt from")
     add("--out", type=Path, help="the table to write (default: TABLE-predicted.csv)")
     add("--overwrite", action="store_true", help="allow --out to be the input")
     add_probabilities_option(parser)
+    _tagging.add_top_option(parser)
     add("--features", metavar="FILE.npy", help="the rows' embeddings, if the model learnt from any")
     _table_options.add_reading_options(parser)
     _model_options.add_saved_model_options(parser)
@@ -35,6 +36,8 @@ def run(arguments: argparse.Namespace) -> None:
     out = arguments.out or source.parent / f"{source.stem}-predicted.csv"
     tables.check_output(out, [arguments.model])
     tables.check_output(out, [source], arguments.overwrite)
+    if models.model_kind(arguments.model) == "tagger":
+        return _tagging.predict_tags(arguments, out)
     grader = models.TableGrader.load(arguments.model)
     _model_options.prepare_saved(arguments, grader.featuriser_, source)
 

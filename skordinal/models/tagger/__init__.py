@@ -1,0 +1,1 @@
+"""The table tagger: what it keeps of the rows, the rankers made of that, and their blend."""

@@ -1,0 +1,185 @@
+"""Turn a table's rows into what the tagger learns from, in the same way however they arrive."""
+
+import re
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import murmurhash3_32
+
+from ...features import Featuriser, TextEmbedder, hashed_words, select_columns, text_columns
+from ...tables import Table, find_column, folded, listed, quoted, result_columns
+from ._evidence import KEPT_ROWS
+from ._rows import Rows
+
+#: Past this many columns of 0 and 1, they are taken as words are: rare ones say most.
+_MANY_FLAGS = 100
+_MAX_FIELDS = 2000
+_TWO_WORDS = re.compile(r"[^\W\d]\S*\s+[^\W\d]|[\u3040-\u30ff\u3400-\u9fff]{6}")
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Words and embeddings need no fitting. The other columns follow the first tagged rows."""
+
+    texts: list[str]
+    flags: list[str]
+    others: list[str]
+    kinds: dict[str, Any]
+    n_features: int
+    embedder: TextEmbedder | None
+    featuriser: Featuriser | None
+    #: The other columns' cells in the rows so far, until there are enough to settle ``featuriser``.
+    cells: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, ignore: list[Any], options: Any) -> Self:
+        """Decide what each column is."""
+        kinds = {_column(frame, name): kind for name, kind in (options.kinds or {}).items()}
+        unused = {_column(frame, name) for name in ignore} | set(result_columns(frame))
+        names = sorted(set(frame) - unused, key=folded)
+        if not names:
+            raise ValueError("No column is left to learn from. Check `ignore=`.")
+        guessed = [name for name in names if name not in kinds]
+        texts = texts_among(frame[guessed], is_alone=len(names) == 1)
+        texts = [name for name in names if name in texts or kinds.get(name) == "text"]
+        flags = [name for name in guessed if name not in texts and _is_flag(frame[name])]
+        flags = flags if len(flags) > _MANY_FLAGS else []
+        others = sorted(set(names).difference(texts, flags), key=folded)
+        if len(others) > _MAX_FIELDS:
+            raise ValueError(
+                f"A tagger takes at most {_MAX_FIELDS:,} columns of numbers and categories, not "
+                f"{len(others):,}. Leave some out with `ignore=`, or use MLRPAClassifier."
+            )
+        embedder = None
+        if options.text_model is not None and texts:
+            embedder = TextEmbedder.unfitted(options.text_model).fit()
+        elif options.text_model is not None:
+            warnings.warn("No column holds text, so `text_model=` is not used.", stacklevel=4)
+        kinds = {**Table.from_frame(frame[others][:0]).orders, **kinds}
+        kinds = {name: kinds[name] for name in others if name in kinds}
+        cells = _plain(frame[others][:0]) if others else None
+        return cls(texts, flags, others, kinds, options.n_features, embedder, None, cells)
+
+    def following(self, frame: pd.DataFrame) -> tuple[Self, np.ndarray | None]:
+        """The encoder after these tagged rows and, if they change, the earlier rows' fields."""
+        if self.cells is None or not len(frame):
+            return self, None
+        # A column that has been of no use so far, such as an identifier, need not come again.
+        spare = set(self.featuriser.left_out_ if self.featuriser else ())
+        present = set(map(folded, frame))
+        names = [name for name in self.others if name not in spare or folded(name) in present]
+        new = pd.DataFrame(select_columns(frame[: KEPT_ROWS - len(self.cells)], names))
+        parts = self.cells, _plain(new.reindex(columns=self.others))
+        cells = _plain(pd.concat([part for part in parts if len(part)], ignore_index=True))
+        featuriser = Featuriser(kinds=self.kinds).set_output(transform="default")
+        # With a blank embedding, it is no error that a few rows show no difference yet.
+        fields = featuriser.fit_transform(cells, embeddings=np.zeros((len(cells), 1)))
+        kept = cells if len(cells) < KEPT_ROWS else None
+        return replace(self, featuriser=featuriser, cells=kept), fields[: len(self.cells), :-1]
+
+    def rows(self, frame: pd.DataFrame) -> Rows:
+        cells = select_columns(frame, self.texts + self.flags)
+        columns = Table.from_frame(pd.DataFrame({name: cells[name] for name in self.texts})).rows()
+        texts = ["\n".join(parts).strip() for parts in columns] or [""] * len(frame)
+        rows = self.of_texts(texts)
+        if self.flags:
+            rows = replace(rows, words=rows.words + self._flags(cells))
+        if self.featuriser is None:
+            return rows
+        if not len(frame):
+            return replace(rows, fields=np.zeros((0, self.featuriser.blocks_[-1].start)))
+        fields = self.featuriser.transform(frame, embeddings=np.zeros((len(frame), 1)))
+        return replace(rows, fields=fields[:, :-1])
+
+    def of_texts(self, texts: list[str]) -> Rows:
+        counts = hashed_words([*texts, ""], self.n_features, binary=False)[:-1]
+        words = sparse.csr_array(counts, dtype=np.float32)
+        words.data = 1 + np.log(words.data)
+        meaning = np.zeros((len(texts), 0), np.float32)
+        if self.embedder is not None:
+            meaning = np.nan_to_num(self.embedder.transform(texts))
+        return Rows(words, meaning, np.zeros((len(texts), 0)))
+
+    def stored(self) -> dict[str, Any]:
+        cells = self.cells
+        return vars(self) | {
+            "embedder": self.embedder and self.embedder.stored(),
+            "featuriser": self.featuriser and self.featuriser.stored(),
+            "cells": None if cells is None else [_stored(cells[name]) for name in cells],
+        }
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        parts = {
+            name: stored[name] and kind.restore(stored[name])
+            for name, kind in (("embedder", TextEmbedder), ("featuriser", Featuriser))
+        }
+        if parts["featuriser"]:
+            parts["featuriser"].set_output(transform="default")
+        if stored["cells"] is not None:
+            parts["cells"] = pd.DataFrame(dict(zip(stored["others"], stored["cells"], strict=True)))
+        return cls(**stored | parts)
+
+    def _flags(self, cells: dict[str, pd.Series]) -> sparse.csr_array:
+        values = np.column_stack([_numbers(cells[name]) for name in self.flags])
+        if not np.isin(values, (0, 1)).all():
+            wrong = [name for name in self.flags if not _is_flag(cells[name])]
+            raise ValueError(
+                f"{listed(map(quoted, wrong), 5)} held only 0 and 1 at first, but no longer. "
+                "Fit again, giving them the kind number in `kinds=`."
+            )
+        hashes = [murmurhash3_32(f"={name}", positive=True) for name in self.flags]
+        rows, columns = values.nonzero()
+        places = rows, np.array(hashes)[columns] % self.n_features
+        return sparse.csr_array(
+            (np.ones(len(rows), np.float32), places), (len(values), self.n_features)
+        )
+
+
+def _column(frame: pd.DataFrame, name: Any) -> str:
+    return find_column(frame.columns, str(name), "the table")
+
+
+def texts_among(frame: pd.DataFrame, is_alone: bool) -> list[str]:
+    """A stream may start with too few rows to tell text from categories by their repeats."""
+    spelt = frame[[name for name in frame if pd.api.types.is_string_dtype(frame[name].dropna())]]
+    found = text_columns(spelt[:5000])
+    for name in spelt.columns.difference(found):
+        cells = [cell for cell in spelt[name][:1000].dropna().tolist() if cell.strip()]
+        is_named = is_alone or folded(name) == "text"
+        worded = [cell for cell in cells if re.search(r"[^\W\d]", cell)]
+        phrases = [cell for cell in cells if _TWO_WORDS.search(cell)]
+        is_varied = 2 * len(set(phrases)) > len(cells)
+        is_long = sum(cell.count(" ") for cell in phrases) > 2.5 * len(cells)
+        if is_varied or is_long or (is_named and 2 * len(worded) >= len(cells)):
+            found.append(name)
+    return found
+
+
+def _numbers(cells: pd.Series) -> np.ndarray:
+    """With 0 for a gap, and NaN for what is no number."""
+    if cells.dtype.kind not in "biuf":
+        cells = cells.astype(object).fillna(0).replace("", 0)
+        return pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    return cells.to_numpy(float, na_value=0)
+
+
+def _is_flag(cells: pd.Series) -> bool:
+    return all(np.isin(_numbers(part), (0, 1)).all() for part in (cells[:20], cells))
+
+
+def _plain(frame: pd.DataFrame) -> pd.DataFrame:
+    """Numbers as floats and all else as text, which is how a model file holds them."""
+    numbers = [name for name in frame if frame[name].dtype.kind in "iuf"]
+    spelt = Table.from_frame(frame.drop(columns=numbers)).cells
+    columns = dict(zip(frame.columns.drop(numbers), spelt.T.to_numpy(), strict=True))
+    columns |= {name: frame[name].to_numpy(float, na_value=np.nan) for name in numbers}
+    return pd.DataFrame({name: columns[name] for name in frame})
+
+
+def _stored(cells: pd.Series) -> Any:
+    return cells.to_numpy() if cells.dtype.kind == "f" else cells.tolist()

@@ -1,0 +1,232 @@
+import copy
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from pretrained_support import TEXT_MODEL, hub_model
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import MultiLabelBinarizer, normalize
+
+from skordinal import TableGrader, TableTagger
+from skordinal.active import RandomSampling
+from skordinal.metrics import average_precision
+from skordinal.models.tagger import _encoder, _evidence, _rankers
+
+
+def tickets(n_rows, n_topics=6, seed=0):
+    """Topics show in the words, "costly" in the price and "north" in the site. One comes late."""
+    rng = np.random.default_rng(seed)
+    texts, tags = [], []
+    for row in range(n_rows):
+        topics = rng.choice(n_topics - (row < n_rows // 2), rng.integers(0, 3), replace=False)
+        words = [f"w{topic}x{rng.integers(4)}" for topic in topics for _ in range(2)]
+        texts.append(" ".join(words + [f"any{word}" for word in rng.integers(60, size=5)]))
+        tags.append([f"topic-{topic}" for topic in topics])
+    price, site = rng.normal(50, 10, n_rows).round(1), rng.choice(["n", "s", "e"], n_rows)
+    for row, extra in enumerate(zip(price > 58, site == "n", strict=True)):
+        tags[row] += ["costly"] * extra[0].item() + ["north"] * extra[1].item()
+    price[::11] = np.nan
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(99, size=n_rows), "D")
+    return pd.DataFrame({"body": texts, "price": price, "site": site, "day": days}), tags
+
+
+@pytest.fixture
+def few_kept(monkeypatch):
+    for module in (_evidence, _encoder):
+        monkeypatch.setattr(module, "KEPT_ROWS", 30)
+
+
+@pytest.fixture(scope="module")
+def taught():
+    frame, tags = tickets(300)
+    return TableTagger().fit(frame, tags)
+
+
+def test_every_kind_of_column_is_learnt_and_probabilities_are_calibrated(taught):
+    frame, tags = tickets(600, seed=1)
+    Y = MultiLabelBinarizer(classes=taught.classes_).fit_transform(tags)
+    assert taught.kinds_ == {"body": "text", "day": "date", "price": "number", "site": "category"}
+    chances, scores = taught.predict_proba(frame), taught.decision_function(frame)
+    assert ((scores > 0) == Y).mean(axis=0).min() > 0.9
+    assert chances.sum() == pytest.approx(Y.sum(), rel=0.1)
+    for low, high in ((0, 0.1), (0.1, 0.9), (0.9, 1)):
+        within = (low <= chances) & (chances <= high)
+        assert chances[within].mean() == pytest.approx(Y[within].mean(), abs=0.07)
+    assert taught.score(frame, tags) == pytest.approx(average_precision(Y, scores))
+    estimated = taught.estimate_quality().metrics()["average_precision"]
+    assert estimated == pytest.approx(taught.score(frame, tags), abs=0.03)
+
+
+def test_the_outputs_agree_and_a_row_does_not_depend_on_the_others(taught):
+    frame = tickets(20, seed=2)[0]
+    scores = taught.decision_function(frame)
+    ranked = taught.classes_[np.argsort(-scores)]
+    assert list(taught.classes_) == sorted(taught.classes_)
+    assert_array_equal(scores > 0, taught.predict_proba(frame) > taught.threshold_)
+    assert_array_equal(taught.predict_top_k(frame, 3), ranked[:, :3])
+    assert taught.predict(frame) == [
+        list(tags[: (row > 0).sum()]) for tags, row in zip(ranked, scores, strict=True)
+    ]
+    assert_allclose(taught.decision_function(frame.iloc[[7], ::-1].assign(x=1)), scores[[7]])
+    assert taught.predict(frame[:0]) == [] and taught.predict_top_k(frame[:0]).shape == (0, 5)
+    with pytest.raises(ValueError, match="no column 'price'"):
+        taught.predict(frame.drop(columns="price"))
+
+
+@settings(max_examples=5, deadline=None)
+@given(cuts=st.sets(st.integers(1, 79), min_size=1, max_size=3))
+def test_saving_anywhere_and_resuming_equals_one_pass(tmp_path_factory, cuts):
+    frame, tags = tickets(80)
+    tags[5] = tags[40] = None
+    path, tagger = tmp_path_factory.mktemp("model") / "m.skordinal", TableTagger()
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (_evidence, _encoder):
+            patch.setattr(module, "KEPT_ROWS", 30)
+        for rows in np.split(np.arange(80), sorted(cuts)):
+            tagger.partial_fit(frame.iloc[rows], [tags[row] for row in rows]).save(path)
+            tagger = TableTagger.load(path)
+        whole = TableTagger().fit(frame, tags)
+    assert_array_equal(tagger.classes_, whole.classes_)
+    assert_allclose(tagger.decision_function(frame), whole.decision_function(frame), atol=1e-7)
+
+
+def test_leaving_a_row_out_equals_learning_without_it():
+    frame, tags = tickets(40)
+    tagger = TableTagger().fit(frame, tags)
+    evidence, others = tagger._evidence, np.arange(1, 40)
+    without = type(evidence).empty(evidence.kept, 0).with_tags(len(tagger.classes_))
+    without = without.plus(evidence.kept[others], evidence.kept_tags[others])
+    whole, less = (_rankers.rankers(each, tagger._name_rows) for each in (evidence, without))
+    # Only the rarity of words and the spread of fields still know of the row.
+    for name, ranker in whole.items():
+        expected = less[name].scores(evidence.kept[:1])
+        assert_allclose(ranker.held_out(slice(0, 1)), expected, rtol=0.08, atol=0.08, err_msg=name)
+        if name not in ("frequency", "name in text"):
+            assert np.abs(ranker.scores(evidence.kept[:1]) - expected).max() > 0.5, name
+
+
+def test_rows_past_the_kept_ones_are_learnt_even_if_sorted_by_tag(few_kept):
+    (frame, tags), (new, new_tags) = tickets(500, 25), tickets(200, 25, seed=1)
+    order = np.argsort([str(row) for row in tags])
+    tagger = TableTagger().fit(frame.iloc[order], [tags[row] for row in order])
+    assert tagger.score(new, new_tags) > 0.93
+
+
+def test_hundreds_of_tags_with_a_few_rows_each_match_centroids():
+    (frame, tags), (new, new_tags) = tickets(700, 300), tickets(300, 300, seed=1)
+    tags, new_tags = ([[t for t in row if "-" in t] for row in rows] for rows in (tags, new_tags))
+    tagger = TableTagger().fit(frame["body"], tags)
+    Y, truth = (
+        np.array([np.isin(tagger.classes_, row) for row in rows]) for rows in (tags, new_tags)
+    )
+    words = TfidfVectorizer().fit(frame["body"])
+    centroids = normalize(sparse.csr_array(Y.T) @ words.transform(frame["body"]))
+    peer = average_precision(truth, (words.transform(new["body"]) @ centroids.T).toarray())
+    assert average_precision(truth, tagger.decision_function(new["body"])) > peer - 0.01
+
+
+def test_a_tag_s_name_is_a_first_guess():
+    tagger = TableTagger().fit(["unread"], [None], classes=["fine_art", "sport"])
+    assert tagger.predict_top_k(["Sport today", "on fine art"], 1).tolist() == [
+        ["sport"],
+        ["fine_art"],
+    ]
+
+
+def test_a_text_model_knows_what_names_mean(tmp_path):
+    hub_model(TEXT_MODEL)
+    tagger = TableTagger(text_model=TEXT_MODEL)
+    tagger.fit(["unread"], [None], classes=["football", "cooking", "law"])
+    texts = ["simmer the leeks in butter", "the judge threw out the case", "a late goal", ""]
+    assert tagger.predict_top_k(texts[:3], 1).ravel().tolist() == ["cooking", "law", "football"]
+    tagger.partial_fit(texts, [["cooking"], ["law"], ["football"], []]).save(tmp_path / "m")
+    loaded = TableTagger.load(tmp_path / "m").partial_fit(["a violin solo"], [["music"]])
+    assert loaded.predict_top_k(["the orchestra played"], 1).tolist() == [["music"]]
+
+
+def test_forms_of_tags_give_one_model():
+    frame, tags = tickets(30)
+    tags[3] = None
+    expected = TableTagger().fit(frame, tags).decision_function(frame)
+    within = frame.assign(tags=[row and np.array(row) for row in tags]).set_axis(range(30, 0, -1))
+    sets = [np.nan if row is None else set(row) for row in tags]
+    for X, y in ((within, within["tags"]), (frame, sets)):
+        assert_allclose(TableTagger().fit(X, y).decision_function(frame), expected)
+    marks = pd.DataFrame({"a": [1, 0, None], "b": [True, False, None], "never": [0, 0, None]})
+    tagger = TableTagger().fit(["x", "y", "z"], marks)
+    assert (tagger.classes_.tolist(), tagger.n_samples_seen_) == (["a", "b", "never"], 2)
+    assert TableTagger().fit(["x", "y"], [[10], [9]]).predict(["y"]) == [[9]]
+    assert TableTagger().fit(["x", "y"], [["Law"], [" law"]]).classes_.tolist() == ["Law"]
+
+
+def test_many_columns_of_0_and_1_are_taken_as_words():
+    X = np.random.default_rng(0).random((150, 120)) < 0.1
+    X[:, :2] = np.random.default_rng(1).random((150, 2)) < 0.4
+    tags = [["a"] * int(row[0]) + ["b"] * int(row[1]) for row in X]
+    tagger = TableTagger().fit(X[:100].astype(int), tags[:100])
+    assert tagger.score(X[100:].astype(int), tags[100:]) > 0.95
+    with pytest.raises(ValueError, match="only 0 and 1"):
+        tagger.predict(2 * X)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda X, y: (X, y[1:]), "50 rows, but there are tags for 49"),
+        (lambda X, y: (X, [*y[1:], "a;b"]), "position 49 must be a list"),
+        (lambda X, y: (X, [*y[1:], ["new", 1.5]]), "position 49 .* 1.5"),
+        (lambda X, y: (X, pd.DataFrame({"a": [2] * 50})), "0 and 1"),
+        (lambda X, y: (X.drop(columns="body"), [["new"]] * 50), "no column 'body'"),
+    ],
+)
+def test_a_failed_update_changes_nothing(few_kept, spoil, message):
+    tagger = TableTagger().fit(*tickets(50))
+    before = pickle.dumps(tagger._evidence.stored()), tagger.classes_.tolist()
+    with pytest.raises(ValueError, match=message):
+        tagger.partial_fit(*spoil(*tickets(50, seed=1)))
+    copy.copy(tagger).partial_fit(*tickets(50, seed=1))
+    assert (pickle.dumps(tagger._evidence.stored()), tagger.classes_.tolist()) == before
+
+
+def test_rows_given_twice_are_noticed(taught):
+    with pytest.warns(UserWarning, match="learnt before"):
+        copy.copy(taught).partial_fit(*tickets(300))
+
+
+def test_the_file_holds_no_text_and_is_not_a_grader_s(taught, tmp_path):
+    taught.save(tmp_path / "m")
+    with zipfile.ZipFile(tmp_path / "m") as archive:
+        assert not any(b"any1" in archive.read(name) for name in archive.namelist())
+    with pytest.raises(ValueError, match="tagger"):
+        TableGrader.load(tmp_path / "m")
+    (tmp_path / "m").write_bytes((tmp_path / "m").read_bytes()[:-99])
+    with pytest.raises(ValueError, match="damaged"):
+        TableTagger.load(tmp_path / "m")
+
+
+def test_it_works_with_scikit_learn(taught):
+    frame, tags = tickets(90)
+    assert cross_val_score(clone(taught), frame, pd.Series(tags), cv=2).min() > 0.7
+    assert pickle.loads(pickle.dumps(taught)).predict(frame) == taught.predict(frame)
+
+
+def test_queries_are_distinct_repeatable_and_need_no_tags(taught):
+    frame = tickets(40, seed=3)[0]
+    cold = TableTagger().fit(frame, [None] * 40)
+    for tagger in (cold, taught):
+        for strategy in (None, RandomSampling()):
+            rows = tagger.query(frame, 40, strategy=strategy)
+            assert sorted(rows) == list(range(40))
+            assert_array_equal(tagger.query(frame, 40, strategy=strategy), rows)
+    with pytest.raises(ValueError, match="only 40"):
+        taught.query(frame, 41)
+    with pytest.raises(ValueError, match="no tag yet"):
+        cold.predict(frame)
