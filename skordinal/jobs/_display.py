@@ -7,7 +7,7 @@ from pathlib import Path
 from ..tables import listed, quoted, result_columns
 from ._figures import counted
 from ._record import Record
-from ._settings import GIVEN_COLUMN
+from ._settings import GIVEN_COLUMN, GIVEN_TAGS
 
 # No SVG: it is a document that may hold scripts.
 PICTURE_TYPES = {
@@ -37,7 +37,9 @@ def showable_columns(record: Record) -> list[str]:
     """All but the pictures' paths, people's grades and a model's guesses."""
     names, settings = list(record.items.table.cells), record.settings
     hidden = {settings.target, settings.image_column, *result_columns(names)}
-    hidden |= {GIVEN_COLUMN} & {*settings.later_columns}
+    hidden |= {GIVEN_COLUMN, GIVEN_TAGS} & {*settings.later_columns}
+    # Tags may go on in further columns with the same heading.
+    hidden |= {name for name, typed in record.items.table.headings.items() if typed in hidden}
     return [name for name in names if name in settings.show or name not in hidden]
 
 

@@ -84,7 +84,8 @@ class Job:
             Where the pictures are. None means beside the table's file, or the working directory.
         **settings
             ``ignore``, ``picture_column``, ``price_column`` and ``random_state``, which are fixed
-            from now on, and any of those of :meth:`configure`.
+            from now on, and any of those of :meth:`configure`. With ``tags``, a list that may be
+            empty, the answers are sets of tags; ``tag_separator`` then divides those of ``target``.
 
         Returns
         -------
@@ -364,7 +365,7 @@ class Job:
             return model.applied(table, embeddings, level, probabilities)
 
     def grader(self) -> Any:
-        """The model as a fitted ``TableGrader``, which can be saved and needs the job no more."""
+        """The model as a ``TableGrader`` or ``TableTagger``, which needs the job no more."""
         with self.session.planner.model() as model:
             return model.frozen()
 

@@ -21,6 +21,7 @@ _MODELS = ("text_model", "picture_model", "judge", "question", "judge_url")
 _LONGEST_TEXT = 10_000
 #: Where an export puts people's answers if the job has no target.
 GIVEN_COLUMN = "given_grade"
+GIVEN_TAGS = "given_tags"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,9 +21,10 @@ from ._store import Store
 from ._task import Task
 from ._update import read_ids
 from .grades._task import GradeTask
+from .tags._task import TagTask
 
 #: By the setting ``task``.
-TASKS: dict[str, Any] = {"grades": GradeTask}
+TASKS: dict[str, Any] = {"grades": GradeTask, "tags": TagTask}
 
 
 def task_of(settings: Settings) -> Task:
@@ -36,8 +37,8 @@ def first_settings(table: Table, given: Mapping[str, Any]) -> tuple[Settings, li
     """The settings of a new job and the answers that its table holds, if it can start at all."""
     if not len(table):
         raise ValueError(f"{table.name} has no rows.")
-    grades = checked({"order": given.get("order")}, table, [])["grades"]
-    settings = Settings(**checked(given, table, grades))
+    names = checked({"order": given.get("order"), "tags": given.get("tags")}, table, [])
+    settings = Settings(**checked(given, table, names["grades"] or names["tags"]))
     task = task_of(settings)
     read_prices(table, settings.price_column)
     if settings.id_column is not None:
@@ -87,13 +88,17 @@ def fill(
 def configure(record: Record, planner: Planner, given: Mapping[str, Any]) -> None:
     with record.reading():
         table, old = record.items.table, record.settings
-    changes = checked(given, table, old.grades)
+        names = old.grades or list(task_of(old).tally(record))
+    changes = checked(given, table, names)
+    if "tags" in changes:
+        changes |= {"task": "tags", "tags": list(dict.fromkeys([*old.tags, *changes["tags"]]))}
     if changes.get("judge_url"):
         record.places["judge_url"] = changes["judge_url"]
     changes = {name: value for name, value in changes.items() if value != getattr(old, name)}
     new = changed(old, changes)
     if changes.get("id_column"):
         read_ids(table, changes["id_column"])
+    task_of(new)
     if new.for_features != old.for_features:
         planner.try_out(new)
     if changes:

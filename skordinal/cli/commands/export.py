@@ -75,8 +75,9 @@ def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
         check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
         frame = job.apply(table, embeddings=arguments.features, **options)
         write_table(out, frame, like=table)
-    person, guessed = ((frame["graded_by"] == who).sum() for who in ("person", "model"))
+    done = "tagged" if job.session.settings.task == "tags" else "graded"
+    person, guessed = ((frame[f"{done}_by"] == who).sum() for who in ("person", "model"))
     print(
         printable(f"Wrote {out}: {len(table):,} rows,"),
-        f"{person:,} graded by a person and {guessed:,} by the model.",
+        f"{person:,} {done} by a person and {guessed:,} by the model.",
     )

@@ -1,4 +1,4 @@
-"""Grade a table's most useful rows one by one, in the terminal or a browser."""
+"""Grade or tag a table's most useful rows one by one, in the terminal or a browser."""
 
 import argparse
 import math
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ..._core import printable, require
-from .. import _job_options, _model_options, _table_options
+from .. import _job_options, _model_options, _table_options, _tagging
 
 if TYPE_CHECKING:
     from ...jobs import Job, Session
@@ -21,6 +21,7 @@ PARAMETERS = {"id_column": "--id", "descriptions": "--describe", "kinds": "--kin
 _PLAIN_SETTINGS = (
     "random_state",
     "target",
+    "tag_separator",
     "id_column",
     "price_column",
     "instructions",
@@ -39,6 +40,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("table", nargs="?", type=Path, help="the items; leave out to resume")
     add("--job", type=Path, help="the file that keeps the answers (default: the table's name, .db)")
     _table_options.add_grade_options(parser)
+    add(
+        "--tags",
+        metavar="A,B,...",
+        nargs="?",
+        const="",
+        help="give tags instead of grades, starting with these; more can be added as you go",
+    )
+    _tagging.add_separator_option(parser)
     _table_options.add_feature_options(parser)
     add("--id", dest="id_column", metavar="COLUMN", help="the column that names each item")
     add(
@@ -196,6 +205,13 @@ def _settings(
     chosen = {name: given[name] for name in _PLAIN_SETTINGS if name in given}
     if "grades" in given:
         chosen["order"] = parse_grades(arguments.grades)
+    if "tags" in given:
+        chosen["tags"] = [tag.strip() for tag in arguments.tags.split(",") if tag.strip()]
+        if len(chosen["tags"]) == 1 and arguments.tags in table.cells and not arguments.target:
+            raise ValueError(
+                f"Here --tags lists the tags. For a column that holds some, write --target "
+                f"{shlex.quote(arguments.tags)} --tags."
+            )
     if "image_column" in given:
         chosen["picture_column"] = arguments.image_column
     if "kind" in given:

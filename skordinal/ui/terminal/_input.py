@@ -53,7 +53,7 @@ class Keyboard(Lines):
     ) -> str:
         typed, deadline = "", 0.0
         while not typed or any(key.startswith(typed) and key != typed for key in keys):
-            press = self._press().lower()
+            press = self.press().lower()
             if typed and (press == "enter" or (not press and time.monotonic() > deadline)):
                 break
             if typed and press in ("escape", "backspace", "u"):
@@ -69,7 +69,7 @@ class Keyboard(Lines):
     def text(self) -> str:
         """A line, echoed as it is typed. Escape gives up on it."""
         line = ""
-        while (press := self._press()) not in ("enter", "escape"):
+        while (press := self.press()) not in ("enter", "escape"):
             if press == "backspace" and line:
                 line = line[:-1]
                 print("\b \b", end="", flush=True)
@@ -79,7 +79,7 @@ class Keyboard(Lines):
         print()
         return line.strip() if press == "enter" else ""
 
-    def _press(self) -> str:
+    def press(self) -> str:
         if (press := next(self._lines, None)) is None:
             raise EOFError
         return press

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from ...active import OUTCOMES
 from ...jobs import Answer, Receipt, Reply, Session, Turn
 from .._keys import grade_keys, spelt_keys
 from ._input import Keyboard, Lines
 from ._screen import Screen
+from ._tags import TagPrompt
 
 AUDIT_SIZE = 30
 _OUTCOME_KEYS = dict(zip(OUTCOMES, "<=>", strict=True))
@@ -84,13 +87,24 @@ class Terminal:
         outcomes = {_OUTCOME_KEYS[outcome]: outcome for outcome in turn.outcomes}
         grades = {} if turn.row is None else dict(zip(self._keys, self._grades, strict=True))
         menus = [outcomes, grades, self._commands(turn)]
-        while (key := self._choose(*menus)) in ("n", "?") and key not in grades:
+        choose: Callable[[], Any] = partial(self._choose, *menus)
+        if turn.choices is not None:
+            choose = partial(
+                TagPrompt(self._replies, self._screen, turn, self._look).ask, menus[-1]
+            )
+        while (key := choose()) in ("n", "?") and key not in grades:
             if key == "n":
                 self._say("A note, saved with your answer (Enter ends it):")
                 note = self._replies.text()
             else:
                 self._explain(turn)
         match key:
+            case list():
+                return self._answer(turn, Reply(tags=key), "; ".join(key) or "no tags", note)
+            case "q":
+                raise EOFError
+            case "escape":
+                raise _Cancel
             case "u":
                 return desk.undo()
             case "c" if turn.replaces is not None:
@@ -121,7 +135,7 @@ class Terminal:
     def _commands(self, turn: Turn) -> dict[str, str]:
         has_item, is_new = turn.row is not None, turn.replaces is None
         offered = [
-            ("r", "range", has_item and not turn.audit),
+            ("r", "range", has_item and not turn.audit and turn.choices is None),
             ("s", "skip", has_item),
             ("n", "note", has_item),
             ("u", "undo", True),

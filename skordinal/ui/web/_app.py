@@ -206,6 +206,8 @@ def _reply() -> Reply:
         return Reply(skip=True)
     if outcome := _field("outcome", str | None):
         return Reply(outcome=outcome)
+    if (tags := _field("tags", list | None)) is not None:
+        return Reply(tags=tags)
     return Reply(low=_field("low", int), high=_field("high", int))
 
 

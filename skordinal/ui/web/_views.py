@@ -42,6 +42,12 @@ class Views:
                 {"name": name, "key": key, "description": settings.descriptions.get(name, "")}
                 for name, key in keys
             ],
+            "task": settings.task,
+            "tags": [
+                {"name": name, "description": settings.descriptions.get(name, "")}
+                for name in dict.fromkeys([*settings.tags, *settings.descriptions])
+                if settings.task == "tags"
+            ],
             "fields": [(name, session.title(name)) for name in session.shown],
             "fields_are_chosen": bool(settings.show),
             "turn": self.turn(turn),
@@ -78,7 +84,8 @@ class Views:
         )
         remark = "Settling: give the final answer"
         turn = Turn("", desk.name, f"Item {number}", number - 1, remark=remark, others=said)
-        return self.turn(turn) | {"settles": True}
+        choices = desk.correction(answers[0].id).choices
+        return self.turn(turn) | {"settles": True, "choices": choices and choices | {"chosen": []}}
 
     def panels(self, desk: Desk, **search: Any) -> Json:
         session = self._session

@@ -13,8 +13,8 @@ const ENDS = {
   waiting: "If one of them leaves an item unanswered, it will appear here.",
 };
 
-export function drawGuide({ instructions, grades }) {
-  const described = grades.filter(({ description }) => description);
+export function drawGuide({ instructions, grades, tags }) {
+  const described = [...grades, ...tags].filter(({ description }) => description);
   say("instructions", instructions);
   draw("descriptions", described, () =>
     described.flatMap(({ name, description }) => [html("dt", {}, name), html("dd", {}, description)]),

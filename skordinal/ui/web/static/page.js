@@ -8,6 +8,7 @@ import { gradePicker } from "./grades.js";
 import { backToItem, listen } from "./keys.js";
 import { graded, refreshPanels, usePanels } from "./panels.js";
 import { openSettings } from "./settings.js";
+import { tagPicker } from "./tags.js";
 
 let state = null; // what the server last sent
 let revisited = null; // a past answer or a disagreement, shown in place of the question
@@ -70,7 +71,8 @@ function use(reply) {
   byId("name").hidden = state.shared;
   say("member", state.shared && state.annotator);
   if (document.activeElement !== byId("annotator")) byId("annotator").value = state.annotator;
-  picker ??= gradePicker(byId("picker"), answer, {
+  document.body.dataset.task = state.task;
+  picker ??= (state.task === "tags" ? tagPicker : gradePicker)(byId("picker"), answer, {
     changed: (picking) => ((isPicking = picking), drawActions()),
     complain: (text) => notify(text, true),
   });

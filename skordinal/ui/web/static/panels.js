@@ -10,7 +10,7 @@ const ANSWERS_PER_INSIGHT = 5;
 const REST = 10;
 const AUDIT =
   "The estimates are the model's own. For figures that do not rest on it, " +
-  "grade some random items that it does not learn from.";
+  "answer for some random items that it does not learn from.";
 
 let owner = false;
 let offset = 0;
@@ -89,7 +89,7 @@ function drawFigures(figures) {
 
 function drawPanels({ progress, budget, figures, past, slips, disagreements }) {
   graded = progress.graded;
-  write("tally", [`${graded.toLocaleString("en")} graded`, progress.headline].filter(Boolean).join(" · "));
+  write("tally", [`${graded.toLocaleString("en")} ${document.body.dataset.task === "tags" ? "tagged" : "graded"}`, progress.headline].filter(Boolean).join(" · "));
   say("counts", progress.counts);
   say("advice", progress.advice);
   byId("advice").className = byId("tally").className = progress.verdict ?? "";

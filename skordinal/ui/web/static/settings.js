@@ -6,7 +6,8 @@ const form = byId("settings-form");
 const { elements } = form;
 
 /** Open the dialog. `save` gets the settings that were changed, and throws if they are refused. */
-export function openSettings({ settings, grades }, save) {
+export function openSettings(state, save) {
+  const [settings, grades] = [state.settings, [...state.grades, ...state.tags]];
   elements.instructions.value = settings.instructions;
   elements.budget.value = settings.budget || "";
   elements.target_error.value = settings.target_error || "";

@@ -1,0 +1,1 @@
+"""Jobs whose answers are sets of tags."""

@@ -1,0 +1,141 @@
+import io
+
+import numpy as np
+import pytest
+from tag_support import TOPICS, answer_tags, posts, true_tags
+
+from skordinal import Job, TableTagger, write_report
+from skordinal.cli import main
+from skordinal.jobs.tags import _statistics
+from skordinal.tables import read_table, read_tags
+
+
+@pytest.fixture
+def job(tmp_path):
+    with Job.create(posts(80), tmp_path / "posts.db", tags=["sport", "law"]) as job:
+        yield job
+
+
+def test_a_job_learns_new_tags_audits_and_exports(job, tmp_path):
+    answer_tags(job, 25)
+    assert set(job.status().per_grade) == set(TOPICS)
+    assert job.ask().choices["tags"][:2] == ["sport", "law"]
+    before = job.grader().decision_function(posts(80))
+    job.start_audit(12)
+    receipt = answer_tags(job, 12)
+    assert "Audit of 12 random items" in receipt.announcement
+    assert "precision 100% (" in job.status().audit and "recall" in job.status().audit
+    np.testing.assert_array_equal(job.grader().decision_function(posts(80)), before)
+
+    job.export(tmp_path / "out.csv")
+    table = read_table(tmp_path / "out.csv")
+    truth = [sorted(true_tags(text)) for text in table.cells["text"]]
+    given, by_person = read_tags(table, "given_tags"), table.cells["tagged_by"] == "person"
+    assert by_person.sum() == 37
+    assert given == [
+        tags if is_own else None for tags, is_own in zip(truth, by_person, strict=True)
+    ]
+    predicted = [sorted(filter(None, cell.split(";"))) for cell in table.cells["predicted_tags"]]
+    assert np.mean([a == b for a, b in zip(predicted, truth, strict=True)]) > 0.9
+    write_report(job, tmp_path / "report.html")
+    assert "Audit of 12" in (tmp_path / "report.html").read_text()
+
+
+def test_undo_takes_back_a_new_tag_and_what_was_learnt(job):
+    answer_tags(job, 5)
+    before, turn = job.grader().decision_function(posts(9)), job.ask()
+    assert job.answer(turn, ["SPORT", "brand new"]).text.endswith("brand new; sport.")
+    assert "brand new" in job.ask().choices["tags"] and "brand new" in job.grader().classes_
+    assert job.undo().turn.row == turn.row
+    assert "brand new" not in job.ask().choices["tags"]
+    np.testing.assert_array_equal(job.grader().decision_function(posts(9)), before)
+
+
+def test_a_reopened_job_goes_on_as_an_unbroken_one(job, tmp_path):
+    answer_tags(job, 8)
+    with Job.create(posts(80), tmp_path / "other.db", tags=["sport", "law"]) as other:
+        answer_tags(other, 4)
+    with Job.open(tmp_path / "other.db") as other:
+        answer_tags(other, 4)
+        assert other.answers()["item"].tolist() == job.answers()["item"].tolist()
+
+
+@pytest.mark.parametrize(
+    "wrong", ["sport", [""], ["a\x1b"], ["x" * 101], [None], ["no tags"], None]
+)
+def test_what_is_no_list_of_tags_is_refused(job, wrong):
+    with pytest.raises(ValueError, match="tag"):
+        job.answer(job.ask(), wrong)
+    assert job.status().graded == 0
+
+
+def test_a_team_s_answers_are_compared_settled_and_pass_through_long_form(job, tmp_path):
+    job.configure(overlap=1)
+    for number in range(12):
+        tags = true_tags(job.item((turn := job.ask("Ann")).row)["text"])
+        job.answer(turn, tags)
+        job.answer(job.ask("Bo"), [*tags, "fine art"] if number == 0 else tags)
+    [(row, said)] = job.disagreements().items()
+    assert [name for name, _ in said] == ["Ann", "Bo"]
+    low, high = job.agreement().kappa_interval
+    assert low < job.agreement().kappa < high <= 1
+    assert (job.annotators()["agreement"] > 0.9).all()
+    job.settle(row, ["law"])
+    assert not job.disagreements() and job.results()["given_tags"][row] == "law"
+    with Job.create(posts(80), tmp_path / "other.db", tags=[]) as other:
+        other.import_answers(job.answers())
+        assert other.answers()["tags"].tolist() == job.answers()["tags"].tolist()
+
+
+def test_a_slip_is_put_up_for_review(tmp_path):
+    table = posts(120)
+    table["tags"] = [";".join(true_tags(text)) or "[]" for text in table["text"]]
+    slip = table["tags"].tolist().index("sport")
+    table.loc[slip, "tags"] = "law"
+    with Job.create(table, tmp_path / "j.db", tags=[], target="tags") as job:
+        assert [answer.row for answer in job.session.desk().doubts()] == [slip]
+        assert job.results()["tags"].tolist() == table["tags"].tolist()
+
+
+def test_the_commands(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = posts(30)
+    table.assign(tags=["food; music"] + [""] * 29).to_csv("posts.csv", index=False)
+    typed = "1 2\nnothing\nmus; +fine art\n-\nu\ns\nq\n"
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    assert main(["label", "posts.csv", "--target", "tags", "--tags", "sport,law"]) == 0
+    assert main(["status", "posts.db"]) == 0
+    assert main(["export", "posts.db", "--out", "out.csv", "--model", "m"]) == 0
+    printed = capsys.readouterr().out
+    for part in (
+        "law; sport.",
+        "No tag has 'nothing'",
+        "fine art; music.",
+        "no tags.",
+        "3 tagged by",
+    ):
+        assert part in printed
+    assert TableTagger.load("m").n_samples_seen_ == 3
+    assert main(["label", "posts.csv", "--job", "b.db", "--tags", "tags"]) == 2
+    assert main(["label", "posts.csv", "--job", "b.db", "--tags", "a", "--target-error", "1"]) == 2
+    assert not (tmp_path / "b.db").exists()
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("truth", [0.5, 0.9])
+def test_the_audit_s_interval_covers_though_an_item_s_tags_go_together(truth, together):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        totals = rng.integers(0, 6, 30)
+        hits = totals * (rng.random(30) < truth) if together else rng.binomial(totals, truth)
+        low, high = _statistics.share(hits, totals, 0.9)[1]
+        covered.append(low <= truth <= high)
+    assert 0.86 < np.mean(covered) < 0.99
+
+
+def test_with_one_tag_kappa_is_scott_s_pi():
+    answers = np.random.default_rng(0).random((40, 2)) < 0.3
+    items = [[frozenset("a" * int(each)) for each in row] for row in answers]
+    by_chance = 2 * answers.mean() * (1 - answers.mean())
+    expected = 1 - (answers[:, 0] != answers[:, 1]).mean() / by_chance
+    assert _statistics.agreement(items, 0.9).kappa == pytest.approx(expected)
