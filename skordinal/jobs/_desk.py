@@ -73,13 +73,14 @@ class AnsweringDesk:
         note = checked_text("A note", note)
         return self._announced(*self._save(lambda: self._answer(token, reply, note)))
 
-    def confirm(self, answer_id: int) -> Receipt:
+    def confirm(self, answer_id: int, note: str | None = None) -> Receipt:
         """Say that a doubted answer is right. The model learns nothing from that."""
 
         def confirm() -> Receipt:
             history, shown = self._record.history, self._past_answer(answer_id)
-            event = Event("confirm", shown.row, about=shown.id, note=history.note(shown))
-            is_repeated = bool(history.confirmations(shown))
+            text = history.note(shown) if note is None else checked_text("A note", note)
+            event = Event("confirm", shown.row, about=shown.id, note=text)
+            is_repeated = bool(history.confirmations(shown)) and text == history.note(shown)
             if not is_repeated:
                 self._add(event)
             return Receipt(acknowledged(self._record, self._task, event), repeated=is_repeated)
@@ -88,8 +89,7 @@ class AnsweringDesk:
 
     @property
     def can_undo(self) -> bool:
-        with self._record.reading():
-            return self._record.history.last_undoable(*self._asker.names) is not None
+        return self._record.glance().history.can_undo(*self._asker.names)
 
     def undo(self, request: str | None = None) -> Receipt:
         """Withdraw this person's last answer. The same ``request`` again withdraws no other."""

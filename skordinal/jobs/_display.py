@@ -60,9 +60,16 @@ def item(record: Record, row: int) -> Item:
 
 
 def summaries(record: Record, rows: list[int]) -> list[str]:
-    items = record.items
-    cells = items.table.cells[shown_columns(record)].iloc[items.positions[rows]]
-    return [" · ".join(filter(None, row)) for row in cells.to_numpy().tolist()]
+    """Each row's shown cells on one line."""
+    items, columns = record.items, shown_columns(record)
+    known = items.summaries.get(key := tuple(columns))
+    if known is None:
+        items.summaries.clear()
+        known = items.summaries[key] = {}
+    if new := [row for row in rows if row not in known]:
+        cells = items.table.cells.iloc[items.positions[new]][columns].to_numpy().tolist()
+        known.update(zip(new, (" · ".join(filter(None, row)) for row in cells), strict=True))
+    return [known[row] for row in rows]
 
 
 def picture(record: Record, row: int) -> Path | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ._history import ANSWERS, Event
+from ._history import Event
 from ._record import Record
 
 #: The confidence of intervals and ranges, unless another is asked for.
@@ -169,17 +169,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def is_whole(event: Event) -> bool:
-    """Whether an answer is a full one, unlike a range, a comparison or a skip."""
-    return event.tags is not None or event.rank is not None
-
-
 def counts(record: Record) -> tuple[int, str, dict[str, int]]:
     """The number of graded items, a sentence on all the answers, and their numbers by person."""
     history, settings = record.history, record.settings
-    answers = history.standing(*ANSWERS, "settle")
-    graded = len({event.row for event in answers if is_whole(event)})
-    others = Counter(event.kind for event in answers if not is_whole(event))
+    graded, others, people = len(history.answered), Counter[str](), Counter[str]()
+    for (kind, name, is_whole), count in (+history.counts).items():
+        others[kind] += 0 if is_whole else count
+        if kind in ("grade", "comparison", "audit") or (kind == "import" and name):
+            people[name] += count
     done = "tagged" if settings.task == "tags" else "graded"
     parts = [f"{graded:,} of {counted(len(record.items.table), 'item')} {done}"]
     nouns = {"grade": "range", "comparison": "comparison", "skip": "skip"}
@@ -188,8 +185,6 @@ def counts(record: Record) -> tuple[int, str, dict[str, int]]:
         parts.append(f"{history.spent():g} of {settings.budget:g} spent")
     elif settings.price_column or settings.comparison_price:
         parts.append(f"{history.spent():g} spent")
-    given = (e for e in answers if e.kind not in ("skip", "settle"))
-    people = Counter(e.annotator for e in given if e.annotator or e.kind != "import")
     return graded, ", ".join(parts) + ".", dict(people)
 
 

@@ -50,6 +50,11 @@ class Event(NamedTuple):
         return self.low if self.low == self.high else None
 
     @property
+    def is_whole(self) -> bool:
+        """Whether this is a full answer, unlike a range, a comparison or a skip."""
+        return self.tags is not None or self.rank is not None
+
+    @property
     def charge(self) -> float:
         """What counts against the budget."""
         return self.price if self.kind in _BUDGETED else 0.0
@@ -75,9 +80,14 @@ class History:
 
     def __init__(self, events: Iterable[Event] = (), removed: Collection[int] = ()) -> None:
         self.events: dict[int, Event] = {}
+        self.last_id = 0
         self.removed = frozenset(removed)
         #: The event that each request made.
         self.requests: dict[str, Event] = {}
+        #: How many events stand, by kind, annotator and whether they are whole.
+        self.counts: Counter[tuple[str, str, bool]] = Counter()
+        #: How many whole answers stand for each row that has any.
+        self.answered: dict[int, int] = {}
         self._by_kind: dict[str, dict[int, Event]] = defaultdict(dict)
         self._by_row: dict[int, dict[int, Event]] = defaultdict(dict)
         self._undoable: dict[str, set[int]] = defaultdict(set)
@@ -92,6 +102,7 @@ class History:
             if name != event.annotator:
                 event = event._replace(annotator=name)
             self.events[event.id], self._touched[event.row] = event, event.id
+            self.last_id = event.id
             if event.request is not None:
                 self.requests[event.request] = event
             leaves, enters = self._effect(event)
@@ -99,10 +110,6 @@ class History:
                 self._leave(leaves)
             if enters is not None:
                 self._enter(enters)
-
-    @property
-    def last_id(self) -> int:
-        return next(reversed(self.events), 0)
 
     def last_id_of(self, row: int) -> int:
         return self._touched.get(row, 0)
@@ -128,6 +135,9 @@ class History:
     def rows(self, *kinds: str) -> set[int]:
         """The rows with a standing event of these kinds."""
         return {event.row for kind in kinds for event in self._by_kind[kind].values()}
+
+    def can_undo(self, *annotators: str) -> bool:
+        return any(map(self._undoable.get, annotators))
 
     def last_undoable(self, *annotators: str) -> Event | None:
         last = max(chain.from_iterable(self._undoable[name] for name in annotators), default=None)
@@ -166,6 +176,7 @@ class History:
         self._charges[event.charge] += 1
         if event.row not in self.removed:
             self._by_kind[event.kind][event.id] = self._by_row[event.row][event.id] = event
+            self._count(event, 1)
             if event.kind in _UNDOABLE:
                 self._undoable[event.annotator].add(event.id)
 
@@ -174,3 +185,9 @@ class History:
         if event.row not in self.removed:
             del self._by_kind[event.kind][event.id], self._by_row[event.row][event.id]
             self._undoable[event.annotator].discard(event.id)
+            self._count(event, -1)
+
+    def _count(self, event: Event, step: int) -> None:
+        self.counts[event.kind, event.annotator, event.is_whole] += step
+        if event.is_whole and (count := self.answered.pop(event.row, 0) + step):
+            self.answered[event.row] = count

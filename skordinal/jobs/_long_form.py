@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..tables import Table, folded, listed, quoted
-from ._figures import counted, is_whole
+from ._figures import counted
 from ._history import Event
 from ._record import Record
 from ._task import Task
@@ -39,9 +39,9 @@ def long_form(record: Record, task: Task) -> pd.DataFrame:
             (
                 names[record.items.position(event.row)],
                 event.annotator,
-                task.describe(event) if is_whole(event) else "",
+                task.describe(event) if event.is_whole else "",
                 event.kind,
-                "" if is_whole(event) else task.describe(event),
+                "" if event.is_whole else task.describe(event),
                 history.note(event),
                 event.time,
             )

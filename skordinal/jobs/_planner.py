@@ -102,14 +102,17 @@ class Planner:
         state, figures = self._figures
         return figures, state != self._state()
 
+    def forget_figures(self) -> None:
+        self._figures = None, None
+
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
         if self._plans:
             self._save()
 
     def _state(self) -> Any:
-        with self._record.reading():
-            return self._record.history.last_id, self._record.items, self._record.settings
+        record = self._record.glance()
+        return record.history.last_id, record.items, record.settings
 
     def _plan(self, asker: Asker | None) -> None:
         start = time.monotonic()

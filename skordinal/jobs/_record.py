@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -43,6 +43,8 @@ class Items:
     joined: np.ndarray
     #: The number of updates so far.
     revision: int
+    #: For one choice of columns, the rows that have been put on one line.
+    summaries: dict[tuple[str, ...], dict[int, str]] = field(default_factory=dict)
 
     @cached_property
     def usual_lengths(self) -> dict[str, int]:
@@ -93,6 +95,18 @@ class Record:
         with self.store.lock:
             self._refresh()
             yield
+
+    def glance(self) -> Self:
+        """For the settings and the items, which are replaced whole and need no lock to be read.
+
+        A thread that holds the lock has just looked at the file, so this never waits for one.
+        """
+        if self.store.lock.acquire(blocking=False):
+            try:
+                self._refresh()
+            finally:
+                self.store.lock.release()
+        return self
 
     def write(self, change: Callable[[], T]) -> T:
         """Run ``change`` where nobody else can write, and return once that is on the disk.
@@ -191,7 +205,7 @@ class Record:
         for name in ("grades", "id", "folder", "signing_key"):
             if name not in stored:
                 raise DamagedJob(self.path, f"its setting '{name}' is missing")
-        names = stored.keys() & {field.name for field in fields(Settings)}
+        names = stored.keys() & {each.name for each in fields(Settings)}
         self.settings = Settings(**{name: stored[name] for name in names})
         self.id, self.signing_key = stored["id"], stored["signing_key"]
         self.pinned = stored.get("pinned", {})

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -137,12 +137,16 @@ class _Wreck:
     def rows(self, table: str, expected: int = 0) -> list[dict[str, Any]]:
         """A scan stops at the first broken page, so what lies beyond is asked for by number."""
         found: dict[int, dict[str, Any]] = {}
-        for direction in ("DESC", "ASC"):
-            found |= dict(self._read(f"SELECT rowid, * FROM {table} ORDER BY rowid {direction}"))
-        last = max([expected, *(number for number in found if 0 <= number < 2**24)])
-        for number in range(last + _PROBES):
+        is_whole = self._read(f"{table} ORDER BY rowid", found)
+        if not is_whole:
+            self._read(f"{table} ORDER BY rowid DESC", found)
+        # A broken row may bear any number.
+        last = max(
+            [expected, *(number for number in found if number < 100 * (len(found) + _PROBES))]
+        )
+        for number in range(last + (1 if is_whole or expected else _PROBES)):
             if number not in found:
-                found |= dict(self._read(f"SELECT rowid, * FROM {table} WHERE rowid = {number}"))
+                self._read(f"{table} WHERE rowid = {number}", found)
         return [found[number] for number in sorted(found)]
 
     def settings(self, order: Sequence[str] | None) -> Settings:
@@ -192,7 +196,7 @@ class _Wreck:
         last, read = self.stored.get("n_events", 0), []
         with suppress(*_UNREADABLE):  # Format 1 has only this to go by.
             last = max(last, json.loads(self.rows("checkpoint")[0]["state"])["event"])
-        for row in self.rows("events", last):
+        for row in self.rows("events", self.stored.get("n_events", 0)):
             with suppress(*_UNREADABLE):
                 event = as_event((Event._field_defaults | row)[name] for name in Event._fields)
                 if is_sound(event, n_rows, settings) and event.id > 0:
@@ -222,10 +226,14 @@ class _Wreck:
             self.lost.append("any embeddings")
             return None
 
-    def _read(self, query: str) -> Iterator[tuple[int, dict[str, Any]]]:
-        with suppress(sqlite3.DatabaseError):
-            for row in self._connection.execute(query):
-                yield row[0], dict(list(zip(row.keys(), row, strict=True))[1:])
+    def _read(self, source: str, found: dict[int, dict[str, Any]]) -> bool:
+        """Add rows to ``found``, and return whether they could be read to their end."""
+        try:
+            for row in self._connection.execute(f"SELECT rowid, * FROM {source}"):
+                found[row[0]] = dict(list(zip(row.keys(), row, strict=True))[1:])
+        except sqlite3.DatabaseError as error:
+            return "no such table" in str(error)  # Earlier formats have fewer.
+        return True
 
 
 def _stored(event: Event) -> dict[str, Any]:

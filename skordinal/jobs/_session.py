@@ -61,21 +61,18 @@ class Session:
 
     @property
     def settings(self) -> Settings:
-        with self.record.reading():
-            return self.record.settings
+        return self.record.glance().settings
 
     @property
     def version(self) -> str:
         """Changes with every event, update and setting."""
-        with self.record.reading():
-            record = self.record
-            settings = zlib.crc32(ascii(record.settings).encode())
-            return f"{record.history.last_id}-{record.items.revision}-{settings}"
+        record = self.record.glance()
+        settings = zlib.crc32(ascii(record.settings).encode())
+        return f"{record.history.last_id}-{record.items.revision}-{settings}"
 
     @property
     def table(self) -> Table:
-        with self.record.reading():
-            return self.record.items.table
+        return self.record.glance().items.table
 
     @property
     def name(self) -> str:
@@ -83,13 +80,11 @@ class Session:
 
     @property
     def columns(self) -> list[str]:
-        with self.record.reading():
-            return _display.showable_columns(self.record)
+        return _display.showable_columns(self.record.glance())
 
     @property
     def shown(self) -> list[str]:
-        with self.record.reading():
-            return _display.shown_columns(self.record)
+        return _display.shown_columns(self.record.glance())
 
     def title(self, column: str) -> str:
         return self.record.items.table.title(column)
@@ -99,8 +94,7 @@ class Session:
         return self.record.items.usual_lengths
 
     def item(self, row: int) -> _display.Item:
-        with self.record.reading():
-            return _display.item(self.record, row)
+        return _display.item(self.record.glance(), row)
 
     def picture(self, row: int) -> Path | None:
         return _display.picture(self.record, row)
@@ -119,8 +113,7 @@ class Session:
 
         If this place has answered with no name, ``was_unnamed`` keeps those answers its own.
         """
-        with self.record.reading():
-            name = self.record.history.spelling(name)
+        name = self.record.glance().history.spelling(name)
         if place is None:
             holder = self._here + name
         else:
@@ -154,6 +147,13 @@ class Session:
                 people=people,
                 behind=behind,
             )
+
+    def fill_curve(self) -> None:
+        """Give the progress a curve even if nobody has watched it. This fits several models."""
+        with self.planner.model() as model:
+            if hasattr(model, "fill_curve"):
+                model.fill_curve()
+                self.planner.forget_figures()
 
     def insights(self) -> Insights:
         with self.planner.model() as model:

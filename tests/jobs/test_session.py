@@ -294,3 +294,13 @@ def test_a_guest_acts_only_as_themselves(open_session):
     ):
         with pytest.raises(NotAllowed):
             act()
+
+
+def test_a_curve_that_nobody_watched_can_be_worked_out(open_session, items):
+    write_items(items, known=[GRADES[rank] if row < 32 else "" for row, rank in enumerate(RANKS)])
+    session = open_session(target="known")
+    [last], before = session.progress().curve, probabilities(session)
+    session.fill_curve()
+    curve = session.progress().curve
+    assert (len(curve), curve[0][0], curve[-1]) == (10, 20, pytest.approx(last))
+    np.testing.assert_allclose(probabilities(session), before)

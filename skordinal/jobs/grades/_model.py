@@ -1,20 +1,23 @@
 """What a job's learner says, in the job's own item numbers and in plain values."""
 
 import math
+from collections import Counter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...active import shares_text
 from ...tables import Table
 from .._figures import LEVEL, Annotator, Driver, Figures, Hint, Insights, Share, counted
 from . import _results
-from ._learner import SETTLED, Follower
+from ._learner import Follower
 
 #: An answer is put up for review if it is at least this likely to be a slip.
 _SLIP_CHANCE = 0.25
 _MOST_SLIPS = 200
 _MOST_DRIVERS = 8
+_CURVE_START, _CURVE_POINTS = 20, 10
 _ESTIMATED = (
     "mae",
     "accuracy",
@@ -41,6 +44,24 @@ class GradeModel(Follower):
             band=[(n, low, high) for n, (_, low, high) in points if low is not None],
             **figures,
         )
+
+    def fill_curve(self) -> None:
+        """Add what the estimate was at some numbers of answers at which nobody asked for it."""
+        learner, labelled = self.learner, set(self.learner.labelled_.tolist())
+        rows = dict.fromkeys(self.items.position(each.event.row) for each in self.known.values())
+        order, state = [row for row in rows if row in labelled], learner.get_state()
+        if len(order) <= _CURVE_START or len(self.curve) >= min(
+            _CURVE_POINTS, len(order) - _CURVE_START
+        ):
+            return
+        sizes = np.unique(np.geomspace(_CURVE_START, len(order), _CURVE_POINTS).round().astype(int))
+        try:
+            for size in sizes[-2::-1]:
+                estimate = learner.forget(np.array(order[size:])).estimate_error(LEVEL)
+                if estimate.caveat is None:
+                    self.curve.setdefault(estimate.n_labels, [estimate.mae, *estimate.mae_interval])
+        finally:
+            learner.set_state(state)
 
     def insights(self) -> Insights:
         if not self.has_learnt:
@@ -79,12 +100,16 @@ class GradeModel(Follower):
     def annotators(self) -> list[Annotator]:
         if not self.has_learnt:
             return []
+        # The learner counts neither the audit's answers nor each comparison.
+        given = Counter(e.annotator for e, _ in self.known.values() if e.kind != "settle")
+        table = {each.annotator: each for each in self.learner.annotators().itertuples()}
         return [
-            Annotator(
-                a.annotator or "", int(a.n_answers), *map(_known, [a.agreement, a.noise, a.bias])
+            Annotator(name, count)
+            if (each := table.get(name or None)) is None
+            else Annotator(
+                name, count, _known(each.agreement), _known(each.noise), _known(each.bias)
             )
-            for a in self.learner.annotators().itertuples()
-            if a.annotator != SETTLED
+            for name, count in given.items()
         ]
 
     def results(self, level: float, probabilities: bool) -> pd.DataFrame:

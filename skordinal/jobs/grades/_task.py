@@ -86,9 +86,11 @@ class GradeTask:
         return contradictions(record.history, rows, len(self._grades))
 
     def disputed(self, record: Record) -> list[int]:
-        given = opinions(record.history.standing("import", "grade", "audit"))
+        history = record.history
+        several = (row for row, count in history.answered.items() if count > 1)
+        given = opinions(e for row in several for e in history.at(row, "import", "grade", "audit"))
         gaps = {row: max(ranks) - min(ranks) for row, ranks in given.items()}
-        rows = (row for row, gap in gaps.items() if gap and not record.history.at(row, "settle"))
+        rows = (row for row, gap in gaps.items() if gap and not history.at(row, "settle"))
         return sorted(rows, key=lambda row: (-gaps[row], row))
 
     def agreement(self, answers: list[Event], level: float) -> Agreement | None:
