@@ -1,7 +1,9 @@
 """The bulky things in a job file: ready embeddings, and what pretrained models have computed."""
 
 import io
+import zlib
 from collections.abc import Iterator, MutableMapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,8 @@ def save_embeddings(store: Store, embeddings: np.ndarray) -> None:
     for first in range(0, len(embeddings), step):
         buffer = io.BytesIO()
         np.save(buffer, embeddings[first : first + step], allow_pickle=False)
-        store.run("INSERT INTO features VALUES (?, ?)", first, buffer.getbuffer())
+        npy = buffer.getbuffer()
+        store.run("INSERT INTO features VALUES (?, ?, ?)", first, npy, zlib.crc32(npy))
 
 
 def embedding_width(store: Store) -> int:
@@ -43,11 +46,12 @@ def load_embeddings(store: Store, n_rows: int) -> np.ndarray | None:
 
 
 def _block(store: Store, first: int) -> np.ndarray:
-    try:
-        [(npy,)] = store.run("SELECT npy FROM features WHERE first_row = ?", first)
-        return np.load(io.BytesIO(npy), allow_pickle=False)
-    except (ValueError, TypeError, EOFError):
-        raise DamagedJob(store.path, "some embeddings cannot be read") from None
+    with suppress(ValueError, TypeError, EOFError):
+        # Format 1 has no checksum.
+        [(_, npy, *crc)] = store.run("SELECT * FROM features WHERE first_row = ?", first)
+        if crc in ([], [None], [zlib.crc32(npy)]):
+            return np.load(io.BytesIO(npy), allow_pickle=False)
+    raise DamagedJob(store.path, "some embeddings cannot be read")
 
 
 class Cache(MutableMapping[str, bytes]):

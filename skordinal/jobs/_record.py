@@ -253,7 +253,7 @@ def is_sound(event: Event, n_rows: int, settings: Settings) -> bool:
         and (event.high is None or event.high in range(len(settings.grades)))
         and isinstance(event.price, float)
         and isinstance(event.annotator, str)
-        and "\0" not in f"{event.time}{event.annotator}"
+        and "\0" not in f"{event.time}{event.annotator}{event.request}"
     )
 
 

@@ -201,6 +201,11 @@ class _Wreck:
                 event = as_event((Event._field_defaults | row)[name] for name in Event._fields)
                 if is_sound(event, n_rows, settings) and event.id > 0:
                     read.append(event)
+        last = max([last, *(event.id for event in read)])
+        # On a page, an event ends where the one before it begins. So damage that took that one
+        # may have changed this one's last values, unless its request, which is last, is whole.
+        numbers = {0, *(event.id for event in read)}
+        read = [event for event in read if event.id - 1 in numbers or event.request]
         history = History()
         for event in read:
             replaces, about = (self._numbers.get(key or 0) for key in (event.replaces, event.about))
@@ -211,8 +216,7 @@ class _Wreck:
             if {"undo": replaces, "confirm": about}.get(event.kind, True):
                 self._numbers[event.id] = number = history.last_id + 1
                 history.extend([event._replace(id=number, replaces=replaces, about=about)])
-        n_lost = max([last, *(event.id for event in read)]) - len(read)
-        return list(history.events.values()), len(read), n_lost
+        return list(history.events.values()), len(read), last - len(read)
 
     def renumbered(self, event_id: Any) -> int:
         earlier = (new for old, new in self._numbers.items() if old <= (event_id or 0))

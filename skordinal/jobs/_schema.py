@@ -53,6 +53,7 @@ _FORMAT_2 = (
     "INSERT INTO events SELECT *, NULL, NULL, NULL, '', NULL FROM old_events ORDER BY id",
     "DROP TABLE old_events",
     *_ONLY_ADDED_TO,
+    "ALTER TABLE features ADD COLUMN crc INTEGER",
     # The layout is large and seldom changes, unlike the settings.
     "CREATE TABLE layout (id INTEGER PRIMARY KEY CHECK (id = 1), layout TEXT NOT NULL, rows TEXT)",
     "INSERT INTO layout SELECT 1, value, NULL FROM settings WHERE name = 'table'",

@@ -177,3 +177,22 @@ def test_zeroed_bytes_never_pass_unseen_and_salvage_counts_the_loss(answered, it
             assert len(events(out)) == report.answers == N_ITEMS - report.lost_events
             losses.append(report.lost_events)
     assert any(0 < lost < 20 for lost in losses)
+
+
+def test_salvage_takes_no_half_zeroed_answer_for_a_whole_one(answered, tmp_path):
+    whole, truth = answered.read_bytes(), events(answered)
+    # Row 61 and its rank follow the kind.
+    start = whole.index(b"import" + bytes([61])) + len("import")
+    answered.write_bytes(whole[:start] + bytes(200) + whole[start + 200 :])
+    report = Job.salvage(answered, tmp_path / "new.db")
+    assert set(events(tmp_path / "new.db")) < set(truth)
+    assert report.lost_events < 10
+
+
+def test_damaged_embeddings_are_noticed_and_left_behind(open_job, job_path, tmp_path):
+    open_job(embeddings=np.arange(N_ITEMS) + 0.5, target="known").close()
+    job_path.write_bytes(job_path.read_bytes().replace(np.float64(60.5).tobytes(), bytes(8)))
+    with pytest.raises(DamagedJob, match="embeddings"):
+        open_job().status()
+    report = Job.salvage(job_path, tmp_path / "new.db")
+    assert (report.answers, report.lost) == (6, ["any embeddings"])
