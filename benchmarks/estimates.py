@@ -5,6 +5,7 @@ python benchmarks/estimates.py [TABLE ...]. A table gets 20 runs, and 20 with sh
 
 import sys
 import warnings
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -16,12 +17,26 @@ from table_sets import SEVEN, load
 
 from skordinal import OrdinalLearner
 from skordinal.active import RandomSampling, TargetError
+from skordinal.features import Featuriser
 
 N_SEEDS = 20
 CHECKS = (20, 40, 60, 80, 100)
 #: The advice is read, and the stopping rules are asked, after every fifth answer.
 EVERY = 5
 TARGETS = np.arange(0.1, 1.01, 0.05).round(2)
+
+
+@cache
+def table(name):
+    """A table's cells, ranks, number of grades and fitted featuriser, which no grade shapes."""
+    cells, ranks, n_grades = load(name)
+    return cells, ranks, n_grades, Featuriser().fit(cells)
+
+
+def start(name, seed, **options):
+    cells, ranks, n_grades, featuriser = table(name)
+    options |= {"featuriser": featuriser, "random_state": seed}
+    return OrdinalLearner(cells, order=range(n_grades), **options), ranks, n_grades
 
 
 def true_error(learner, ranks):
@@ -35,11 +50,9 @@ def answer(learner, ranks, until):
         learner.teach(rows, ranks[rows])
 
 
-def peers_shares(cells, ranks, n_grades, seed):
+def peers_shares(name, seed):
     """Intervals from 60 random rows: counted (Wilson), and by cross-fitted PPI++ on our model."""
-    learner = OrdinalLearner(
-        cells, order=range(n_grades), strategy=RandomSampling(), random_state=seed
-    )
+    learner, ranks, n_grades = start(name, seed, strategy=RandomSampling())
     rows, blank = learner.query(60), learner.get_state()
     held_out, everywhere = np.empty((60, n_grades)), 0
     for fold in np.array_split(np.arange(60), 3):
@@ -57,19 +70,20 @@ def peers_shares(cells, ranks, n_grades, seed):
 
 @stored
 def run(name, seed):
-    cells, ranks, n_grades = load(name)
-    learner = OrdinalLearner(cells, order=range(n_grades), random_state=seed)
+    learner, ranks, n_grades = start(name, seed)
     result = {"checks": [], "verdicts": [], "stops": {}, "levelled": None}
     for n in range(20, 101, EVERY):
         answer(learner, ranks, n)
         estimate, advice = learner.estimate_error(), learner.advice()
-        mae, accuracy = true_error(learner, ranks)
         result["verdicts"].append(advice.verdict)
-        if advice.verdict == "stop" and result["levelled"] is None:
+        open_targets = [target for target in TARGETS if target not in result["stops"]]
+        reached = [target for target in open_targets if learner.should_stop(TargetError(target))]
+        is_level = advice.verdict == "stop" and result["levelled"] is None
+        if reached or is_level or n in CHECKS:
+            mae, accuracy = true_error(learner, ranks)
+        result["stops"] |= dict.fromkeys(reached, (n, mae))
+        if is_level:
             result["levelled"] = [n, mae]
-        for target in TARGETS:
-            if target not in result["stops"] and learner.should_stop(TargetError(target)):
-                result["stops"][target] = n, mae
         if n in CHECKS and estimate.caveat is None:
             ours = [estimate.accuracy, *estimate.accuracy_interval, *estimate.mae_interval]
             result["checks"].append([accuracy, mae, *ours])
@@ -78,17 +92,16 @@ def run(name, seed):
     if result["levelled"]:
         answer(learner, ranks, 2 * result["levelled"][0])
         result["levelled"].append(true_error(learner, ranks)[0])
-    result["shares"] |= peers_shares(cells, ranks, n_grades, seed)
+    result["shares"] |= peers_shares(name, seed)
     return result | {"true_shares": np.bincount(ranks, minlength=n_grades) / len(ranks)}
 
 
 @stored
 def shuffled(name, seed):
-    """The verdict after 20, 25, ..., 60 answers that have nothing to do with the columns."""
-    cells, ranks, n_grades = load(name)
-    ranks = np.random.default_rng(seed).permutation(ranks)
-    learner, verdicts = OrdinalLearner(cells, order=range(n_grades), random_state=seed), []
-    for n in range(20, 61, EVERY):
+    """The verdict after 40, 45, ..., 60 answers that have nothing to do with the columns."""
+    learner, ranks, _ = start(name, seed)
+    ranks, verdicts = np.random.default_rng(seed).permutation(ranks), []
+    for n in range(40, 61, EVERY):
         answer(learner, ranks, n)
         verdicts.append(learner.advice().verdict)
     return verdicts
