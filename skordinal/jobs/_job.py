@@ -36,7 +36,7 @@ class Job:
     --------
     >>> import pandas as pd
     >>> from skordinal import Job
-    >>> items = pd.DataFrame({"size": range(40)})
+    >>> items = pd.DataFrame({"size": sorted([*range(40)] * 2)})
     >>> with Job.create(items, getfixture("tmp_path") / "sizes.db", order=["small", "big"]) as job:
     ...     for _ in range(10):
     ...         turn = job.ask()
