@@ -24,7 +24,8 @@ def consensus(
     This is Dawid and Skene's model with each person's confusions drawn towards the crowd's, and
     the crowd's towards slips to nearby grades. It gives the median of a row's posterior, kept
     within what its answers span. Where ``trusted`` annotators have answered, only they set that
-    span. The items' features play no part.
+    span. Unless the answers show that people differ, the result is the median answer. The
+    items' features play no part.
     """
     rows, item = np.unique(answers.rows, return_inverse=True)
     is_trusted = np.isin(answers.annotator, trusted)
@@ -50,17 +51,26 @@ def _posterior(answers: Answers, item: np.ndarray, allowed: np.ndarray) -> np.nd
     n_grades, who = allowed.shape[1], np.unique(answers.annotator, return_inverse=True)[1]
     named = _between(answers.low, answers.high, n_grades)
     said = (named / named.sum(axis=1, keepdims=True))[:, None, :]
-    first = _shares(_FALL ** np.abs(np.subtract.outer(*[np.arange(n_grades)] * 2)))
-    confusions, shares = first[None], np.ones(n_grades)
-    for _ in range(_ROUNDS + 1):
+    nearness = _FALL ** np.abs(np.subtract.outer(*[np.arange(n_grades)] * 2))
+
+    def weighed(confusions: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
         evidence = _totals(item, np.log((confusions * said).sum(axis=2)))
         evidence += _SHARES_WEIGHT * np.log(shares)
-        proba = softmax(np.where(allowed, evidence, -np.inf), axis=1)
+        return softmax(np.where(allowed, evidence, -np.inf), axis=1)
+
+    def surprise(confusions: np.ndarray, proba: np.ndarray) -> float:
+        """How badly each answer is foretold by the others about its item."""
+        return np.log((proba[item] / (confusions * said).sum(axis=2)).sum(axis=1)).sum()
+
+    proba = weighed(_shares(nearness), 1.0)
+    for _ in range(_ROUNDS):
         shares, joint = proba.sum(axis=0) + 5, proba[item][:, :, None] * said
-        crowd = _shares(joint.sum(axis=0) + _CROWD_DOUBT * first)
+        crowd = _shares(joint.sum(axis=0) + _CROWD_DOUBT * _shares(nearness))
         # Each answer is weighed by its annotator's other answers, lest it vouch for itself.
-        confusions = _shares(_totals(who, joint)[who] - joint + _PERSONAL_DOUBT * crowd)
-    return proba
+        personal = _shares(_totals(who, joint)[who] - joint + _PERSONAL_DOUBT * crowd)
+        proba = weighed(personal, shares)
+    people_differ = surprise(personal, proba) < surprise(crowd, weighed(crowd, shares))
+    return proba if people_differ else weighed(nearness, 1.0)
 
 
 def _between(low: np.ndarray, high: np.ndarray, n_grades: int) -> np.ndarray:
