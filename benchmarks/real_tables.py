@@ -50,7 +50,7 @@ def table(name):
 
 
 def seeds(name):
-    return range(20 if name in SEVEN else 10)
+    return range(20 if name in SEVEN else 6)
 
 
 def new_learner(name, seed, **settings):

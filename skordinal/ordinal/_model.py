@@ -19,7 +19,7 @@ class Ability(Flag):
     ANNOTATORS = auto()
     #: It has ``importances``.
     IMPORTANCES = auto()
-    #: It has ``sample_proba`` and ``held_out_proba``.
+    #: It has ``held_out_proba``.
     POSTERIOR = auto()
 
 

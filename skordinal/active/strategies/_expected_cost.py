@@ -20,8 +20,8 @@ DISCOVERY = 0.02
 #: Extra candidates, and extra reference rows, for each further row of a batch.
 _PER_PICK = 8
 _MOST_EXTRA = 1000
-#: The share of random rows where the grades have no noise, and where they are nothing else.
-RANDOM_SHARES = (0.1, 0.45)
+#: As the noise's share of the latent variance goes from one to the other, so does the random rows'.
+_NOISE_SHARES, _RANDOM_SHARES = (0.08, 0.55), (0.05, 0.4)
 
 
 class ExpectedCostReduction(Strategy):
@@ -41,13 +41,13 @@ class ExpectedCostReduction(Strategy):
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
         The cost of a mistake: the distance in ranks, 1 for any (None), or a matrix with a row
         per true grade in rank order.
-    n_candidates : int or None, default=40
+    n_candidates : int or None, default=80
         How many rows to score, drawn with a preference for costly ones. None scores them all.
     sample_size : int or None, default=2000
         On a larger pool, each query looks at a fresh sample of this many rows. None looks at all.
     random_share : float or "auto", default="auto"
         The share of the rows to draw at random. "auto" follows the noise that the model finds,
-        from a tenth on clean grades to nearly half.
+        from 5% on clean grades to 40% on noisy ones.
 
     Examples
     --------
@@ -68,7 +68,7 @@ class ExpectedCostReduction(Strategy):
         self,
         *,
         cost: Any = "absolute",
-        n_candidates: int | None = 40,
+        n_candidates: int | None = 80,
         sample_size: int | None = 2000,
         random_share: float | str = "auto",
     ) -> None:
@@ -101,7 +101,7 @@ class ExpectedCostReduction(Strategy):
         """Which of the next ``n`` rows to draw at random, if the others cost ``price`` grades."""
         share = self.random_share
         if share == "auto":
-            share = np.interp(model.fit_for(pool.X).noise_share, [0, 1], RANDOM_SHARES)
+            share = np.interp(model.fit_for(pool.X).noise_share, _NOISE_SHARES, _RANDOM_SHARES)
         share = float(share) * price / (1 - float(share) * (1 - price))
         # Multiples of the golden ratio are spread evenly modulo 1, whatever the share.
         return (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < share

@@ -10,7 +10,7 @@ from .chain import Draw
 from .habits import USUAL_HABITS
 from .hyperprior import Hyperprior
 from .inference import Regression, Sites, cavities
-from .intervals import grade_probabilities, interval_moments
+from .intervals import interval_moments
 from .layout import Points
 from .posterior import ExactRegression, InducedRegression, Posterior
 from .prior import Prior
@@ -125,19 +125,6 @@ class Fit:
                 who = np.asarray(posterior.basis.annotator) + 1
                 total += np.bincount(who, posterior.weights, annotator.max() + 2)[annotator + 1]
         return self.prior.shift_variances(annotator) * total / len(self.posteriors)
-
-    def sample_proba(self, X: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
-        """Each grade's probability for each row, under joint draws of everything unknown."""
-        points, proba = (
-            self.prior.layout.points(X),
-            np.empty((n_draws, len(X), self.prior.n_grades)),
-        )
-        for number, posterior in enumerate(self.posteriors[:n_draws]):
-            own, prior = proba[number :: len(self.posteriors)], posterior.prior
-            latent = posterior.sample(points, len(own), rng).ravel()
-            noise = np.full(len(latent), prior.noise)
-            own[:] = grade_probabilities(latent, noise, prior.cuts).reshape(own.shape)
-        return proba
 
     def open_to(self, annotator: int) -> "Fit":
         """This fit, allowing for one more annotator before they have answered."""

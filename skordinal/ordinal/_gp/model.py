@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._core import Answers, Block, cost_matrix, map_blocks, one_blas_thread
+from ..._core import Answers, Block, cost_matrix, map_blocks
 from .._model import Ability, RankModel, decide
 from . import storage
 from .calibration import forecast, no_forecasts, variance_factor
@@ -86,14 +86,6 @@ class GPORModel(RankModel):
         fit = self.fit_for(X)
         means = map_blocks(lambda block: fit.mean(X[block]), len(X), _BLOCK_ROWS)
         return np.searchsorted(fit.prior.cuts, np.concatenate(means))
-
-    @one_blas_thread()
-    def sample_proba(self, X: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
-        """Probabilities of shape (n_draws, n_rows, n_grades), under joint posterior draws.
-
-        The time is cubic in the rows, so give it up to about a thousand.
-        """
-        return self.fit_for(X).sample_proba(X, n_draws, rng)
 
     def held_out_proba(self, X: np.ndarray) -> np.ndarray:
         """For each answer about the pool ``X``, the probabilities that all the others give."""

@@ -11,7 +11,6 @@ from .prior import Prior
 
 _LEAST_VARIANCE = 1e-9
 _JITTER = 1e-6
-_NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +41,6 @@ class Posterior:
         near, far = self.prior.covariance(few, self.basis), self.prior.covariance(many, self.basis)
         covariance = self.prior.covariance(many, few).T - near @ self.shrink @ far.T
         return *self._moments(few, near), *self._moments(many, far), covariance
-
-    def sample(self, points: Points, n_draws: int, rng: np.random.Generator) -> np.ndarray:
-        """Joint draws of the latent function at ``points``, without noise."""
-        to_basis = self.prior.covariance(points, self.basis)
-        covariance = self.prior.covariance(points, points) - to_basis @ self.shrink @ to_basis.T
-        # With pivots, since copies of a row make it singular. What is left out is negligible.
-        least = _NEGLIGIBLE * covariance.diagonal().mean()
-        factor, pivots, rank, _ = lapack.dpstrf(covariance.T, least, lower=True, overwrite_a=True)
-        draws = np.empty((n_draws, len(covariance)))
-        draws[:, pivots - 1] = rng.standard_normal((n_draws, rank)) @ np.tril(factor[:, :rank]).T
-        return self.prior.mean(points) + to_basis @ self.weights + draws
 
     def observed(self, point: Points, target: float, noise: float, count: int = 1) -> "Posterior":
         """This posterior on inducing points with one more target, or with ``count=-1`` less."""

@@ -189,7 +189,8 @@ def test_the_mixtures_moments_are_those_of_its_draws():
     priors = [problem.hyperprior.at(k * problem.position, problem.habits).prior for k in (-2, 1, 3)]
     fit = Fit.of([Draw(prior, problem.sites) for prior in priors], problem.position, 0)
     points = problem.elsewhere
-    draws = np.vstack([posterior.sample(points, 30_000, rng) for posterior in fit.posteriors])
+    members = [posterior.joint(points, points) for posterior in fit.posteriors]
+    draws = np.vstack([rng.multivariate_normal(each[0], each[-1], 60_000) for each in members])
     mean, variance, _, _, covariance = fit.joint(points, points)
     np.testing.assert_allclose(mean, draws.mean(axis=0), atol=0.01 * variance.max() ** 0.5)
     np.testing.assert_allclose(covariance, np.cov(draws.T), atol=0.03 * variance.max())

@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import pytest
 
 from skordinal import GPORClassifier
 from skordinal._core import Answers, Block
@@ -53,14 +52,6 @@ def test_a_resumed_model_goes_on_as_an_unbroken_one():
     np.testing.assert_array_equal(
         *(each.taught(X, answers, 30).predict_proba(X) for each in (model, resumed))
     )
-
-
-def test_draws_average_to_the_probabilities_and_doubt_the_shares():
-    model = taught(40)
-    draws = model.sample_proba(X[100:300], 600, np.random.default_rng(0))
-    assert np.abs(draws.mean(axis=0) - model.predict_proba(X[100:300])).mean() < 0.02
-    counted = np.sqrt(0.25 * 0.75 / 40)
-    assert draws.mean(axis=1).std(axis=0) == pytest.approx([0.8 * counted] * 4, rel=0.45)
 
 
 def test_held_out_probabilities_are_near_those_of_refitting():
