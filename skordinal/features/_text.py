@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ._column import some_rows
-from ._words import SURFACE, Words
+from ._words import Words
 from .pretrained import Part, TextEmbedder, as_strings, fill_gaps, mean_row
 
 _SAMPLE_ROWS = 10_000
@@ -58,11 +58,6 @@ class TextColumn:
 
     def transform(self, values: Any) -> list[Part]:
         return self._parts(*self._described(as_strings(values)))
-
-    @property
-    def surface_names(self) -> list[str]:
-        """What each feature of the "surface" part measures."""
-        return [SURFACE[at] for at in np.flatnonzero(self._varying)]
 
     def stored(self) -> dict[str, Any]:
         return {

@@ -189,6 +189,7 @@ def test_a_hint_of_grades_with_gaps_counts_from_the_first_answer(run, flag):
         (["--question", "Why?"], "name it in --judge"),
         (["--rises-with", "reveiw"], "review"),
         (["--picture-model", "m"], "--image-column"),
+        (["--picture-model", "m", "--image-column", "review"], "None of the pictures can be read"),
     ],
 )
 def test_a_mistake_names_its_cure(run, flags, message):

@@ -38,6 +38,11 @@ def picture_path(folder: str | os.PathLike[str] | None, cell: str) -> Path:
     return Path(folder or "", cell.strip().replace("\\", "/"))
 
 
+def is_there(folder: str | os.PathLike[str] | None, cell: str) -> bool:
+    # Unlike Path.is_file, this takes a name that is too long for one that is not there.
+    return os.path.isfile(picture_path(folder, cell))  # noqa: PTH113
+
+
 def picture_digests(
     folder: str | os.PathLike[str] | None,
     cells: Iterable[str],

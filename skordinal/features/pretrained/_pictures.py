@@ -10,9 +10,9 @@ import numpy as np
 from ..._core import require
 from ...tables import listed, quoted
 from ._cache import Cache
-from ._embedder import Embedder
+from ._embedder import Embedder, as_strings
 from ._parts import Part, fill_gaps, mean_row
-from ._picture_files import picture_digests, picture_path, read_picture
+from ._picture_files import is_there, picture_digests, picture_path, read_picture
 from ._source import on_best_device
 
 
@@ -106,7 +106,7 @@ class PictureEmbedder(Embedder):
 
     def _report_gaps(self, values: list[str], gaps: np.ndarray) -> None:
         named = dict.fromkeys(values[row] for row in np.flatnonzero(gaps) if values[row].strip())
-        there = {name: os.path.isfile(picture_path(self.folder, name)) for name in named}  # noqa: PTH113
+        there = {name: is_there(self.folder, name) for name in named}
         for fault, exists in (("missing", False), ("unreadable", True)):
             if names := [quoted(name[-40:]) for name in named if there[name] == exists]:
                 count = "1 picture is" if len(names) == 1 else f"{len(names):,} pictures are"
@@ -123,13 +123,17 @@ class PictureColumn:
         self.embedder = PictureEmbedder.unfitted(model)
 
     def fit_transform(self, values: Any) -> list[Part]:
+        folder = self.embedder.folder
+        refusal = ValueError(
+            "None of the pictures can be read. Their paths are taken from "
+            f"{picture_path(folder, '').resolve()}: check that, and `picture_column=`."
+        )
+        # Before a model is downloaded for nothing.
+        if not any(is_there(folder, cell) for cell in as_strings(values)):
+            raise refusal
         embeddings = self.embedder.fit_transform(values)
         if np.isnan(embeddings[:, 0]).all():
-            folder = picture_path(self.embedder.folder, "").resolve()
-            raise ValueError(
-                f"None of the pictures can be read. Their paths are taken from {folder}: check "
-                "that, and `picture_column=`."
-            )
+            raise refusal
         self._mean = mean_row(embeddings)
         return self._parts(embeddings)
 

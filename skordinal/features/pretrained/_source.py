@@ -16,6 +16,7 @@ from ..._core import require, require_memory
 _DTYPES = {"float32": 4, "bfloat16": 2, "float16": 2}
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
 _OF_FILES = "sha256:"
+_NO_MEMORY = re.compile("out of memory|allocate|enough memory|bad_alloc|map segment", re.IGNORECASE)
 _EXACT = re.compile(rf"[0-9a-f]{{40}}|{_OF_FILES}[0-9a-f]{{64}}")
 
 
@@ -85,7 +86,8 @@ class Source:
         """Return ``loader(name, **options)``, with options that allow no remote code."""
         if dtype not in _DTYPES:
             raise ValueError(f"dtype must be one of {', '.join(_DTYPES)}; got {dtype!r}.")
-        torch, transformers = require("torch", "models"), require("transformers", "models")
+        with enough_memory(self):
+            torch, transformers = require("torch", "models"), require("transformers", "models")
         options: dict[str, Any] = {"trust_remote_code": False}
         if not self.revision.startswith(_OF_FILES):
             options |= {"revision": self.revision, "local_files_only": not _is_hub_there(self.name)}
@@ -129,9 +131,9 @@ def enough_memory(source: Source) -> Iterator[None]:
     """Turn PyTorch's failures to allocate into a MemoryError of one line."""
     try:
         yield
-    except (RuntimeError, MemoryError, OSError) as error:
-        signs = ("out of memory", "allocate memory", "not enough memory", "bad_alloc")
-        if str(error) and not any(sign in str(error).lower() for sign in signs):
+    except Exception as error:
+        is_bare = isinstance(error, MemoryError) and not str(error)
+        if not is_bare and not _NO_MEMORY.search(f"{error} {error.__cause__}"):
             raise
         raise MemoryError(
             f"There is too little memory to run {source.name}. {_smaller(source)}"
