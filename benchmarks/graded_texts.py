@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
+from study import stored
 
 from skordinal import OrdinalLearner
 
@@ -46,18 +48,22 @@ def error_on_the_rest(predicted, ranks, rows):
 
 def error(frame, ranks, featuriser, count, *, chosen=False):
     """The mean over the seeds of the error on the rows never answered, after ``count`` answers."""
-    order, errors = list(featuriser.order), []
-    for seed in SEEDS:
-        learner = OrdinalLearner(frame, order=order, featuriser=featuriser, random_state=seed)
-        rows = [] if chosen else random_rows(ranks, count, seed)
-        if not chosen:
-            learner.teach(rows, [order[rank] for rank in ranks[rows]])
-        while len(rows) < count:
-            rows.append(learner.query()[0])
-            learner.teach(rows[-1:], [order[ranks[rows[-1]]]])
-        predicted = pd.Index(order).get_indexer(learner.predict())
-        errors.append(error_on_the_rest(predicted, ranks, rows))
-    return float(np.mean(errors))
+    state = joblib.hash([featuriser.stored(), featuriser.blocks_])
+    runs = [_run(frame, ranks, featuriser, state, count, chosen, seed) for seed in SEEDS]
+    return float(np.mean(runs))
+
+
+@stored(ignore=["frame", "featuriser"])
+def _run(frame, ranks, featuriser, state, count, chosen, seed):
+    order = list(featuriser.order)
+    learner = OrdinalLearner(frame, order=order, featuriser=featuriser, random_state=seed)
+    rows = [] if chosen else random_rows(ranks, count, seed)
+    if not chosen:
+        learner.teach(rows, [order[rank] for rank in ranks[rows]])
+    while len(rows) < count:
+        rows.append(learner.query()[0])
+        learner.teach(rows[-1:], [order[ranks[rows[-1]]]])
+    return error_on_the_rest(pd.Index(order).get_indexer(learner.predict()), ranks, rows)
 
 
 def logistic_error(X, ranks, count):
