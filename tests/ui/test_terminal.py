@@ -1,10 +1,12 @@
 import io
 import re
+import resource
 import termios
+from contextlib import nullcontext
 
 import pexpect
 import pytest
-from labelling_support import COMMAND, GRADES, N_ITEMS, events, query, write_items
+from labelling_support import COMMAND, GRADES, N_ITEMS, RANKS, events, query, write_items
 
 from skordinal.cli import main
 
@@ -102,3 +104,74 @@ def test_comparisons(label, job_path):
     [(row, reference)] = query(job_path, "SELECT row, reference FROM events WHERE outcome='higher'")
     assert f"How does item {row + 1} compare with item {reference + 1}?" in output
     assert f"-- Item {reference + 1}, graded " in output
+
+
+def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
+    child = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "label", str(items), "--grades", "1..10"], timeout=120)
+    steps = [("10", "10."), ("1", "1."), ("15", "'15' is not"), ("0", "'0' is not"), ("1\r", "1.")]
+    steps += [("nQ 1x\x7f\r7", "7."), ("r110", "'11' is not"), ("\x1b", "Cancelled")]
+    child.delaybeforesend = 0.05
+    try:
+        child.expect_exact("[q] quit")
+        for keys, reply in steps:
+            for key in keys:
+                child.send(key)
+            child.expect(rf"Saved: item \d+, {re.escape(reply)}" if "." in reply else reply)
+        child.send("q")
+        child.expect(pexpect.EOF)
+    finally:
+        child.close(force=True)
+    assert query(job_path, "SELECT low, note FROM events") == [(9, ""), (0, ""), (0, ""), (6, "Q 1")]
+
+
+@pytest.mark.parametrize(
+    ("grades", "lines", "ranks"),
+    [
+        ("1..12", ["10", "0", "1", "12", "d"], [9, 9, 0, 11, 11]),
+        ("10,20,30", ["20", "3"], [1, 2]),
+        ("-1,0,1", ["-1", "b", "1"], [0, 0, 2]),
+        ("A,B,C", ["3", "c", "escape", "b", "1"], [2, 0]),
+    ],
+)
+def test_lines_keep_their_meaning(run_command, job_path, grades, lines, ranks):
+    run_command(f"label items.csv --grades={grades}", "\n".join(lines))
+    assert [low for _, _, low, _ in events(job_path)] == ranks
+
+
+def test_undoing_a_correction_shows_its_item(label, job_path):
+    label(["1", "1", "c", "2", "3", "u", "2"])
+    first, *_, last = events(job_path)
+    assert last == ("grade", first[1], 1, 1)
+
+
+def test_the_overview_and_an_answered_item_s_reasons(label, open_job, items):
+    write_items(items, known=[GRADES[rank] for rank in RANKS[:40]] + [""] * 80)
+    job = open_job(target="known", ignore=[], instructions="Mind the size.", descriptions={"low": "Small"})
+    status, before = job.status(), label(["?"])
+    for text in [status.estimate, status.advice, *status.shares_text, "Mind the size.", "low  Small"]:
+        assert text in before
+    assert re.search(r"What drives the grade:\n  size", before)
+    assert job.explain(39)[0] not in before
+    assert all(line in label(["c", "1", "?"]) for line in job.explain(39))
+
+
+def test_what_was_not_saved_is_named_and_fails_the_command(open_job, job_path, capsys, monkeypatch):
+    open_job()
+
+    def lines():
+        yield "1"
+        # A file may not grow past this limit, as on a full disk.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1]))
+        yield "3"
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    monkeypatch.setattr("skordinal.ui.typed", lambda: nullcontext(lines()))
+    try:
+        assert main(["label", "--job", str(job_path)]) == 1
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    output = capsys.readouterr().out
+    assert re.search(r"NOT saved: item \d+: high\n", output)
+    assert "Every answer is saved" not in output
+    assert len(events(job_path)) == 1

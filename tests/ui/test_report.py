@@ -1,0 +1,93 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, write_items
+from page_support import PHONE, violations
+from PIL import Image
+
+from skordinal import write_report
+
+MARKUP = "<script>alert(1)</script>"
+
+
+def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_path):
+    Image.new("RGB", (300, 300), "teal").save(items.parent / "a.png")
+    high = [GRADES[min(rank + 1, 2)] for rank in RANKS]
+    write_items(items, id=[MARKUP] * N_ITEMS, rule=high, photo=["a.png"] * N_ITEMS)
+    job = open_job(rises_with=["rule"], picture_column="photo", instructions=MARKUP)
+    slip = int(np.argmax(SIZES[:40]))
+    for row in range(40):
+        give(job.session, row, 0 if row == slip else RANKS[row], annotator="First")
+    for row in range(12):
+        give(job.session, row, (RANKS[row] + (row == 5)) % 3, annotator=MARKUP)
+    job.start_audit(10)
+    answer(job.session, 10, "First")
+    write_report(job, tmp_path / "report.html")
+
+    status, asked = job.status(), []
+    with browser.new_context(**PHONE) as context:
+        page = context.new_page()
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto((tmp_path / "report.html").as_uri())
+        text = lambda selector: " ".join(page.locator(selector).inner_text().split())  # noqa: E731
+        assert [url for url in asked if not url.startswith("data:")] == [page.url]
+        assert page.locator("script").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert text("#shares") == " ".join(
+            f"{s.grade} {s.share:.0%} {s.low:.0%} to {s.high:.0%}" for s in status.shares
+        )
+        assert text("#mae") == "{:.2f} {:.2f} to {:.2f} grades".format(status.mae, *status.mae_interval)
+        # Nobody looked at the estimate while these answers came in.
+        assert len(page.locator("#curve polyline").get_attribute("points").split()) > 2
+        assert (text("#advice"), text("#audit")) == (status.advice, status.audit)
+        assert text("#agreement") == job.agreement().text
+        assert "size" in text("#drivers")
+        [hint] = job.session.insights().hints
+        assert hint.bias > 0.3
+        assert f"rule {hint.n_answers} {hint.bias:+.2f} {hint.error_before:.2f}" in text("#hints")
+        assert f"Item {slip + 1} · {MARKUP}" in text("#doubts")
+        assert f"by {MARKUP}" in text("#disagreements")
+        assert page.locator("#doubts img").first.evaluate("(img) => img.naturalWidth") == 128
+        assert violations(page) == []
+
+
+def test_no_figure_without_evidence_and_no_audit_before_its_end(open_job, run_command, tmp_path):
+    job = open_job()
+    answer(job.session, 5)
+    job.start_audit(5)
+    answer(job.session, 4)
+    assert run_command("report items.db") == (0, "Wrote items-report.html.\n")
+    body = (tmp_path / "items-report.html").read_text(encoding="utf-8").partition("<body>")[2]
+    assert "with 1 to go" in body
+    assert "%" not in body
+
+
+def test_a_released_job_is_reported_on_unchanged_and_without_flask(tmp_path):
+    job = Path(shutil.copy(Path(__file__).parents[1] / "released/e6822ec/job.db", tmp_path))
+    before = job.read_bytes()
+    code = "import sys; sys.modules['flask'] = None; from skordinal.cli import main; sys.exit(main())"
+    subprocess.run([sys.executable, "-c", code, "report", job], check=True)
+    assert "<h2>Agreement" in (tmp_path / "job-report.html").read_text(encoding="utf-8")
+    assert job.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("report items.db --out items.csv", "must end in .html"),
+        ("report items.db --out items.db", "is the job itself"),
+        ("report items.db --out absent/report.html", "Could not write"),
+        ("report absent.db", "absent.db"),
+    ],
+)
+def test_mistakes_change_nothing(open_job, run_command, items, command, said):
+    open_job()
+    before = items.read_bytes()
+    status, output = run_command(command)
+    assert (status, output.count("\n")) == (2, 1)
+    assert said in output
+    assert items.read_bytes() == before
