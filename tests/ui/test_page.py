@@ -267,3 +267,20 @@ def test_a_whole_sitting_by_keyboard_alone(open_page, open_job, job_path):
     tab_to("Start audit")
     press(page, "Enter")
     expect(page.locator("#badge")).to_contain_text("Audit")
+
+
+def test_a_tab_that_is_left_alone_or_closed_lets_go_of_its_item(open_page, open_job, job_path):
+    page = open_page(open_job())
+    page.clock.install()
+    with page.expect_response(lambda reply: "away=1" in reply.url) as pulse:
+        page.clock.fast_forward("06:00")
+    assert pulse.value.json() == {}
+    with page.expect_response(lambda reply: "pulse" in reply.url and "token" in reply.json()):
+        page.mouse.move(9, 9)
+    assert query(job_path, "SELECT row FROM claims") == [(shown_row(page),)]
+    page.goto("about:blank")
+    for _ in range(200):
+        if not query(job_path, "SELECT row FROM claims"):
+            return
+        page.wait_for_timeout(50)
+    pytest.fail("The item is still held")

@@ -31,7 +31,7 @@ def test_figures_come_with_the_evidence(open_page, open_job):
         status = job.status()
     expect(page.locator("#tally")).to_contain_text("30 graded")
     low, high = status.mae_interval
-    expect(page.locator("#mae")).to_have_text(f"{status.mae:.2f} {low:.2f} to {high:.2f} grades")
+    expect(page.locator("#mae")).to_have_text(f"{status.mae:.2f} {low:.2f} to {high:.2f}")
     expect(page.locator("#accuracy")).to_contain_text(f"{status.accuracy:.0%}")
     expect(page.locator("#constant")).to_contain_text(f"{status.constant_mae:.2f}")
     expect(page.locator("#advice")).to_contain_text("target")

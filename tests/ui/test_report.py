@@ -40,7 +40,7 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
         assert text("#shares") == " ".join(
             f"{s.grade} {s.share:.0%} {s.low:.0%} to {s.high:.0%}" for s in status.shares
         )
-        assert text("#mae") == "{:.2f} {:.2f} to {:.2f} grades".format(status.mae, *status.mae_interval)
+        assert text("#mae") == "{:.2f} {:.2f} to {:.2f}".format(status.mae, *status.mae_interval)
         # Nobody looked at the estimate while these answers came in.
         assert len(page.locator("#curve polyline").get_attribute("points").split()) > 2
         assert (text("#advice"), text("#audit")) == (status.advice, status.audit)

@@ -18,6 +18,8 @@ _OUTCOME_KEYS = dict(zip(OUTCOMES, "<=>", strict=True))
 #: How long a key may wait for the model before the next item is chosen without it.
 _PATIENCE_SECONDS = 0.15
 _SECONDS_BETWEEN_LOOKS = 5
+#: A terminal that has had no reply for this long stops holding on to its item.
+_AWAY_AFTER_SECONDS = 300
 
 
 class _Cancel(Exception):
@@ -48,7 +50,8 @@ class Terminal:
         self._grades = session.settings.grades
         self._keys = grade_keys(self._grades)
         self._unsaved: dict[int, str] = {}
-        self._looked, self._is_waiting = time.monotonic(), False
+        self._asked = self._looked = time.monotonic()
+        self._is_waiting = False
 
     def run(self) -> list[str]:
         """Ask until the person quits or the input ends. Returns the answers that were not saved."""
@@ -82,7 +85,7 @@ class Terminal:
 
     def _ask(self, turn: Turn) -> Receipt:
         desk, note = self._desk, turn.note
-        self._is_waiting = turn.row is None
+        self._asked, self._is_waiting = time.monotonic(), turn.row is None
         self._screen.turn(self._session, turn)
         outcomes = {_OUTCOME_KEYS[outcome]: outcome for outcome in turn.outcomes}
         grades = {} if turn.row is None else dict(zip(self._keys, self._grades, strict=True))
@@ -175,7 +178,8 @@ class Terminal:
 
     def _look(self) -> None:
         """While the person thinks: keep their item theirs, or notice that one has come free."""
-        if time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
+        is_due = time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS
+        if is_due and (self._is_waiting or self._looked < self._asked + _AWAY_AFTER_SECONDS):
             self._looked = time.monotonic()
             if self._desk.turn().row is not None and self._is_waiting:
                 raise _ItemCame

@@ -5,6 +5,8 @@ import { byId, write } from "./dom.js";
 const PATIENCE = { pulse: 3000, usual: 30000 };
 const PULSE = 2000;
 const BACK_FOR = 4000;
+/** A tab that nobody has touched for this long stops holding on to its item. */
+const AWAY_AFTER = 5 * 60 * 1000;
 
 export const randomId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 
@@ -50,17 +52,22 @@ function show(kind, text) {
 export async function watch(onPulse) {
   let troubled = false;
   let backSince = 0;
+  let touched = Date.now();
+  for (const kind of ["keydown", "pointerdown", "pointermove", "wheel"]) {
+    addEventListener(kind, () => (touched = Date.now()), { capture: true, passive: true });
+  }
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, PULSE));
     try {
-      const pulse = await request("pulse", { patience: PATIENCE.pulse });
+      const away = Date.now() - touched > AWAY_AFTER ? "1" : "";
+      const pulse = await request("pulse", { query: { away }, patience: PATIENCE.pulse });
       if (troubled) {
         show("back", "Connected again.");
         backSince = Date.now();
       } else if (Date.now() - backSince > BACK_FOR) {
         show("", "");
       }
-      onPulse(pulse, troubled);
+      if (!away) onPulse(pulse, troubled);
       troubled = false;
     } catch (error) {
       // One slow reply from a busy server is no reason to give up on an answer.

@@ -3,8 +3,6 @@
 import { byId, html } from "./dom.js";
 
 const MANY = 12;
-const TELLING = 6;
-const FIRST_ORDERING = 8;
 
 let storageKey = null;
 let names = [];
@@ -19,13 +17,15 @@ export function useFields({ job, fields, fields_are_chosen }, redraw) {
   names = [...titles.keys()];
   sorts = names.length > MANY && !fields_are_chosen;
   chosen = JSON.parse(localStorage.getItem(storageKey));
+  telling = JSON.parse(localStorage.getItem(`telling-${storageKey}`)) ?? { names: [], graded: 0 };
 }
 
 /** Fields that move are hard to read, so the order changes only when the answers have doubled. */
 export function noteTelling(columns, graded) {
-  if (columns.length && graded >= Math.max(FIRST_ORDERING, 2 * telling.graded)) {
-    telling = { names: columns.slice(0, TELLING), graded };
-  }
+  if (!columns.length || graded < 2 * telling.graded) return;
+  telling = { names: columns, graded };
+  localStorage.setItem(`telling-${storageKey}`, JSON.stringify(telling));
+  if (byId("fields").open) drawList();
 }
 
 const tellingFirst = () => [...new Set([...telling.names, ...names])].map((name) => [name, true]);

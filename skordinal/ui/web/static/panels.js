@@ -13,6 +13,7 @@ const AUDIT =
   "answer for some random items that it does not learn from.";
 
 let owner = false;
+let me = "";
 let offset = 0;
 let pageSize = 0;
 let drawnFor = { moment: null, counts: null };
@@ -25,7 +26,7 @@ let timer = null;
 export let graded = null;
 
 export function usePanels(state) {
-  owner = state.owner;
+  [owner, me] = [state.owner, state.annotator];
   for (const element of all("[data-owner]")) element.hidden = !owner;
   byId("find-grade").hidden = !state.grades.length;
   draw("find-grade", state.grades.map(({ name }) => name), (names) => [
@@ -125,7 +126,7 @@ function line(attributes, { number, summary, thumbnail }, verdict, ...details) {
 
 function answerLine(answer) {
   const { id, text, by, note, reason } = answer;
-  const aside = [by && `by ${by}`, note && `“${note}”`].filter(Boolean).join(" ");
+  const aside = [by && by !== me && `by ${by}`, note && `“${note}”`].filter(Boolean).join(" ");
   return line({ "data-open": `answers/${id}` }, answer, text, aside, reason);
 }
 
