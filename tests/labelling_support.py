@@ -93,7 +93,7 @@ def serving(*options):
     writer.close()
     try:
         with reader, open(reader.fileno(), closefd=False) as output:
-            yield process, next(line.split()[2] for line in output if "http://" in line)
+            yield process, next(line.split()[2] for line in output if "Grade at" in line)
     finally:
         process.kill()
         process.join()

@@ -69,7 +69,9 @@ def test_no_figure_without_evidence_and_no_audit_before_its_end(open_job, run_co
 def test_a_released_job_is_reported_on_unchanged_and_without_flask(tmp_path):
     job = Path(shutil.copy(Path(__file__).parents[1] / "released/e6822ec/job.db", tmp_path))
     before = job.read_bytes()
-    code = "import sys; sys.modules['flask'] = None; from skordinal.cli import main; sys.exit(main())"
+    code = (
+        "import sys; sys.modules['flask'] = None; from skordinal.cli import main; sys.exit(main())"
+    )
     subprocess.run([sys.executable, "-c", code, "report", job], check=True)
     assert "<h2>Agreement" in (tmp_path / "job-report.html").read_text(encoding="utf-8")
     assert job.read_bytes() == before

@@ -107,7 +107,9 @@ def test_comparisons(label, job_path):
 
 
 def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
-    child = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "label", str(items), "--grades", "1..10"], timeout=120)
+    child = pexpect.spawn(
+        COMMAND[0], [*COMMAND[1:], "label", str(items), "--grades", "1..10"], timeout=120
+    )
     steps = [("10", "10."), ("1", "1."), ("15", "'15' is not"), ("0", "'0' is not"), ("1\r", "1.")]
     steps += [("nQ 1x\x7f\r7", "7."), ("r110", "'11' is not"), ("\x1b", "Cancelled")]
     child.delaybeforesend = 0.05
@@ -121,7 +123,12 @@ def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
         child.expect(pexpect.EOF)
     finally:
         child.close(force=True)
-    assert query(job_path, "SELECT low, note FROM events") == [(9, ""), (0, ""), (0, ""), (6, "Q 1")]
+    assert query(job_path, "SELECT low, note FROM events") == [
+        (9, ""),
+        (0, ""),
+        (0, ""),
+        (6, "Q 1"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -146,9 +153,17 @@ def test_undoing_a_correction_shows_its_item(label, job_path):
 
 def test_the_overview_and_an_answered_item_s_reasons(label, open_job, items):
     write_items(items, known=[GRADES[rank] for rank in RANKS[:40]] + [""] * 80)
-    job = open_job(target="known", ignore=[], instructions="Mind the size.", descriptions={"low": "Small"})
+    job = open_job(
+        target="known", ignore=[], instructions="Mind the size.", descriptions={"low": "Small"}
+    )
     status, before = job.status(), label(["?"])
-    for text in [status.estimate, status.advice, *status.shares_text, "Mind the size.", "low  Small"]:
+    for text in [
+        status.estimate,
+        status.advice,
+        *status.shares_text,
+        "Mind the size.",
+        "low  Small",
+    ]:
         assert text in before
     assert re.search(r"What drives the grade:\n  size", before)
     assert job.explain(39)[0] not in before
