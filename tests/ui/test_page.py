@@ -271,12 +271,16 @@ def test_a_whole_sitting_by_keyboard_alone(open_page, open_job, job_path):
 
 def test_a_tab_that_is_left_alone_or_closed_lets_go_of_its_item(open_page, open_job, job_path):
     page = open_page(open_job())
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
     page.clock.install()
-    with page.expect_response(lambda reply: "away=1" in reply.url) as pulse:
-        page.clock.fast_forward("06:00")
-    assert pulse.value.json() == {}
-    with page.expect_response(lambda reply: "pulse" in reply.url and "token" in reply.json()):
+    page.clock.set_system_time(page.evaluate("Date.now() / 1000") + 360)
+    while sum("api/pulse" in url for url in asked) < 2:
+        page.wait_for_timeout(100)
+    assert not any("api/state" in url for url in asked)
+    with page.expect_request("**/api/state?*"):
         page.mouse.move(9, 9)
+    settled(page)
     assert query(job_path, "SELECT row FROM claims") == [(shown_row(page),)]
     page.goto("about:blank")
     for _ in range(200):

@@ -113,6 +113,8 @@ def test_pictures(open_page, open_job, items):
     for row in (3, 2, 1, 0):
         give(job.session, row, 1)
     page = open_page(job, viewport={"width": 1366, "height": 900})
+    page.locator("#past").scroll_into_view_if_needed()
+    expect(page.locator("#past img")).to_have_count(1)
     expect(page.locator("#past img")).to_have_js_property("naturalWidth", 128)
     picture = page.locator("#items img")
     expect(picture).to_have_js_property("naturalWidth", 2000)

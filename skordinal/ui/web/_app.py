@@ -86,7 +86,7 @@ def _add_answering(app: Flask, views: Views) -> None:
 
     @app.get("/api/pulse")
     def pulse() -> Json:
-        return {} if request.args.get("away") else views.pulse(g.desk)
+        return {"version": views.version}
 
     @app.post("/api/leave")
     def leave() -> Json:

@@ -44,6 +44,11 @@ def serve(
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         app = create_app(session, annotator, shared=shared, public_url=public_url)
         session.progress()  # Builds the model, so that its errors end the command.
+        with suppress(OSError):
+            # The first choice is the slow one. Make it before a page is waiting for it.
+            desk = session.desk(annotator)
+            desk.turn()
+            desk.release()
         server = waitress.create_server(
             app,
             sockets=[listener],

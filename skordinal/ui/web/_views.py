@@ -18,6 +18,10 @@ class Views:
     def __init__(self, session: Session, shared: bool) -> None:
         self._session, self._shared = session, shared
 
+    @property
+    def version(self) -> str:
+        return self._session.version
+
     def state(self, desk: Desk, receipt: Receipt | None = None) -> Json:
         """All that the person needs in order to answer. The panels follow while they read."""
         session, receipt = self._session, receipt or Receipt("")
@@ -57,10 +61,6 @@ class Views:
             "warning": receipt.warning is not None,
             "announcement": receipt.announcement,
         }
-
-    def pulse(self, desk: Desk) -> Json:
-        """Enough to tell whether anything has changed. Asking keeps the person's item theirs."""
-        return {"token": desk.turn().token, "version": self._session.version}
 
     def turn(self, turn: Turn) -> Json:
         reference = None

@@ -82,7 +82,7 @@ function past({ item, others, replaces, settles }) {
     if (!why.open) return;
     const lines = await request(`reasons/${item.number}`).then(
       ({ reasons }) => (reasons.length ? reasons : ["It has too few answers to say."]),
-      (error) => [error.message || "No reply from the server."],
+      (error) => [error.message],
     );
     why.replaceChildren(why.firstChild, list(lines));
   });

@@ -7,6 +7,7 @@ const PULSE = 2000;
 const BACK_FOR = 4000;
 /** A tab that nobody has touched for this long stops holding on to its item. */
 const AWAY_AFTER = 5 * 60 * 1000;
+const UNSURE = "No reply, so this may not be saved. Try again: it will not count twice.";
 
 export const randomId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 
@@ -23,7 +24,7 @@ function address(path, query) {
   return `api/${path}?${new URLSearchParams({ seat, annotator, unnamed, ...query })}`;
 }
 
-export class NoReply extends Error {}
+class NoReply extends Error {}
 
 let waiting = new AbortController(); // ends the open requests when the server is found gone
 
@@ -37,7 +38,7 @@ export async function request(path, { body, query, patience = PATIENCE.usual } =
     response = await fetch(address(path, query), { headers, signal, ...post });
     reply = await response.json(); // A proxy's own error page is not JSON.
   } catch {
-    throw new NoReply();
+    throw new NoReply(body ? UNSURE : "No reply from the server.");
   }
   if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
   return reply;
@@ -59,15 +60,14 @@ export async function watch(onPulse) {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, PULSE));
     try {
-      const away = Date.now() - touched > AWAY_AFTER ? "1" : "";
-      const pulse = await request("pulse", { query: { away }, patience: PATIENCE.pulse });
+      const pulse = await request("pulse", { patience: PATIENCE.pulse });
       if (troubled) {
         show("back", "Connected again.");
         backSince = Date.now();
       } else if (Date.now() - backSince > BACK_FOR) {
         show("", "");
       }
-      if (!away) onPulse(pulse, troubled);
+      if (Date.now() - touched < AWAY_AFTER) onPulse(pulse, troubled);
       troubled = false;
     } catch (error) {
       // One slow reply from a busy server is no reason to give up on an answer.

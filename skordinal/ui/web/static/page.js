@@ -1,7 +1,7 @@
 // The person's side of the conversation: keys and clicks in, requests out.
 
 import { drawCard, drawGuide } from "./card.js";
-import { NoReply, asker, randomId, request, watch } from "./connection.js";
+import { asker, randomId, request, watch } from "./connection.js";
 import { byId, say, write } from "./dom.js";
 import { useFields } from "./fields.js";
 import { gradePicker } from "./grades.js";
@@ -10,8 +10,13 @@ import { graded, refreshPanels, usePanels } from "./panels.js";
 import { openSettings } from "./settings.js";
 import { tagPicker } from "./tags.js";
 
+/** Asking for the state keeps the item on show from going to someone else. */
+const RENEW_AFTER = 60 * 1000;
+
 let state = null; // what the server last sent
+let heard = 0; // and when
 let revisited = null; // a past answer or a disagreement, shown in place of the question
+let shown = null; // the subject of the turn that was last drawn
 let picker = null;
 let isPicking = false; // whether the picker has something to cancel
 let fieldsVersion = 0;
@@ -30,8 +35,7 @@ function enqueue(work) {
     .then(work)
     .catch(async (error) => {
       if (error.status === 409) await request("state").then(accept, () => {});
-      const silence = "No reply, so this may not be saved. Try again: it will not count twice.";
-      notify(error instanceof NoReply ? silence : error.message, true);
+      notify(error.message, true);
     })
     .then(() => (document.body.ariaBusy = --queued > 0));
 }
@@ -64,7 +68,7 @@ function accept(reply) {
 
 /** Take in all that the server sent but the turn. */
 function use(reply) {
-  state = reply;
+  [state, heard] = [reply, Date.now()];
   asker.csrf = state.csrf;
   document.title = `${state.title} · skordinal`;
   write("title", state.title);
@@ -81,8 +85,6 @@ function use(reply) {
   usePanels(state);
   refreshPanels();
 }
-
-let shown = null;
 
 function show(other) {
   revisited = other;
@@ -171,8 +173,9 @@ byId("annotator").addEventListener("change", ({ target }) => {
 });
 
 /** Hear of others' work and of new settings. The item on show is never swapped under a key. */
-function onPulse({ version, token }, wasLost) {
-  if (queued || (state && version === state.version && !wasLost && (turn().item || token === state.turn.token))) return;
+function onPulse({ version }, wasLost) {
+  const isCurrent = version === state?.version && !wasLost && Date.now() - heard < RENEW_AFTER;
+  if (queued || (isCurrent && turn().end !== "waiting")) return;
   enqueue(async () => {
     const reply = await request("state");
     if (reply.job !== state?.job || !turn().item) return accept({ ...reply, notice: state?.notice });

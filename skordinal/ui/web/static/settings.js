@@ -31,7 +31,7 @@ export function openSettings(state, save) {
       });
       byId("settings").close();
     } catch (error) {
-      write("settings-error", error.message || "No reply from the server. Try again.");
+      write("settings-error", error.message);
     }
   };
   byId("settings").showModal();
