@@ -47,7 +47,7 @@ def answer_by_hand(source: Job | OrdinalLearner, items: Any = None, *, annotator
     >>> learner.n_labels_
     1
     """
-    screen = _Cell() if "ipykernel" in sys.modules else Screen(_print)
+    screen = _Cell() if _is_in_kernel() else Screen(_print)
     if isinstance(source, OrdinalLearner):
         if items is None:
             raise ValueError("Pass the learner's rows too, as in answer_by_hand(learner, frame).")
@@ -71,7 +71,8 @@ def _teach(learner: OrdinalLearner, table: Table, annotator: str | None, screen:
     while questions := learner.ask(exclude=list(states), annotator=annotator):
         row, chance = questions[0].row, questions[0].chance
         screen.clear()
-        screen.say(f"{learner.estimate_error().text} {learner.advice().headline}")
+        screen.say(learner.estimate_error().text)
+        screen.say(learner.advice().text)
         screen.say(f"== The row at position {row}")
         screen.row(table.shown(row))
         screen.menu(menu)
@@ -126,6 +127,11 @@ class _Cell(Screen):
         plain = "\n".join(f"{name}: {cell}" for name, cell in cells.items())
         html = page.render(cells=cells, picture=picture, problem=problem)
         display({"text/html": html, "text/plain": plain}, raw=True)
+
+
+def _is_in_kernel() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _typed() -> Iterator[str]:

@@ -49,6 +49,7 @@ def write_report(job: Job, path: str | os.PathLike[str]) -> None:
 
 def report_page(session: Session) -> str:
     desk, settings = session.desk(place="report"), session.settings
+    session.fill_curve()
     insights, progress = session.insights(), session.progress()
     disagreements, n_disagreements = desk.disagreements(limit=_MOST_LISTED)
     report = templates().get_template("report.html")

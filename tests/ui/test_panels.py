@@ -58,9 +58,10 @@ def test_a_doubted_answer_is_confirmed(open_page, open_job, items):
     expect(doubt.locator("small")).to_contain_text("high")
     estimate = page.locator("#mae").text_content()
     doubt.click()
-    press(settled(page), "c")
+    press(settled(page), "n", "O", "K", "Enter", "c")
     expect(page.locator("#notice")).to_contain_text("confirmed")
     expect(doubt).to_have_count(0)
+    expect(page.locator("#past")).to_contain_text("“OK”")
     assert page.locator("#mae").text_content() == estimate
 
 

@@ -111,7 +111,7 @@ class Terminal:
             case "u":
                 return desk.undo()
             case "c" if turn.replaces is not None:
-                return desk.confirm(turn.replaces)
+                return desk.confirm(turn.replaces, note)
             case "c":
                 return self._ask(desk.correction(self._pick_answer().id))
             case "a":

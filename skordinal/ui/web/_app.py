@@ -122,7 +122,7 @@ def _add_answering(app: Flask, views: Views) -> None:
 
     @app.post("/api/answers/<int:answer_id>")
     def confirm(answer_id: int) -> Json:
-        return views.state(g.desk, g.desk.confirm(answer_id))
+        return views.state(g.desk, g.desk.confirm(answer_id, _field("note", str | None)))
 
     @app.get("/api/reasons/<int(min=1):number>")
     def reasons(number: int) -> Json:
