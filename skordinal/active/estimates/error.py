@@ -41,7 +41,8 @@ def estimate_error(evidence: Evidence, level: float) -> Estimate:
         accuracy_interval=interval(1 - wrong, wrong_variance, level),
         constant_grade=evidence.engine.scale.grades[constant].item(),
         constant_mae=float(shares @ distances[constant]),
-        constant_accuracy=float(shares[constant]),
+        commonest_grade=evidence.engine.scale.grades[shares.argmax()].item(),
+        constant_accuracy=float(shares.max()),
     )
 
 

@@ -40,10 +40,10 @@ def drivers(engine: Engine, cells: pd.DataFrame | None) -> pd.DataFrame:
     columns = _columns(engine)
     size = int(np.clip(_SWAPS // (len(columns) + 1), 50, _MOST_ROWS))
     rows = _spread_rows(engine, size)
-    effects = _effects(engine, rows, np.roll(rows, 1))
     others, found = np.roll(rows, 1), []
+    effects = _effects(engine, rows, others)
     for (column, blocks), effect in zip(columns.items(), effects, strict=True):
-        direction, words = "varies", "matters, in no one direction"
+        direction, words = "varies", "no steady direction"
         if ordered := [block for block in blocks if block.kind in _ORDERED]:
             values = engine.X[:, ordered[0].start]
             if abs(slope := _correlation(values[rows] - values[others], effect)) >= _STEADY:

@@ -24,8 +24,10 @@ class Estimate(_Figures):
         The average error, in grades, and the share of rows with the right grade.
     mae_interval, accuracy_interval : tuple of float
         Intervals that hold the true figures with probability ``level``.
-    constant_grade, constant_mae, constant_accuracy
-        The grade that errs least if every row is given it, and the figures of doing so.
+    constant_grade, constant_mae
+        The grade with the least average error if every row is given it, and that error.
+    commonest_grade, constant_accuracy
+        The grade that is right most often if every row is given it, and that accuracy.
     caveat : str or None
         Why there is too little evidence, if there is. The figures are then those of a blind
         guess, and the intervals span all that is possible.
@@ -39,6 +41,7 @@ class Estimate(_Figures):
     accuracy_interval: Interval | None = None
     constant_grade: Any = None
     constant_mae: float | None = None
+    commonest_grade: Any = None
     constant_accuracy: float | None = None
     caveat: str | None = None
 
@@ -59,9 +62,12 @@ class Estimate(_Figures):
         text = f"Estimated on the ungraded items: accuracy {accuracy}, average error {error}."
         if self.constant_grade is None:
             return text
+        other = (
+            "" if self.commonest_grade == self.constant_grade else f"always {self.constant_grade} "
+        )
         return (
-            f"{text} Always answering {self.constant_grade} would give "
-            f"{self.constant_accuracy:.0%} and {self.constant_mae:.2f}."
+            f"{text} Always answering {self.commonest_grade} would give an accuracy of "
+            f"{self.constant_accuracy:.0%}, and {other}an average error of {self.constant_mae:.2f}."
         )
 
     def __repr__(self) -> str:
