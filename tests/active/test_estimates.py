@@ -32,7 +32,9 @@ def test_it_stands_beside_the_best_constant(pool):
     rank = pool.order.index(estimate.constant_grade)
     assert rank in (1, 2)
     assert estimate.constant_mae == pytest.approx(abs(pool.ranks - rank).mean(), abs=0.1)
-    assert estimate.constant_accuracy == pytest.approx(np.bincount(pool.ranks).max() / 300, abs=0.06)
+    assert estimate.constant_accuracy == pytest.approx(
+        np.bincount(pool.ranks).max() / 300, abs=0.06
+    )
     assert f"Always answering {estimate.commonest_grade}" in estimate.text
 
 
