@@ -18,8 +18,6 @@ _GRID = 2.0**-20
 #: Similar rows are sought to this many steps a standard deviation.
 _STEPS = 64
 _BLOCK_CELLS = 2**17
-# The neighbours' mean error is itself noisy.
-_TRUST = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +25,8 @@ class GapFiller:
     """Conditional means under a Gaussian copula, learnt from all rows, graded or not.
 
     Features are mapped to normal scores, so that neither skew nor outliers matter. What this
-    linear guess misses on the most similar rows is then added to it. Past 300 features a gap just
-    gets its feature's middle value.
+    linear guess misses on the most similar rows is added to it, as far as that helps with known
+    cells. Past 300 features a gap just gets its feature's middle value.
     """
 
     #: For each feature, some of its values and their scores.
@@ -67,7 +65,7 @@ class GapFiller:
         gaps, scores = np.isnan(scores), self._guessed(scores)
         for at in np.flatnonzero(gaps.any(axis=0)):
             similar = scores[gaps[:, at]]
-            guess = similar[:, at] + _TRUST * self._nearby_error(similar, at)
+            guess = similar[:, at] + self._correction(similar, at)
             values, value_scores = self.maps[at]
             X[rows[gaps[:, at]], at] = np.interp(guess, value_scores, values)
 
@@ -87,22 +85,41 @@ class GapFiller:
                     scores[rows, at] = np.linalg.solve(system, pulls[rows, at, None])[..., 0]
         return np.rint(scores / _GRID) * _GRID
 
-    def _nearby_error(self, scores: np.ndarray, at: int) -> np.ndarray | float:
-        """The linear guess's mean error on the reference rows nearest in the other features."""
+    def _correction(self, scores: np.ndarray, at: int) -> np.ndarray | float:
+        """What the linear guess misses on the reference rows nearest in the other features."""
         if self.reference is None or self.weights is None or self.maps[at].shape[1] <= 2:
             return 0.0
-        known = self._reference[~np.isnan(self.reference[:, at])]
-        if len(known) < 5 * _NEIGHBOURS:
+        if self._trust.get(at) == 0:
             return 0.0
+        known = self._reference[~np.isnan(self.reference[:, at])]
         errors = known[:, at] - known @ self.weights[at]
-        return errors[_nearest(scores, known, at)].mean(axis=1)
+        if at not in self._trust:
+            self._trust[at] = _trust(known, errors, at)
+        return self._trust[at] and self._trust[at] * errors[_nearest(scores, known, at)].mean(
+            axis=1
+        )
+
+    @cached_property
+    def _trust(self) -> dict[int, float]:
+        return {}
 
     @cached_property
     def _reference(self) -> np.ndarray:
         return self._guessed(np.asarray(self.reference, dtype=float))
 
 
-def _nearest(scores: np.ndarray, known: np.ndarray, at: int) -> np.ndarray:
+def _trust(known: np.ndarray, errors: np.ndarray, at: int) -> float:
+    """The slope of a row's error on its neighbours' mean, or 0 unless it is clearly above that."""
+    if len(known) < 5 * _NEIGHBOURS:
+        return 0.0
+    nearby = errors[_nearest(known, known, at, are_known=True)].mean(axis=1)
+    products = nearby * errors
+    if products.sum() <= 3 * np.linalg.norm(products):
+        return 0.0
+    return min(1.0, products.sum() / (nearby @ nearby))
+
+
+def _nearest(scores: np.ndarray, known: np.ndarray, at: int, are_known: bool = False) -> np.ndarray:
     """For each row, the known rows that are nearest in all features but one, first come first."""
     # In whole steps single precision is exact, so no row's neighbours depend on the other rows.
     scores, known = (np.rint(each * _STEPS).astype(np.float32) for each in (scores, known))
@@ -114,6 +131,8 @@ def _nearest(scores: np.ndarray, known: np.ndarray, at: int) -> np.ndarray:
     for rows in gen_batches(len(scores), _BLOCK_CELLS // len(known)):
         distances = scores[rows] @ terms
         every = np.arange(len(distances))
+        if are_known:
+            distances[every, every + rows.start] = np.inf
         for place in range(_NEIGHBOURS):  # Ten times as quick as a partition.
             found = nearest[rows, place] = distances.argmin(axis=1)
             distances[every, found] = np.inf
