@@ -25,3 +25,11 @@ def require_memory(n_bytes: int, task: str, cure: str) -> None:
             f"{task} needs {n_bytes / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are "
             f"available. {cure}"
         )
+
+
+def release_memory() -> None:
+    """Give freed memory back to the system. Allocators keep it, and a large array cannot use it."""
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()
+    pyarrow.system_memory_pool().release_unused()  # This one is malloc, which NumPy uses too.

@@ -69,7 +69,12 @@ class Column:
     @cached_property
     def frequencies(self) -> np.ndarray:
         """How many rows hold each value."""
-        return np.roll(np.bincount(self.codes + 1, minlength=len(self._values) + 1), -1)
+        counts = np.bincount(self.codes + 1, minlength=len(self._values) + 1)
+        return np.roll(counts.astype(np.int32), -1)
+
+    def unread(self, values: np.ndarray) -> np.ndarray:
+        """The positions of the NaN among ``values``, less those that stand for no cell."""
+        return np.flatnonzero(np.isnan(values[:-1]) & (self.frequencies[:-1] > 0))
 
     @cached_property
     def keys(self) -> np.ndarray:
@@ -122,7 +127,7 @@ class Column:
             if self.type == "duration":
                 numbers[:-1] = self._values.total_seconds() / (3600 * hours_a_unit)
             elif self.type is None:
-                rest = np.flatnonzero(np.isnan(numbers))
+                rest = self.unread(numbers)
                 numbers[rest] = number_format.read(self.spell(rest))
                 rest = rest[np.isnan(numbers[rest])]
                 numbers[rest] = [hours_of(cell) / hours_a_unit for cell in self.spell(rest)]
@@ -203,7 +208,7 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
         probe = cells.iloc[:: len(cells) // SAMPLE_ROWS].dropna()
         if not probe[probe != ""].duplicated().mean() > 0.02:  # Too few repeats to pay for hashing.
             filled = (cells.notna() & (cells != "")).to_numpy(bool)
-            return np.where(filled, filled.cumsum() - 1, -1), pd.Index(cells[filled])
+            return np.where(filled, np.arange(len(cells)), -1), pd.Index(cells.fillna(""))
     try:
         codes, values = pd.factorize(cells)
     except (TypeError, NotImplementedError):  # Cells that hold lists.
@@ -223,9 +228,10 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
 
 def _floats(texts: pd.Index, decimal: str) -> np.ndarray:
     cells = pa.array(texts, pa.large_string())
+    cells = pc.if_else(pc.equal(cells, ""), None, cells)
     if decimal == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
-    return pc.cast(cells, pa.float64()).to_numpy()
+    return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _spelt(value: Any) -> str:

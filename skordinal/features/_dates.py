@@ -60,7 +60,7 @@ def read_dates(column: Column, day_first: bool) -> np.ndarray:
     seconds = np.full(len(column.frequencies), np.nan)
     positions, texts = column.matching(_ISO)
     seconds[positions] = _seconds(texts)
-    rest = np.flatnonzero(np.isnan(seconds))
+    rest = column.unread(seconds)
     texts = pd.Index([_year_first(folded(cell), day_first) for cell in column.spell(rest)], object)
     seconds[rest] = _seconds(texts)
     # One by one, and so a hundred times slower: only for what is left.

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import Block
+from .._core import Block, release_memory
 from ._fitting import Fitting
 from ._frames import as_frame, has_headings
 from ._recipe import Recipe
@@ -111,7 +111,10 @@ class Featuriser(TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows, n_features)
         """
         inputs = self._fit(X, embeddings)
-        return self._recipe.features(inputs)
+        features = self._recipe.features(inputs)
+        del inputs
+        release_memory()
+        return features
 
     def transform(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """Return the features of new rows, which need the columns in ``kinds_``, in any order."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from .._core import release_memory
 from ..tables import find_column, folded, listed, quoted
 from ._column import Column
 from ._embeddings import as_embeddings, leading_axes
@@ -47,6 +48,11 @@ class Fitting:
             column, decimal = columns.pop(name), habits.usual_decimal
             kind = "picture" if name == picture else self._kind(column, decimal, are_named)
             self._add(column, kind, decimal)
+        for name, medium in self._media.items():
+            release_memory()
+            parts = medium.fit_transform(Column(name, self._frame[name]).texts())
+            self._parts += [(name, part) for part in parts]
+        release_memory()
         self._check()
         judge = self._judge()
         if self._given is not None:
@@ -94,12 +100,11 @@ class Fitting:
         if kind in ("empty", "identifier"):
             self.left_out[name] = str(kind)
         elif kind in ("text", "picture"):
-            medium = self._media[name] = (
+            self._media[name] = (
                 TextColumn(options.text_model, options.order)
                 if kind == "text"
                 else PictureColumn(options.picture_model)
             )
-            self._parts += [(name, part) for part in medium.fit_transform(column.texts())]
         elif found := Field.fit(
             column, fit_encoder(column, kind, decimal), self._roles.directions.get(name, 0)
         ):

@@ -29,7 +29,7 @@ class UnreadCells(UserWarning):
 
 def report_unread(column: Column, unread: np.ndarray, reason: str) -> None:
     """Warn about the values marked ``unread``, except those that are meant as gaps."""
-    positions = np.flatnonzero(unread)
+    positions = np.flatnonzero(unread & (column.frequencies > 0))
     cells = {
         at: cell
         for at, cell in zip(positions, column.spell(positions), strict=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core import release_memory
 from ..active import OrdinalLearner
 from ..features import Featuriser
 from ..tables import Table, check_target, read_ranks, with_results
@@ -53,6 +54,7 @@ def grade_table(
         embeddings=embeddings,
         random_state=random_state,
     )
+    release_memory()
     if len(graded):
         learner.teach(graded, np.array(grades)[ranks[graded]])
 
