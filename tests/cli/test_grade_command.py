@@ -129,6 +129,11 @@ def test_repeating_the_first_command_does_not_wipe_typed_grades(grade, items, ca
         (["--ignore", "colour"], "no column 'colour'"),
         (["--ignore", "size,note"], "No column is left"),
         (["--next", "-1"], "--next"),
+        (["--by", "wing"], "no column 'wing'"),
+        (["--kind", "size=float"], "--kind gives the column 'size'"),
+        (["--rises-with", "grade"], "is a hint, but"),
+        (["--model", "items.csv"], "Give --model its own"),
+        (["--model", "absent/model"], "folder that exists"),
         (["--features", "absent.npy"], "absent.npy"),
     ],
 )
@@ -137,3 +142,48 @@ def test_mistakes_get_a_message_and_write_nothing(grade, items, options, message
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["items.csv"]
     assert list(read_table("items.csv").cells.columns) == list(items[0].columns)
+
+
+def test_it_says_what_it_knows(grade, items, capsys):
+    cells = partly(items, 45).assign(wing=["east", "west"] * (N_ROWS // 2))
+    result = grade(cells, "--by", "WING", "--probabilities", "--target-error", "0.9")
+    printed = capsys.readouterr().out
+    for expected in ("Estimated shares: None", "  west: None", "size: higher values, higher"):
+        assert expected in printed
+    assert "can stop" in printed
+    proba = result[[f"probability_{name}" for name in GRADES]].astype(float).to_numpy()
+    np.testing.assert_allclose(proba.sum(axis=1), 1, atol=1e-4)
+    assert (proba[:45] == (items[1][:45, None] == GRADES)).all()
+
+
+def test_one_grade_alone_gives_no_figure(grade, items, capsys):
+    grade(items[0].assign(grade=["severe"] * 40 + [""] * 80))
+    printed = capsys.readouterr().out
+    assert "Only one grade seen so far" in printed
+    assert "%" not in printed
+    assert "stop" not in printed
+
+
+def test_a_hint_counts_from_the_first_grades(grade, items, capsys):
+    cells = partly(items, 3).assign(rule=items[1]).drop(columns="size")
+    result = grade(cells, "--rises-with", "rule", "--kind", "note=category")
+    ranks = result["predicted_grade"].map(GRADES.index)
+    assert ranks[items[1] == "severe"].mean() > ranks[items[1] == "None"].mean() + 0.5
+    grade(cells.assign(grade=partly(items)["grade"]), "--rises-with", "rule")
+    assert "rule" in capsys.readouterr().out.splitlines()[-4]
+
+
+def test_the_order_of_the_rows_and_the_unit_change_no_grade(grade, items):
+    cells = partly(items)
+    expected = grade(cells)[ADDED]
+    assert grade(cells[::-1])[ADDED][::-1].reset_index(drop=True).equals(expected)
+    huge = grade(cells.assign(size=cells["size"] + "e160"))
+    assert (huge["predicted_grade"] == expected["predicted_grade"]).mean() > 0.95
+
+
+def test_a_model_needs_grades_and_replaces_no_other_file(grade, items, capsys, tmp_path):
+    grade(items[0], "--model", "m", status=2)
+    assert "no model to save" in capsys.readouterr().err
+    (tmp_path / "m").write_text("notes")
+    grade(partly(items), "--model", "m", status=2)
+    assert (tmp_path / "m").read_text() == "notes"

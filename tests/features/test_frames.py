@@ -301,3 +301,15 @@ def test_a_short_table_of_repeated_text_is_quiet():
 @parametrize_with_checks([Featuriser()])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_long_columns_of_distinct_cells_are_read_as_short_ones_are():
+    rng = np.random.default_rng(0)
+    moments = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(10**8, size=21_000), "s")
+    frame = pd.DataFrame({"x": rng.normal(size=21_000).round(6), "when": moments})
+    cells = as_text(frame.mask(rng.random(frame.shape) < 0.1))
+    cells.loc[[5, 6], "x"] = "n/a", "about 5"
+    featuriser = Featuriser()
+    with pytest.warns(UserWarning, match="'about 5' is not a number.* 1 row"):
+        X = featuriser.fit_transform(cells)
+    np.testing.assert_array_equal(featuriser.transform(cells[7:900]), X[7:900])
