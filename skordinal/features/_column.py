@@ -16,6 +16,7 @@ from ..tables import GAPS, NumberFormat, decimal_mark, folded, quoted
 SAMPLE_ROWS = 1000
 _MANY_ROWS = 20_000
 _PLAIN_NUMBER = r"[+-]?(?:[0-9]+{0}?[0-9]*|{0}[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_FULL_STOP = re.compile(r"(?<=[^\W\d]{2})\.$")
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:[.,]0)?")
 # As pandas and Python print a duration.
 _DURATION = re.compile(r"(-?[0-9]+) days?(?:,? \+?([0-9]+):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?))?")
@@ -62,10 +63,6 @@ class Column:
         """Each value as text."""
         return self.spell(np.arange(len(self.frequencies)))
 
-    def texts(self) -> np.ndarray:
-        """Each row's cell as text."""
-        return np.array(self.spellings, dtype=object)[self.codes]
-
     @cached_property
     def frequencies(self) -> np.ndarray:
         """How many rows hold each value."""
@@ -105,10 +102,15 @@ class Column:
         marked = [] if self.type else [cell for cell in self.sample if "." in cell or "," in cell]
         return decimal_mark(few(marked)) or decimal_mark(marked)
 
+    @cached_property
+    def unit(self) -> str:
+        """The unit or currency that most of the numbers are written with, or ""."""
+        return "" if self.type == "number" else NumberFormat.of(few(self.sample), None).unit
+
     def number_format(self, usual_decimal: str | None) -> NumberFormat:
         """How the column writes numbers, given the mark of the table's other columns."""
         decimal = "." if self.type else self.decimal or usual_decimal or "."
-        return NumberFormat(decimal, NumberFormat.of(few(self.sample), decimal).unit)
+        return NumberFormat(decimal, self.unit)
 
     def matching(self, pattern: str) -> tuple[np.ndarray, pd.Index]:
         """Return the positions and the values of the texts that match, without a Python loop."""
@@ -171,9 +173,15 @@ class Column:
         )
 
 
+def as_texts(cells: pd.Series) -> np.ndarray:
+    """Each cell as a file would spell it."""
+    column = Column("", cells)
+    return np.array(column.spellings, dtype=object)[column.codes]
+
+
 def key_of(cell: str) -> str:
     """Fold a cell. 007 and 7.0 become 7, since other programs save a code as either."""
-    key = folded(cell)
+    key = _FULL_STOP.sub("", folded(cell))
     return match[1] + match[2] if (match := _WHOLE_NUMBER.fullmatch(key)) else key
 
 

@@ -46,7 +46,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     kinds_ : dict of str to str
-        Each column in use, as "number", "category", "date", "text" or "picture".
+        Each column in use, as "number", "category", "date", "text", "picture" or "embedding".
     left_out_ : dict of str to str
         Each column found to be of no use, with the reason.
     blocks_ : list of Block

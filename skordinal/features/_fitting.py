@@ -14,9 +14,10 @@ from ._habits import Habits
 from ._hints import hint_kind, hint_scale
 from ._identifiers import is_counter
 from ._kinds import Kind, fit_encoder, guess_kind
-from ._recipe import Inputs, Recipe
+from ._recipe import Inputs, Recipe, cells_for
 from ._roles import Roles
 from ._text import TextColumn
+from ._vectors import VectorColumn
 from .judge import JudgeColumn
 from .pretrained import Part, PictureColumn, find_picture_column
 
@@ -42,7 +43,12 @@ class Fitting:
 
     def recipe(self, are_named: bool) -> Recipe:
         """Fit every column. Numbers in a table whose columns are not named are all measures."""
-        columns = {name: Column(name, cells) for name, cells in self._frame.items()}
+        columns = {}
+        for name, cells in self._frame.items():
+            if name not in self._roles.kinds and (vectors := VectorColumn.of(cells)):
+                self._media[name] = vectors
+            else:
+                columns[name] = Column(name, cells)
         habits, picture = Habits.of(columns.values()), self._picture_column()
         for name in list(columns):
             column, decimal = columns.pop(name), habits.usual_decimal
@@ -50,7 +56,7 @@ class Fitting:
             self._add(column, kind, decimal)
         for name, medium in self._media.items():
             release_memory()
-            parts = medium.fit_transform(Column(name, self._frame[name]).texts())
+            parts = medium.fit_transform(cells_for(medium, self._frame[name]))
             self._parts += [(name, part) for part in parts]
         release_memory()
         self._check()

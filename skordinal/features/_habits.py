@@ -1,7 +1,7 @@
 """How a table writes its numbers and dates, which depends on where it was saved."""
 
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from ._choices import are_coded_choices
 from ._column import Column
@@ -10,20 +10,23 @@ from ._dates import day_comes_first
 
 @dataclass(frozen=True)
 class Habits:
-    """For each column whose cells show it, the decimal mark, or whether the day comes first."""
+    """For each column that shows them: the decimal mark, if the day comes first, and the unit."""
 
     decimals: dict[str, str] = field(default_factory=dict)
     day_first: dict[str, bool] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, numbers: Iterable[Column], dates: Iterable[Column] = ()) -> "Habits":
+    def of(cls, numbers: Collection[Column], dates: Iterable[Column] = ()) -> "Habits":
         decimals = {
             column.name: column.decimal
             for column in numbers
             if column.decimal and are_coded_choices(column.sample) is False
         }
         orders = {column.name: day_comes_first(column) for column in dates}
-        return cls(decimals, {name: order for name, order in orders.items() if order is not None})
+        day_first = {name: order for name, order in orders.items() if order is not None}
+        units = {column.name: column.unit for column in numbers if column.unit}
+        return cls(decimals, day_first, units)
 
     @property
     def usual_decimal(self) -> str | None:
@@ -37,7 +40,7 @@ class Habits:
 
     def completed(self, later: "Habits") -> "Habits":
         """Add what later rows show about the columns still in doubt."""
-        return Habits(later.decimals | self.decimals, later.day_first | self.day_first)
+        return Habits(later.decimals | self.decimals, later.day_first | self.day_first, later.units | self.units)
 
     def spread(self, kinds: Mapping[str, str], first_decimal: str | None) -> "Habits":
         """If the decimal mark is not the first table's, take it for the columns in doubt too."""
@@ -45,4 +48,4 @@ class Habits:
         if mark is None or mark == first_decimal:
             return self
         numbers = (name for name, kind in kinds.items() if kind == "number")
-        return Habits(dict.fromkeys(numbers, mark) | self.decimals, self.day_first)
+        return replace(self, decimals=dict.fromkeys(numbers, mark) | self.decimals)

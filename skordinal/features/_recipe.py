@@ -8,16 +8,23 @@ import numpy as np
 import pandas as pd
 
 from .._core import map_blocks, require_memory
-from ._column import Column
+from ._column import Column, as_texts
 from ._embeddings import as_embeddings
 from ._fields import Encoded, Fields, Group
 from ._frames import select_columns
 from ._habits import Habits
 from ._text import TextColumn
+from ._vectors import VectorColumn
 from .judge import JudgeColumn
 from .pretrained import PictureColumn
 
 _BLOCK_CELLS = 2**19
+_MEDIA: dict[str, Any] = {"text": TextColumn, "picture": PictureColumn, "embedding": VectorColumn}
+
+
+def cells_for(medium: Any, cells: pd.Series) -> Any:
+    """A column in the form that its medium takes."""
+    return cells if medium.kind == "embedding" else as_texts(cells)
 
 
 class Inputs(NamedTuple):
@@ -33,7 +40,7 @@ class Recipe:
     """The features are those of ``fields``, of ``media`` and of ``judge``, then the user's own."""
 
     fields: Fields
-    #: The columns of text and of pictures.
+    #: The columns of text, of pictures and of lists of measurements.
     media: dict[str, Any]
     judge: JudgeColumn | None
     #: What the arrays after the fields' features are, and the axes that each is projected on.
@@ -71,7 +78,7 @@ class Recipe:
         arrays = [
             part.features
             for name, medium in self.media.items()
-            for part in medium.transform(Column(name, cells[name]).texts())
+            for part in medium.transform(cells_for(medium, cells[name]))
         ]
         arrays += [part.features for part in self.judge.transform(frame)] if self.judge else []
         return Inputs(len(frame), encoded, arrays + given)
@@ -134,10 +141,9 @@ class Recipe:
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        types: dict[str, Any] = {"text": TextColumn, "picture": PictureColumn}
         parts = {
             "fields": Fields.restore(stored["fields"]),
-            "media": {name: types[kind].restore(state) for name, kind, state in stored["media"]},
+            "media": {name: _MEDIA[kind].restore(state) for name, kind, state in stored["media"]},
             "judge": stored["judge"] and JudgeColumn.restore(stored["judge"]),
             "arrays": [Group(*group) for group in stored["arrays"]],
         }
@@ -157,6 +163,6 @@ class Recipe:
     def _habits(self, columns: dict[str, Column]) -> Habits:
         kinds = self.kinds()
         return Habits.of(
-            (column for name, column in columns.items() if kinds[name] == "number"),
+            [column for name, column in columns.items() if kinds[name] == "number"],
             (column for name, column in columns.items() if kinds[name] == "date"),
         )

@@ -89,7 +89,7 @@ def test_new_dates_are_read_as_the_first_table_had_them():
 
 
 def test_categories_ignore_case_and_spacing():
-    X = features(["Red", " red", "NA", "BLUE", "blue ", "na"] * 3)
+    X = features(["Red.", " red", "NA", "BLUE", "blue ", "na"] * 3)
     assert (X[[0, 2, 3]] == X[[1, 5, 4]]).all()
     assert len(np.unique(X, axis=0)) == 3
 

@@ -313,3 +313,21 @@ def test_long_columns_of_distinct_cells_are_read_as_short_ones_are():
     with pytest.warns(UserWarning, match="'about 5' is not a number.* 1 row"):
         X = featuriser.fit_transform(cells)
     np.testing.assert_array_equal(featuriser.transform(cells[7:900]), X[7:900])
+
+
+def test_a_new_table_may_spell_out_the_unit():
+    featuriser = Featuriser().fit(pd.DataFrame({"price": [1200.5, 80]}))
+    assert featuriser.transform(pd.DataFrame({"price": ["$1,200.50"]})).tolist() == [[1200.5]]
+    with pytest.warns(UserWarning, match="'12%' is not a number like the others"):
+        featuriser.transform(pd.DataFrame({"price": ["12%"]}))
+
+
+def test_lists_of_measurements_are_embeddings():
+    frame = pd.DataFrame({"x": [None, [0.5, 1, 2], [1.5, 3, 0]]})
+    featuriser, expected = Featuriser(), [[1, 2, 1], [0.5, 1, 2], [1.5, 3, 0]]
+    for form in (as_text(frame), pl.from_pandas(frame), frame):
+        assert featuriser.fit_transform(form).tolist() == expected
+        assert Featuriser.restore(featuriser.stored()).transform(frame).tolist() == expected
+    assert featuriser.blocks_ == [("x", "embedding", 0, 3, 0)]
+    with pytest.raises(ValueError, match=r"lists of 3 finite numbers, but also '\[1.5\]'"):
+        featuriser.transform(pd.DataFrame({"x": [[1.5]]}))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import _model_options, _table_options
 from .._grading import add_probabilities_option, check_model_output, counted
-from .._text import printable
+from ..._core import printable
 
 if TYPE_CHECKING:
     from ...models import Grading

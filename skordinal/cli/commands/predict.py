@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .. import _model_options, _table_options, _tagging
 from .._grading import add_probabilities_option, counted
-from .._text import printable
+from ..._core import printable
 
 if TYPE_CHECKING:
     from ...tables import Table
