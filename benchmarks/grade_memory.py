@@ -70,7 +70,9 @@ def of_embeddings(folder):
         frame = pd.DataFrame({"id": range(n_rows)})
         peak, seconds = grade(folder, frame, embeddings[:, 0], "--features", "items.npy")
         size = embeddings.nbytes / 1e6
-        print(f"grade, {n_rows:,} x 768 ({size:.0f} MB): {peak:.0f} MB, {seconds:.1f} s", flush=True)
+        print(
+            f"grade, {n_rows:,} x 768 ({size:.0f} MB): {peak:.0f} MB, {seconds:.1f} s", flush=True
+        )
 
 
 def of_files(folder):
@@ -87,7 +89,12 @@ def of_files(folder):
 
 
 def main():
-    parts = {"grade": of_grade, "predict": of_predict, "embeddings": of_embeddings, "files": of_files}
+    parts = {
+        "grade": of_grade,
+        "predict": of_predict,
+        "embeddings": of_embeddings,
+        "files": of_files,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     with tempfile.TemporaryDirectory() as folder:

@@ -19,7 +19,7 @@ class Featuriser(features.Featuriser):
     def __init__(self, *, ignore: Iterable[str] = ()) -> None:
         super().__init__(ignore=ignore)
 
-    def fit(self, cells: Any, embeddings: Any = None) -> Self:  # type: ignore[override]
+    def fit(self, cells: Any, embeddings: Any = None) -> Self:
         return super().fit(cells, embeddings=_unless_y(embeddings))
 
 

@@ -77,7 +77,9 @@ class NumberEncoder(Encoder):
     def following(self, habits: Habits, name: str) -> Self:
         # $12 is what a spreadsheet makes of 12, but 12% is what it makes of 0.12.
         unit = "" if (unit := habits.units.get(name, "")) in ("%", "day") else unit
-        return replace(self, decimal=habits.decimals.get(name, self.decimal), unit=self.unit or unit)
+        return replace(
+            self, decimal=habits.decimals.get(name, self.decimal), unit=self.unit or unit
+        )
 
 
 def _scaled(values: np.ndarray, scale: float) -> np.ndarray:

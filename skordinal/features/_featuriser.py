@@ -197,7 +197,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
     ) -> None:
         self._recipe, self._columns = recipe, columns
         self.n_features_in_ = len(columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if are_named:
             self.feature_names_in_ = np.array(columns, dtype=object)
         kinds = recipe.kinds()

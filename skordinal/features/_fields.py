@@ -69,9 +69,9 @@ class Field:
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
         stored = dict(stored)
-        encoder = ENCODERS[stored.pop("kind")](**stored["encoder"])
-        scores = stored["scores"] and CategoryScores(**stored["scores"])
-        return cls(**stored | {"encoder": encoder, "scores": scores})
+        stored["encoder"] = ENCODERS[stored.pop("kind")](**stored["encoder"])
+        stored["scores"] = stored["scores"] and CategoryScores(**stored["scores"])
+        return cls(**stored)
 
 
 @dataclass(frozen=True, eq=False)

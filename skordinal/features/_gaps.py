@@ -63,7 +63,7 @@ class GapFiller:
             return
         scores = self.scores(X.T.take(rows, axis=1).T)
         gaps, scores = np.isnan(scores), self._guessed(scores)
-        for at in np.flatnonzero(gaps.any(axis=0)):
+        for at in np.flatnonzero(gaps.any(axis=0)).tolist():
             similar = scores[gaps[:, at]]
             guess = similar[:, at] + self._correction(similar, at)
             values, value_scores = self.maps[at]

@@ -40,7 +40,11 @@ class Habits:
 
     def completed(self, later: "Habits") -> "Habits":
         """Add what later rows show about the columns still in doubt."""
-        return Habits(later.decimals | self.decimals, later.day_first | self.day_first, later.units | self.units)
+        return Habits(
+            later.decimals | self.decimals,
+            later.day_first | self.day_first,
+            later.units | self.units,
+        )
 
     def spread(self, kinds: Mapping[str, str], first_decimal: str | None) -> "Habits":
         """If the decimal mark is not the first table's, take it for the columns in doubt too."""

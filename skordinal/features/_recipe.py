@@ -141,7 +141,7 @@ class Recipe:
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        parts = {
+        parts: dict[str, Any] = {
             "fields": Fields.restore(stored["fields"]),
             "media": {name: _MEDIA[kind].restore(state) for name, kind, state in stored["media"]},
             "judge": stored["judge"] and JudgeColumn.restore(stored["judge"]),

@@ -46,12 +46,12 @@ def warnings_once() -> Iterator[None]:
     """Hold warnings back until the block ends, then give each once, with its rows added up."""
     held: dict[Any, Warning] = {}
 
-    def hold(warning: Any, *_: object, **__: object) -> None:
-        key = warning.args[:2] if isinstance(warning, UnreadCells) else str(warning)
-        if key in held and isinstance(warning, UnreadCells):
-            examples = sorted({*held[key].args[2], *warning.args[2]})[: _EXAMPLES + 1]
-            warning = UnreadCells(*key, examples, held[key].args[3] + warning.args[3])
-        held[key] = warning
+    def hold(message: Any, *_: Any, **__: Any) -> None:
+        key = message.args[:2] if isinstance(message, UnreadCells) else str(message)
+        if key in held and isinstance(message, UnreadCells):
+            examples = sorted({*held[key].args[2], *message.args[2]})[: _EXAMPLES + 1]
+            message = UnreadCells(*key, examples, held[key].args[3] + message.args[3])
+        held[key] = message
 
     with warnings.catch_warnings(action="always", category=UnreadCells):
         warnings.showwarning = hold

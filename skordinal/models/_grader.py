@@ -120,7 +120,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         options["order"] = scale.grades.tolist()
         if holds_grades(frame, y):
             ignored = [self.ignore] if isinstance(self.ignore, str) else self.ignore
-            options["ignore"] = [*(() if ignored is None else ignored), y.name]  # type: ignore[union-attr]
+            options["ignore"] = [*(() if ignored is None else ignored), y.name]
         learner = OrdinalLearner(
             X,
             order=scale.grades,
@@ -200,7 +200,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
             self.order_ = predictor.scale.grades
             self.classes_ = np.sort(self.order_[seen])
             for name in ("n_features_in_", "feature_names_in_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
                 if hasattr(self.featuriser_, name):
                     setattr(self, name, getattr(self.featuriser_, name))
         return self

@@ -47,9 +47,9 @@ def restored_predictor(stored: dict[str, Any], parameters: dict[str, Any]) -> Pr
 def stored_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """The parameters of a grader, with a pretrained model as its name. The judge is not here."""
     seed = parameters["random_state"]
-    plain = parameters | {"judge": None, "random_state": seed if isinstance(seed, Integral) else 0}
+    plain = dict(parameters, judge=None, random_state=seed if isinstance(seed, Integral) else 0)
     for name in ("text_model", "picture_model"):
-        model = getattr(plain[name], "model", plain[name])
+        model: Any = getattr(plain[name], "model", plain[name])
         plain[name] = model and os.fspath(model)
     return {name: _plain(value) for name, value in plain.items()}
 

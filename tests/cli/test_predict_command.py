@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from grading_support import ORDER, partly, rooms
+
 from skordinal import TableGrader
 from skordinal.cli import main
 from skordinal.cli.commands import predict as command

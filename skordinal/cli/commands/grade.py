@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..._core import printable
 from .. import _model_options, _table_options
 from .._grading import add_probabilities_option, check_model_output, counted
-from ..._core import printable
 
 if TYPE_CHECKING:
     from ...models import Grading

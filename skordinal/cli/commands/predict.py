@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..._core import printable
 from .. import _model_options, _table_options, _tagging
 from .._grading import add_probabilities_option, counted
-from ..._core import printable
 
 if TYPE_CHECKING:
     from ...tables import Table
