@@ -48,7 +48,7 @@ class Engine:
 
     ``estimator`` is a classifier, a pipeline that ends in one, or None if only the strategy's
     own model is wanted. ``blocks`` say which of the user's columns the features come from, and
-    ``trusted`` holds annotators' numbers.
+    ``trusted`` holds annotators' numbers. With ``overwrite``, an array ``X`` becomes the engine's.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Engine:
         *,
         blocks: Sequence[Block] | None = None,
         trusted: tuple[int, ...] = (),
+        overwrite: bool = False,
     ) -> None:
         if not isinstance(strategy, Strategy):
             raise TypeError(
@@ -85,7 +86,7 @@ class Engine:
         self.space, self.trusted = Space(transformers), trusted
         scaler_for = partial(_pool_scaler, own if estimator is None else estimator)
         #: The pool as the estimator sees it; the strategy's own model may scale it further.
-        self.X = X = self.space.fit_transform(X, self.to_caller, blocks, scaler_for)
+        self.X = X = self.space.fit_transform(X, self.to_caller, blocks, scaler_for, overwrite)
         own_scaler = _pool_scaler(own, self.space.blocks)
         if estimator is not None and own_scaler is not None:
             X = own_scaler.fit(X).transform(X)

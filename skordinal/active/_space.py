@@ -46,13 +46,18 @@ class Space:
         order: np.ndarray,
         blocks: Sequence[Block] | None,
         scaler_for: Callable[[Sequence[Block]], Any],
+        overwrite: bool = False,
     ) -> np.ndarray:
         """Fit on the rows of ``X`` taken in ``order``, and return them so.
 
         ``blocks`` describe the columns of ``X``. Afterwards ``self.blocks`` describe the result.
         """
         self._names = list(X.columns) if isinstance(X, pd.DataFrame) else None
-        X = take(X, order)
+        if overwrite and isinstance(X, np.ndarray):
+            for columns in gen_batches(X.shape[1], 8):
+                X[:, columns] = X[order, columns]
+        else:
+            X = take(X, order)
         if self._transformers is not None:
             try:
                 X = self._transformers.fit_transform(X)

@@ -128,6 +128,7 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
             random_state,
             blocks=getattr(self.featuriser_, "blocks_", None),
             trusted=tuple(map(ledger.number_of, trusted)),
+            overwrite=hasattr(self.featuriser_, "blocks_"),  # Its features are always a new array.
         )
         self._asked = {}
         if trusted:
