@@ -83,6 +83,15 @@ def read_ids(table: Table, column: str) -> list[str]:
     return ids.tolist()
 
 
+def _plain(cells: pd.Series) -> pd.Series:
+    """Without what saving a table anew changes: padding, and the spelling of a number."""
+    text = cells.astype(str).str.strip().str.replace("\r\n", "\n")
+    is_number = text.str.fullmatch(r"-?[0-9]+([.,][0-9]+)?")
+    number = text.str.replace(",", ".").str.replace(r"^(-?)0+([0-9])", r"\1\2", regex=True)
+    number = number.str.replace(r"(\.[0-9]*?)0+$", r"\1", regex=True).str.removesuffix(".")
+    return number.where(is_number, text)
+
+
 class Update:
     """The differences between a job's table and a new one, found under the record's lock."""
 
@@ -98,12 +107,12 @@ class Update:
         old, settings, history = record.items.table, record.settings, record.history
         self._id_column = id_column = self._checked(id_column or settings.id_column)
         ids, old_ids = read_ids(table, id_column), read_ids(old, id_column)
-        if set(ids).isdisjoint(old_ids):
+        self._rows = rows = self._rows_of(ids, old_ids)
+        if (rows >= len(record.items.positions)).all():
             raise ValueError(
                 f"No id in the column {quoted(id_column)} of {table.name} is one of the job's, "
                 f"such as {quoted(old_ids[0])}. Name another with `id_column=`."
             )
-        self._rows = rows = self._rows_of(ids, old_ids)
         positions = np.append(record.items.positions, np.full(len(table), -1))[rows]
         self._is_new = is_new = positions < 0
         self._gone = np.setdiff1d(np.arange(len(old)), positions)
@@ -112,8 +121,12 @@ class Update:
         shared = [name for name in old.cells if name in table.cells]
         kept = np.flatnonzero(~is_new)
         before = old.cells[shared].iloc[positions[kept]].reset_index(drop=True)
-        differs = before != table.cells[shared].iloc[kept].reset_index(drop=True)
+        after = table.cells[shared].iloc[kept].reset_index(drop=True)
+        differs = before != after
         self._rewritten = kept[differs.any(axis=1).to_numpy()]
+        for name in differs.columns[differs.any()]:
+            at = differs[name].to_numpy(copy=True)
+            differs.loc[at, name] = _plain(before[name][at]) != _plain(after[name][at])
         uncounted = [settings.target, *results, *old.index_columns, *settings.later_columns]
         differs = differs.drop(columns=uncounted, errors="ignore").set_axis(kept)
         self._changed = kept[differs.any(axis=1).to_numpy()]
@@ -202,6 +215,11 @@ class Update:
         row_of = dict(zip(removed.str.strip(), removed.index, strict=True))
         row_of |= zip(old_ids, items.rows.tolist(), strict=True)
         rows = np.array([row_of.get(name, -1) for name in ids])
+        # A spreadsheet saves the id 007 as 7.
+        unmatched = pd.Series(row_of)[lambda known: ~known.isin(rows)]
+        spelt, sought = _plain(unmatched.index.to_series()), _plain(pd.Series(ids)[rows < 0])
+        if spelt.is_unique and sought.is_unique:
+            rows[rows < 0] = sought.map(unmatched.set_axis(spelt)).fillna(-1)
         rows[rows < 0] = len(items.positions) + np.arange((rows < 0).sum())
         return rows
 

@@ -142,3 +142,13 @@ def test_answers_go_out_and_come_back_in_long_form(open_job, run_command, tmp_pa
     assert list(copy.disagreements()) == [7]
     with pytest.raises(ValueError, match=r"row 3.*another answer"):
         copy.import_answers(other | {"Label": ["low", "high"]})
+
+
+def test_a_table_that_was_only_saved_anew_has_not_changed(open_job, items):
+    job = open_job(target="known")
+    resaved = pd.read_csv(items).astype({"minutes": float}).replace({"colour": {"red": " red "}})
+    resaved.loc[1, "minutes"] *= 10
+    resaved.to_csv(items, sep=";", decimal=",", index=False)
+    report = job.update(items, id_column="id")
+    assert (report.added, report.changed, report.removed) == ([], ["1"], [])
+    assert job.item(7)["id"] == "7"
