@@ -9,7 +9,8 @@ from ..tables import GAPS
 from ._column import key_of
 
 SEPARATORS = ";|,"
-_LIST = re.compile(r"\[.*\]|\(.*,.*\)|\{[^:]*\}", re.DOTALL)
+# With its space, since (1,234) is a negative number.
+_LIST = re.compile(r"\[[^\[\]]*\]|\([^()]*(, [^()]*|,)\)|\{[^:]*\}")
 # A part of a list as Python or NumPy prints it.
 _PART = re.compile(r"""(?:np\.\w+\()?(?:"([^"]*)"|'([^']*)'|([^\s,()]+))""")
 _CODES = re.compile(r"[1-9]?[0-9]([,;|] ?[1-9]?[0-9])*")

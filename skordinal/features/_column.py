@@ -229,7 +229,7 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
         return codes, pd.DatetimeIndex(pd.to_datetime(values.to_numpy(), utc=True))
     if values.dtype.kind in _TYPES:
         return codes, pd.Index(values.to_numpy())
-    if pd.api.types.infer_dtype(values) == "string":
+    if values.dtype != object and pd.api.types.infer_dtype(values) == "string":
         return codes, values
     return codes, pd.Index([_spelt(value) for value in values], dtype=object)
 
@@ -243,6 +243,8 @@ def _floats(texts: pd.Index, decimal: str) -> np.ndarray:
 
 
 def _spelt(value: Any) -> str:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()  # Arrow takes no lone surrogate.
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         parts = [_spelt(part) for part in value]
         return json.dumps(sorted(parts) if isinstance(value, set | frozenset) else parts)

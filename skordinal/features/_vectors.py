@@ -1,6 +1,7 @@
 """A column whose cells are lists of measurements, such as embeddings kept in a Parquet file."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from ..tables import GAPS, quoted
 from .pretrained import Part, fill_gaps, mean_row
 
 _PROBED_ROWS = 20
+_LIST = re.compile(r"\[([^\[]+)\]|\(([^\[,]+, [^\[]+)\)")
 
 
 @dataclass(eq=False)
@@ -77,7 +79,8 @@ def _vector(cell: Any) -> np.ndarray | None:
     if isinstance(cell, str):
         if cell.strip().lower() in GAPS:
             return None
-        cell = json.loads(cell) if cell.lstrip().startswith("[") and cell.count("[") == 1 else ()
+        found = _LIST.fullmatch(cell.strip())
+        cell = json.loads(f"[{found[1] or found[2]}]") if found else ()
     elif pd.isna(cell) is True:
         return None
     with np.errstate(over="ignore"):

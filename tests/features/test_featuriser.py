@@ -37,6 +37,10 @@ def test_spellings_of_numbers(cells):
     np.testing.assert_allclose(features(cells.split("|")).ravel(), VALUES)
 
 
+def test_brackets_alone_are_negative_numbers():
+    assert features(["(1,234.5)", "(2,500)"]).ravel().tolist() == [-1234.5, -2500]
+
+
 def test_times_of_day_are_hours():
     assert features(["9:30", "12:15 am", "1:00:00 PM"]).ravel().tolist() == [9.5, 0.25, 13]
 
