@@ -131,10 +131,11 @@ class Record:
         save_settings(self.store, changes)
         self._load_settings()
 
-    def reload(self) -> None:
-        """Read again what ``write`` has changed in the items."""
-        self._data_version = None
-        self._refresh()
+    def load_items(self, table: Table | None = None) -> None:
+        """Read the items as they now are. A ``table`` that has just been stored need not be."""
+        self.items = self._stored_items(table)
+        removed = np.flatnonzero(self.items.positions < 0).tolist()
+        self.history = History(self.history.events.values(), removed)
 
     def _commit(self, batch: list[tuple[Callable[[], Any], Future[Any]]]) -> None:
         results: list[tuple[Callable[[Any], None], Any]] = []
@@ -171,9 +172,7 @@ class Record:
                 self._load_settings()
                 [(revision,)] = self.store.run("SELECT count(*) FROM updates")
                 if not hasattr(self, "items") or revision != self.items.revision:
-                    self.items = self._load_items(revision)
-                    removed = np.flatnonzero(self.items.positions < 0).tolist()
-                    self.history = History(self.history.events.values(), removed)
+                    self.load_items()
                 self.history.extend(self._events(self.history.last_id))
                 self.claims.load()
                 count = "SELECT value FROM settings WHERE name = 'n_events'"
@@ -211,18 +210,21 @@ class Record:
         self.pinned = stored.get("pinned", {})
         self.folder = (self.path.resolve().parent / stored["folder"]).resolve()
 
-    def _load_items(self, revision: int) -> Items:
+    def _stored_items(self, table: Table | None) -> Items:
+        sizes = "SELECT (SELECT count(*) FROM updates), count(*) FROM items"
+        [(revision, n_rows)] = self.store.run(sizes)
         [(layout, order)] = self.store.run("SELECT layout, rows FROM layout")
-        stored = self.store.run("SELECT cells FROM items ORDER BY row")
-        rows = np.arange(len(stored)) if order is None else np.array(json.loads(order))
-        cells = json.loads(f"[{','.join(stored[row][0] for row in rows.tolist())}]")
-        table = Table.from_stored(json.loads(layout), cells, self.folder)
-        if len(table.lines) != len(cells):
+        rows = np.arange(n_rows) if order is None else np.array(json.loads(order))
+        if table is None:
+            stored = self.store.run("SELECT cells FROM items ORDER BY row")
+            cells = json.loads(f"[{','.join(stored[row][0] for row in rows.tolist())}]")
+            table = Table.from_stored(json.loads(layout), cells, self.folder)
+        if len(table.lines) != len(rows):
             raise DamagedJob(self.path, "some items are missing")
-        positions = np.full(len(stored), -1)
+        positions = np.full(n_rows, -1)
         positions[rows] = np.arange(len(rows))
         prices = read_prices(table, self.settings.price_column)
-        joined = np.full(len(stored), -1)
+        joined = np.full(n_rows, -1)
         for row, event in self.store.run(
             "SELECT row, after_event FROM changes JOIN updates ON in_update = id "
             "WHERE change = 'added' ORDER BY id"

@@ -176,7 +176,7 @@ class Update:
         if table.source is not None:
             settings["folder"] = relative(table.source.parent, record.path)
         record.save_settings(settings)
-        record.reload()
+        record.load_items(table)
         record.add(self._imports)
         return self.report
 
