@@ -1,4 +1,6 @@
 import io
+import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -86,3 +88,15 @@ def test_the_wrong_things_to_show(open_job):
     ]:
         with pytest.raises((TypeError, ValueError), match=said):
             answer_by_hand(*arguments)
+
+
+def test_the_manual_s_example(items, job_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/label.md").read_text(encoding="utf-8")
+    [code] = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    write_items(items, known=[""] * N_ITEMS)
+    monkeypatch.chdir(items.parent)
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\nq\nhigh\nq\n"))
+    exec(code, names := {})
+    names["job"].close()
+    assert query(job_path, "SELECT low FROM events") == [(0,)]
+    assert names["learner"].n_labels_ == 1

@@ -4,6 +4,7 @@ import resource
 import termios
 from contextlib import nullcontext
 
+import pandas as pd
 import pexpect
 import pytest
 from labelling_support import COMMAND, GRADES, N_ITEMS, RANKS, events, query, write_items
@@ -190,3 +191,22 @@ def test_what_was_not_saved_is_named_and_fails_the_command(open_job, job_path, c
     assert re.search(r"NOT saved: item \d+: high\n", output)
     assert "Every answer is saved" not in output
     assert len(events(job_path)) == 1
+
+
+def test_pictures_that_cannot_be_shown_are_named_at_the_start(run_command, items):
+    (items.parent / "broken.png").write_text("not a picture")
+    write_items(items, photo=["broken.png", "", *["gone.png"] * (N_ITEMS - 2)])
+    _, output = run_command("label items.csv --grades low,high --image-column photo")
+    warned = " ".join(line for line in output.splitlines() if "warning" in line)
+    assert all(name in warned for name in ("broken.png", "item 2", "gone.png"))
+    assert re.search(r"\n  photo +.*picture", output)
+
+
+def test_a_small_workbook_with_repeated_text_starts_quietly(run_command, tmp_path):
+    remarks = ["The parcel came late and its box was torn at one corner"] * 11 + ["All was well"]
+    pd.DataFrame({"size": range(12), "remark": remarks}).to_excel(
+        tmp_path / "book.xlsx", index=False
+    )
+    status, output = run_command("label book.xlsx --grades low,high", "1\n2\n")
+    assert (status, output.count("Saved: item")) == (0, 2)
+    assert "warning" not in output
