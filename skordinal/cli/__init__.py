@@ -10,9 +10,9 @@ import warnings
 from collections.abc import Sequence
 
 from .. import __version__
+from .._core import printable
 from . import commands
 from ._flags import with_flags
-from ._text import printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
