@@ -50,4 +50,9 @@ def write_into_copy(path: Path, rows: Sequence[Sequence[str]], like: Table) -> N
         before = old[line] + [""] * len(added)
         after = dict.fromkeys(dropped, "") | dict(zip(places, row, strict=True))
         edits[line] = {at: text for at, text in after.items() if text != before[at]}
-    copy_workbook(Path(str(like.source)), path, str(original.sheet), edits, header_line)
+    try:
+        copy_workbook(Path(str(like.source)), path, str(original.sheet), edits, header_line)
+    except (NotEditableError, OSError, MemoryError):
+        raise
+    except Exception as error:  # Damage to a part that reading did not need.
+        raise NotEditableError(f"{like.name} cannot be copied ({error})") from None

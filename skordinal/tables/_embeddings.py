@@ -39,9 +39,9 @@ def load_embeddings(path: str | os.PathLike[str], n_rows: int) -> np.ndarray:
     if values.size > MAX_VALUES:
         raise ValueError(f"{path} is past the limit of {MAX_VALUES:,} values. Use fewer columns.")
     dtype = np.result_type(values.dtype, np.float32)
-    require_memory(values.size * (dtype.itemsize + 1), f"Loading {path}", "Use fewer columns.")
-    rows = np.array(values, dtype=dtype).reshape(n_rows, -1)
-    broken = np.flatnonzero(~np.isfinite(rows).all(axis=1))
+    require_memory(values.size * dtype.itemsize, f"Loading {path}", "Use fewer columns.")
+    rows = np.load(path).astype(dtype, copy=False).reshape(n_rows, -1)
+    broken = np.flatnonzero(~np.isfinite(rows.min(axis=1)) | ~np.isfinite(rows.max(axis=1)))
     if broken.size:
         raise ValueError(
             f"{path} has NaN or infinite values, first at index {broken[0]}. Compute them again."

@@ -18,8 +18,9 @@ _UNIT = re.compile(
     r"|(year|yr|month|week|day|hour|hr|min|minute|sec|second|lb|unit|pc|point|mile|met(er|re))s?"
     r"|usd|eur|gbp|chf|jpy|[cfk]|in|ft|oz|mi|mph|rpm|bpm|ppm|mmhg|psi|hp|deg|percent|count|number"
 )
-# What SurveyMonkey puts under a question, and what Qualtrics calls its column of identifiers.
-_SURVEY_MARKS = {"response", "open-ended response"}, {"response id", "responseid"}
+# What SurveyMonkey puts under a question, and Qualtrics under its own columns' names.
+_PROMPTS = {"response", "open-ended response"}
+_QUALTRICS = {("ResponseId", "Response ID"), ("StartDate", "Start Date"), ("V1", "ResponseID")}
 
 
 def first_full(head: list[Row]) -> int:
@@ -135,10 +136,9 @@ def _check_is_header(row: Row, below: list[Row], name: str, has_column: str | No
 
 def _is_survey(upper: Row, lower: Row) -> bool:
     """Whether two rows are the header of a SurveyMonkey or Qualtrics export."""
-    cells, (prompts, identifiers) = set(map(folded, lower.cells)), _SURVEY_MARKS
-    if cells & prompts and 0 not in lower.filled:
-        return len(upper.filled) > 1 and not set(map(folded, upper.cells)) & prompts
-    return bool(cells & identifiers) and bool({"ResponseId", "V1"} & set(upper.cells))
+    if _PROMPTS & set(map(folded, lower.cells)) and 0 not in lower.filled:
+        return len(upper.filled) > 1 and not _PROMPTS & set(map(folded, upper.cells))
+    return not _QUALTRICS.isdisjoint(zip(upper.cells, lower.cells, strict=False))
 
 
 def _completes(upper: Row, below: list[Row]) -> bool:
@@ -160,7 +160,7 @@ def _is_units(row: Row, below: list[Row]) -> bool:
     numeric = _numeric_columns(below)
     words = {at: folded(cell) for at, cell in enumerate(row.cells) if folded(cell) not in GAPS}
     n_units = sum(bool(_UNIT.fullmatch(words[at])) for at in words.keys() & numeric)
-    if words and words.keys() <= numeric and len(numeric) < len(row.cells):
+    if words and words.keys() <= numeric and len(words) < len(row.cells):
         return bool(n_units) or len(set(words.values())) > 1
     return 2 * n_units >= len(words.keys() & numeric) > len(words) / 2
 
@@ -178,7 +178,7 @@ def headings_of(header: Sequence[Row], width: int) -> tuple[list[str], list[str]
         spans = not heading.strip() or (at + 1 < width and lower[at + 1] and not upper[at + 1])
         joins = bool(note) and (spans or upper.count(heading) > 1)
         headings.append(f"{group}: {note}".removeprefix(": ") if joins else heading)
-        is_idle = joins or folded(note) in GAPS | _SURVEY_MARKS[0] or '"ImportId"' in note
+        is_idle = joins or folded(note) in GAPS | _PROMPTS or '"ImportId"' in note
         notes.append("" if is_idle or folded(note) == folded(heading) else note)
     return headings, notes
 

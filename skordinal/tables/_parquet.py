@@ -111,7 +111,8 @@ def write_parquet(path: Path, frames: Iterable[pd.DataFrame], source: Path | Non
 
 def _typed(table: Any, original: Any) -> Any:
     """Put the original's values in place of their text, and give changed cells their type."""
-    about = original.schema.pandas_metadata
+    about = original.schema.pandas_metadata or {}
+    known = {one.get("field_name"): one for one in about.get("columns", ())}
     for name, field, values in zip(
         column_names(original.column_names), original.schema, original.columns, strict=True
     ):
@@ -121,17 +122,16 @@ def _typed(table: Any, original: Any) -> Any:
         texts = table[at].combine_chunks().cast(pa.large_string()).fill_null("")
         if not texts.equals(_texts(values.combine_chunks())):
             values = _cast(pc.if_else(pc.equal(texts, ""), None, texts), values.combine_chunks())
-        if values.type != field.type and about:
-            about["columns"] = [one for one in about["columns"] if one["field_name"] != field.name]
+        if values.type != field.type:
+            known.pop(field.name, None)
         table = table.set_column(at, field.with_type(values.type).with_nullable(True), values)
     metadata = original.schema.metadata or {}
     if about:
         # What pandas recorded of the old columns and the index, and of the new columns.
-        known = {one["field_name"]: one for one in about["columns"]}
         about["columns"] = [
             known.get(one["field_name"], one) for one in table.schema.pandas_metadata["columns"]
         ]
-        index = about["index_columns"]
+        index = about.get("index_columns", ())
         about["index_columns"] = [
             n for n in index if isinstance(n, dict) or n in table.column_names
         ]

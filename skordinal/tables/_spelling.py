@@ -16,7 +16,8 @@ _HARMLESS = re.compile(r" *(-|[+-][.,]?\d[\d.,\xa0\u202f]*([eE][+-]?\d+)?%?) *")
 
 def guarded(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. Doing it twice adds nothing."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+    is_safe = cell[:1].isalnum() or _HARMLESS.fullmatch(cell) or not _FORMULA.match(cell)
+    return cell if is_safe else f"'{cell}"
 
 
 def folded(cell: str) -> str:

@@ -1,12 +1,13 @@
 """Write a new .xlsx file, or a copy of one in which only some cells of one sheet differ."""
 
 import datetime
+import errno
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -34,10 +35,15 @@ def write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Items")
     sheet.freeze_panes = "A2"
-    with closing(sheet):
-        for line, row in enumerate(rows, 1):
-            _check_fits(line, len(row))
-            sheet.append([_new_cell(sheet, text, line) if text else None for text in row])
+    try:
+        with closing(sheet):
+            for line, row in enumerate(rows, 1):
+                _check_fits(line, len(row))
+                sheet.append([_new_cell(sheet, text, line) if text else None for text in row])
+    except (etree.LxmlError, StopIteration) as error:  # How openpyxl reports a full disk.
+        raise OSError(
+            errno.ENOSPC, f"no room in {gettempdir()} ({error.__context__ or error})"
+        ) from None
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:  # Workbook.save leaves it open on failure.
         openpyxl.writer.excel.ExcelWriter(book, archive).write_data()
 

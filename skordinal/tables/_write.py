@@ -18,6 +18,7 @@ from ._spelling import folded, guarded
 from ._table import WORKBOOKS, Table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet")
+_SLICE_ROWS = 10_000
 
 
 def check_output(
@@ -151,12 +152,14 @@ def _rows(
     for at, frame in enumerate(frames):
         if not at:
             yield [headings.get(name, str(name)) for name in frame.columns]
-        yield from zip(*(_texts(cells, decimal) for _, cells in frame.items()), strict=True)
+        for start in range(0, len(frame), _SLICE_ROWS):
+            columns = frame.iloc[start : start + _SLICE_ROWS].items()
+            yield from zip(*(_texts(cells, decimal) for _, cells in columns), strict=True)
 
 
 def _texts(cells: pd.Series, decimal: str | None) -> Iterator[str]:
     """A workbook has no ``decimal`` mark of its own, and there 1.0 is the number 1."""
-    texts = map(str, cells.astype(object).mask(cells.isna(), "").tolist())
+    texts = map(str, np.where(cells.isna(), "", cells.to_numpy(object)).tolist())
     if cells.dtype.kind != "f":
         return texts
     return (text.replace(".", decimal) if decimal else text.removesuffix(".0") for text in texts)

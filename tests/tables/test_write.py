@@ -149,3 +149,29 @@ def test_a_persons_own_columns_are_not_taken_for_results():
     once = with_results(Table.from_frame(own), results)
     assert result_columns(once) == list(once)[2:]
     assert with_results(Table.from_frame(once), results).astype(str).equals(once.astype(str))
+
+
+FULL_DISK = """
+import gc, resource, signal
+from skordinal.tables import read_table, write_table
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+table = read_table("a.xlsx")
+for room in (100, 4500):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, 4500))
+    for name, like in [("a.xlsx", table), ("b.xlsx", None), ("b.csv", None), ("b.parquet", None)]:
+        for n_rows in (2000, 2)[: 1 + (name == "b.xlsx")]:
+            try:
+                write_table(name, table.cells.head(n_rows).assign(more="x"), like=like)
+            except OSError as error:
+                print(error)
+            gc.collect()
+"""
+
+
+def test_a_disk_that_fills_gives_one_error_and_leaves_nothing(tmp_path):
+    pytest.importorskip("resource")
+    written(tmp_path / "a.xlsx", list(map(str, range(2000))))
+    command = [sys.executable, "-c", FULL_DISK]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (done.stdout.count("which is unchanged"), done.stderr) == (10, "")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.xlsx"]
