@@ -18,6 +18,7 @@ _UNIT = re.compile(
     r"|(year|yr|month|week|day|hour|hr|min|minute|sec|second|lb|unit|pc|point|mile|met(er|re))s?"
     r"|usd|eur|gbp|chf|jpy|[cfk]|in|ft|oz|mi|mph|rpm|bpm|ppm|mmhg|psi|hp|deg|percent|count|number"
 )
+_UNKNOWN = {"unknown", "pending", "missing", "none", "tbd", "tba"}
 # What SurveyMonkey puts under a question, and Qualtrics under its own columns' names.
 _PROMPTS = {"response", "open-ended response"}
 _QUALTRICS = {("ResponseId", "Response ID"), ("StartDate", "Start Date"), ("V1", "ResponseID")}
@@ -71,24 +72,19 @@ def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
     for at in range(min(full + 1, len(head) - 1)):
         if _is_survey(head[at], head[at + 1]) or _completes(head[at], head[at + 1 :]):
             return at
-    if has_column and not any(says(row, has_column) for row in head[: full + 1]):
-        # A name alone moves nothing: it may be an item's cell. The row must stand out as a header.
-        at = next((at for at, row in enumerate(head) if says(row, has_column)), 0)
-        groups = head[at - 1].cells
-        is_under_groups = at == full + 1 and len(set(groups)) < len(groups)
-        if at and not _numbers(head[at]) and (is_under_groups or _stands_out(head, at)):
-            return at
+    naming = [at for at, row in enumerate(head) if says(row, has_column)]
+    # A name alone moves nothing, since it may be an item's cell.
+    if len(naming) == 1 and (at := naming[0]) > full and not _figures(head[at]):
+        return at if at == full + 1 or _stands_out(head, at) else full
     if not full:
         return 0
     rival = max(range(full), key=lambda at: len(head[at].filled))
     row, above = head[full], head[rival]
-    if says(row, has_column):
-        return full
-    if named := [at for at in range(full) if says(head[at], has_column)]:
+    if named := [at for at in naming if at <= full]:
         return named[-1]
     if len(_numbers(row)) == len(row.filled):
         return rival
-    if 2 * len(above.filled) <= len(row.filled) or _stands_out(head, full):
+    if len(above.filled) <= max(1, len(row.filled) / 2) or _stands_out(head, full):
         return full
     if _numbers(row) or len(above.cells) < len(row.cells):
         return rival
@@ -100,6 +96,11 @@ def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
 
 def _numbers(row: Row) -> set[int]:
     return {at for at, cell in enumerate(row.cells) if _NUMBER.fullmatch(cell)}
+
+
+def _figures(row: Row) -> set[int]:
+    """The numbers that are not years, which often head columns."""
+    return {at for at in _numbers(row) if not re.fullmatch(r"(19|20)\d\d", row.cells[at])}
 
 
 def _numeric_columns(rows: list[Row]) -> set[int]:
@@ -115,7 +116,7 @@ def _stands_out(head: list[Row], at: int) -> bool:
     if row.line > above.line + 1 + "".join(above.cells).count("\n"):
         return True
     numeric = _numeric_columns(head[at + 1 :])
-    return bool(numeric & row.filled.keys()) and not numeric & _numbers(row)
+    return bool(numeric & row.filled.keys() - _numbers(row)) and not numeric & _figures(row)
 
 
 def _check_is_header(row: Row, below: list[Row], name: str, has_column: str | None) -> None:
@@ -148,9 +149,9 @@ def _completes(upper: Row, below: list[Row]) -> bool:
         return False
     items = [row.filled.keys() for row in below[1:]]
     used = set().union(*items)
-    return used <= lower | above and any(
-        all(at in item for item in items) for at in (above - lower) & used
-    )
+    unnamed = (above - lower) & used  # One alone may be pandas' row numbers, under a title.
+    is_headed = len(unnamed) > 1 and used <= lower | above
+    return is_headed and any(all(at in item for item in items) for at in unnamed)
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
@@ -161,7 +162,7 @@ def _is_units(row: Row, below: list[Row]) -> bool:
     words = {at: folded(cell) for at, cell in enumerate(row.cells) if folded(cell) not in GAPS}
     n_units = sum(bool(_UNIT.fullmatch(words[at])) for at in words.keys() & numeric)
     if words and words.keys() <= numeric and len(words) < len(row.cells):
-        return bool(n_units) or len(set(words.values())) > 1
+        return _UNKNOWN.isdisjoint(words.values())
     return 2 * n_units >= len(words.keys() & numeric) > len(words) / 2
 
 

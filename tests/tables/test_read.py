@@ -203,6 +203,12 @@ def test_an_expected_name_finds_the_header_under_group_names(saved):
         assert_clean(read_table(saved("Item,Item,Result,Result\n" + CLEAN), has_column="grade"))
 
 
+def test_a_title_above_pandas_row_numbers_is_no_header(saved):
+    with pytest.warns(UserWarning, match="header is on line 2"):
+        table = read_table(saved("By,Jo,,\n,x,y,grade\n0,1.5,2,low\n1,2.5,3,\n"))
+    assert list(table.cells) == ["column 1", "x", "y", "grade"]
+
+
 @pytest.mark.parametrize("title", ["", "Tickets\n"])
 @pytest.mark.parametrize(
     "body", ["\tindented\n" * 60, "a\tb\tc\n" * 150, "a;b\n" * 60_000], ids=len
