@@ -41,7 +41,7 @@ def give_up(*_):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rda", type=Path, help="corel16k001.rda")
-    parser.add_argument("--patience", type=float, default=45, help="CPU seconds for rdata alone")
+    parser.add_argument("--patience", type=float, default=30, help="CPU seconds for rdata alone")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| ARFF file | liac-arff alone | read_arff |\n|---|---|---|")

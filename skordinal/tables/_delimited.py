@@ -32,14 +32,17 @@ _HOW_TO_DECODE = "Name its encoding with `encoding=` (cp1252, say), or save it a
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None, sample_bytes: int) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     """Open a text file in the encoding that is given, or else detected."""
     if encoding is None:
         with path.open("rb") as raw:
-            sample = raw.read(min(sample_bytes, path.stat().st_size))
+            blocks = iter(lambda: raw.read(_BLOCK // 2), b"")
+            first = next(blocks, b"")
+            # Plain ASCII tells nothing, and the first accent may be far down.
+            sample = next((one for one in chain([first], blocks) if not one.isascii()), first)
+            sample += next(blocks, b"")
         era = chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(sample, encoding_era=era, max_bytes=sample_bytes)["encoding"]
-        del sample
+        found = chardet.detect(sample, encoding_era=era, max_bytes=_BLOCK)["encoding"]
         encoding = "utf-8" if found in (None, "ascii") else str(found)
         if not encoding.lower().startswith("utf"):
             message = f"{path.name} is read as {encoding}. If letters look wrong: {_HOW_TO_DECODE}"
@@ -158,12 +161,14 @@ class _Parser:
 
     def read(self, text: str, width: int) -> pd.DataFrame:
         """Parse whole lines, and as many more as the last row takes."""
-        if '"' in text and text.count('"') % 2:
+        data = text.encode()
+        if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2:
             for line in islice(text_lines(self.file), HEAD_ROWS):
                 text += line
                 if line.count('"') % 2 or len(text) > 2 * _BLOCK:
                     break
-        if (frame := self._read_regular(text.encode(), width)) is not None:
+            data = text.encode()
+        if (frame := self._read_regular(data, width)) is not None:
             return frame
         lines, rows = io.StringIO(text, newline="").readlines(), []
         end = self.n_lines + len(lines)
@@ -190,7 +195,7 @@ class _Parser:
                 pa.py_buffer(data),
                 pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
                 pa.csv.ParseOptions(
-                    delimiter=sign, newlines_in_values=True, ignore_empty_lines=False
+                    delimiter=sign, newlines_in_values=b'"' in data, ignore_empty_lines=False
                 ),
                 pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
             )
@@ -203,9 +208,10 @@ class _Parser:
             if len(blank):
                 blank = blank[pc.equal(pc.utf8_trim_whitespace(column.take(blank)), "").to_numpy()]
         if b'"' in data:  # A line break ends a row if it follows an even number of quotation marks.
-            codes = np.frombuffer(data + b"\n", np.uint8)
-            quotes, breaks = (np.flatnonzero(codes == code) for code in b'"\n')
-            starts[1:] = np.flatnonzero(quotes.searchsorted(breaks) % 2 == 0)[: len(table)] + 1
+            codes = np.frombuffer(data.removesuffix(b"\n"), np.uint8)
+            if len(breaks := np.flatnonzero(codes == ord("\n"))) >= len(table):
+                is_end = np.flatnonzero(codes == ord('"')).searchsorted(breaks) % 2 == 0
+                starts[1:] = np.flatnonzero(np.append(is_end, True)) + 1
         frame = table.to_pandas(use_threads=False)
         frame.columns, frame.index = range(width), starts[:-1] + self.n_lines + 1
         self.n_lines += int(starts[-1])

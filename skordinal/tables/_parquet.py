@@ -27,7 +27,7 @@ def parquet_grid(path: Path) -> Iterator[Grid]:
             source = pq.ParquetFile(file, pre_buffer=False)
             names = source.schema_arrow.names
             check_size(path.name, n_rows=source.metadata.num_rows, n_columns=len(names))
-            check_size(path.name, n_bytes=_unpacked_size(file, source.metadata, path.name))
+            check_size(path.name, n_bytes=_unpacked_size(file, source, path.name))
             index = (source.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             first = next(source.iter_batches(1), None)
             orders = {
@@ -62,10 +62,13 @@ def _damaged(path: Path, error: Exception) -> Exception:
     return ValueError(f"{path.name} is damaged or not a Parquet file: {str(error).strip()[:200]}")
 
 
-def _unpacked_size(file: Any, about: Any, name: str) -> int:
+def _unpacked_size(file: Any, source: Any, name: str) -> int:
     """Count a text as often as it occurs, although the file's dictionary holds it once."""
-    size = 0
+    size, about = 0, source.metadata
     for group in range(about.num_row_groups):
+        check_size(name, n_bytes=size + about.row_group(group).total_byte_size)
+        # Reading a row raises where a look at a damaged chunk's metadata would end the process.
+        next(source.iter_batches(1, row_groups=[group], use_threads=False), None)
         for at in range(about.num_columns):
             chunk = about.row_group(group).column(at)
             size += max(chunk.total_uncompressed_size, 8 * chunk.num_values)

@@ -15,12 +15,11 @@ from ._delimited import delimited_grid, open_text
 from ._grid import Grid, Row
 from ._json_lines import json_lines_grid
 from ._layout import find_header, headings_of, is_total, says
-from ._limits import MAX_BYTES, MAX_ROWS, check_size
+from ._limits import MAX_ROWS, check_size
 from ._spelling import column_names, quoted
 from ._table import PARQUET, WORKBOOKS, Table
 
 _UNREAD = (".xlsb", ".numbers", ".pdf", ".json", ".zip", ".gz")
-_STREAM_SAMPLE_BYTES = 2**22
 
 
 def read_table(
@@ -84,8 +83,7 @@ def iter_table(
     Parameters
     ----------
     path, encoding, sheet, has_column, separator, header_row, no_header
-        As for :func:`read_table`. A text file may be of any length, and its encoding is detected
-        from the first 4 MiB.
+        As for :func:`read_table`. A text file may be of any length.
     chunk_rows : int, default=10000
         The most rows in a chunk.
 
@@ -167,7 +165,7 @@ def _open(
         with parquet_grid(path) as grid:
             yield grid
     else:
-        with open_text(path, encoding, _STREAM_SAMPLE_BYTES if chunk_rows else MAX_BYTES) as file:
+        with open_text(path, encoding) as file:
             is_json = suffix in (".jsonl", ".ndjson")
             yield json_lines_grid(file) if is_json else delimited_grid(file, separator, header_line)
 

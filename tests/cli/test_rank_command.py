@@ -98,7 +98,6 @@ def test_test_rows_may_have_new_tags_or_none(rank):
 
 def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
     monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 200)
-    monkeypatch.setattr("skordinal.tables._read._STREAM_SAMPLE_BYTES", 10_000)
     monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 10_000)
     for module in ("_evidence", "_encoder"):
         monkeypatch.setattr(f"skordinal.models.tagger.{module}.KEPT_ROWS", 50)

@@ -301,8 +301,17 @@ def test_chunks_add_up_to_the_table(saved, chunk_rows):
     assert max(map(len, chunks)) == min(chunk_rows, 4)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.filterwarnings("ignore:.*is read as")
+def test_a_first_accent_far_down_decides_the_encoding(saved, monkeypatch, encoding):
+    monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 1000)
+    path = saved(
+        ("id,town\n" + "1,Leeds\n" * 999 + "2,São Paulo\n3,Málaga\n" * 99).encode(encoding)
+    )
+    assert next(iter_table(path)).rows()[-1] == ["3", "Málaga"]
+
+
 def test_chunks_take_constant_memory(saved, monkeypatch):
-    monkeypatch.setattr("skordinal.tables._read._STREAM_SAMPLE_BYTES", 1001)
     monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 4000)
 
     def peak(n_rows):
