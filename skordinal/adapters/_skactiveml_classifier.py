@@ -91,6 +91,7 @@ class OrdinalClassifier(SkactivemlClassifier):
 
         weights = np.ones(len(gaps)) if sample_weight is None else np.asarray(sample_weight, float)
         rows = np.flatnonzero(~gaps & (weights != 0))
+        rows = rows[np.argsort(engine.from_caller[rows])]  # as a learner would take them
         model, labelled = engine.model(), engine.pool.X[engine.from_caller[rows]]
         if len(rows):
             model = model.extended(labelled, ranks[rows], check_weights(weights[rows], len(rows)))

@@ -59,8 +59,9 @@ def test_a_sliding_window_that_starts_cold(estimator):
     inner = OrdinalClassifier(estimator, classes=[0, 1, 2])
     window = SlidingWindowClassifier(inner, classes=[0, 1, 2], only_labeled=True)
     window.fit(X[:5], np.full(5, np.nan))
-    unlabelled = clone(inner).fit(X, np.full(len(X), np.nan))
-    assert_allclose(window.predict_proba(X[:4]), unlabelled.predict_proba(X[:4]), atol=0.1)
+    cold = window.predict_proba(X[:4])
+    assert_allclose(cold, np.tile(cold[0, ::-1], (4, 1)))  # the same for all rows, and both ends
+    assert_allclose(cold.sum(axis=1), 1)
     assert len(window.predict(X[:4])) == 4
     assert_array_equal(window.partial_fit(X, RANKS).predict(X), inner.fit(X, RANKS).predict(X))
 
