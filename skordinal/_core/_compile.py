@@ -19,6 +19,8 @@ class _Loop:
     def __init__(self, function: FunctionType, **options: Any) -> None:
         update_wrapper(self, function)
         self._function, self._options = function, options
+        # Read now: by the first call, an upgrade may have replaced the files.
+        self._sources = [_file_hash(__file__), _file_hash(function.__code__.co_filename)]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._entry(*arguments, **keywords)
@@ -47,6 +49,8 @@ class _Loop:
         """What other loops call. Its code is stored with theirs."""
         import numba
 
+        if "_entry" in vars(self) and not numba.config.DISABLE_JIT:
+            return self._entry  # which need not be compiled twice
         return numba.njit(**self._options)(self._linked())
 
     def _linked(self) -> FunctionType:
@@ -59,7 +63,7 @@ class _Loop:
     def _fingerprint(self) -> str:
         """A hash of all that ends up in the machine code: source, options, constants and loops."""
         options = self._options | {"fastmath": sorted(self._options["fastmath"] or ())}
-        parts = [_file_hash(__file__), _file_hash(self._function.__code__.co_filename), options]
+        parts: list[Any] = [*self._sources, options]
         for _, value in self._uses():
             if isinstance(value, _Loop):
                 parts.append(value._fingerprint)

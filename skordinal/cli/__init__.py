@@ -1,6 +1,8 @@
 """The ``skordinal`` command. Each module in ``commands`` is one subcommand."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -17,6 +19,11 @@ from ._flags import with_flags
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    if argv is None:
+        # The libraries' objects live to the end, and searching them for garbage takes a fifth of a
+        # short command: during the imports, and again on exit.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")

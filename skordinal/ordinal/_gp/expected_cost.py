@@ -1,5 +1,7 @@
 """The expected cost of the best prediction for normal latent values, in vectorised float32."""
 
+import math
+
 import numpy as np
 
 from ..._core import compiled_fused, compiled_with
@@ -8,13 +10,28 @@ from .._simd import exp32
 f32 = np.float32
 
 
-@compiled_fused
 def expected_costs(
     mean: np.ndarray, variance: np.ndarray, cuts: np.ndarray, costs: np.ndarray | None
 ) -> np.ndarray:
     """For each row, the least expected cost of a prediction; ``None`` is the absolute cost."""
-    sharpness = f32(1) / np.sqrt(variance)
-    total = np.zeros(len(mean), np.float32)
+    total, work = np.empty(len(mean), f32), np.empty((len(cuts) + 2, len(mean)), f32)
+    _fill_costs(mean, variance, cuts, costs, work, total)
+    return total
+
+
+# The loops are handed their arrays: making one takes as long to compile as a whole loop.
+@compiled_fused
+def _fill_costs(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    cuts: np.ndarray,
+    costs: np.ndarray | None,
+    work: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    sharpness = work[len(cuts)]
+    for j in range(len(mean)):
+        sharpness[j], total[j] = f32(1) / math.sqrt(variance[j]), 0
     if costs is None:
         # The median is wrong about a cut when the value lies on the far side of it.
         for cut in cuts:
@@ -22,14 +39,13 @@ def expected_costs(
                 total[j] += _tail(abs(mean[j] - cut) * sharpness[j])
     else:
         # The cost of predicting h is costs[top, h] + Σₖ P(rank ≤ k)·(costs[k, h] − costs[k+1, h]).
-        below = np.empty((len(cuts), len(mean)), np.float32)
+        below, cost = work, work[len(cuts) + 1]
         for k in range(len(cuts)):
             cut, row = cuts[k], below[k]
             for j in range(len(mean)):
                 tail = _tail(abs(mean[j] - cut) * sharpness[j])
                 row[j] = tail if cut < mean[j] else f32(1) - tail
         total[:] = np.inf
-        cost = np.empty(len(mean), np.float32)
         for h in range(len(costs)):
             cost[:] = costs[-1, h]
             for k in range(len(cuts)):
@@ -38,10 +54,8 @@ def expected_costs(
                     cost[j] += step * row[j]
             for j in range(len(mean)):
                 total[j] = min(total[j], max(cost[j], f32(0)))
-    return total
 
 
-@compiled_fused
 def expected_gains(
     covariance: np.ndarray,
     chance: np.ndarray,
@@ -58,9 +72,26 @@ def expected_gains(
     Question i has outcome k with ``chance[i, k]``. A reference row with covariance c to the
     question then moves to mean + slope·c and variance − curvature·c².
     """
-    before = expected_costs(mean, variance, cuts, costs)
-    gains = np.zeros(len(covariance))
-    new_mean, new_variance = np.empty_like(mean), np.empty_like(mean)
+    before, gains = expected_costs(mean, variance, cuts, costs), np.zeros(len(covariance))
+    moved, work = np.empty((3, len(mean)), f32), np.empty((len(cuts) + 2, len(mean)), f32)
+    questions, rows = (covariance, chance, slope, curvature), (mean, variance, weights, before)
+    _add_gains(questions, rows, cuts, costs, moved, work, gains)
+    return gains
+
+
+@compiled_fused
+def _add_gains(
+    questions: tuple,
+    rows: tuple,
+    cuts: np.ndarray,
+    costs: np.ndarray | None,
+    moved: np.ndarray,
+    work: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    covariance, chance, slope, curvature = questions
+    mean, variance, weights, before = rows
+    new_mean, new_variance, after = moved[0], moved[1], moved[2]
     for i in range(len(covariance)):
         c = covariance[i]
         for k in range(chance.shape[1]):
@@ -70,9 +101,8 @@ def expected_gains(
                 for j in range(len(mean)):
                     new_mean[j] = mean[j] + step * c[j]
                     new_variance[j] = max(variance[j] - fall * c[j] * c[j], f32(1e-9))
-                after = expected_costs(new_mean, new_variance, cuts, costs)
+                _fill_costs(new_mean, new_variance, cuts, costs, work, after)
                 gains[i] += chance[i, k] * _weighted_fall(before, after, weights)
-    return gains
 
 
 @compiled_with("reassoc", "contract")

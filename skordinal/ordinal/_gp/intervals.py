@@ -50,7 +50,6 @@ def mixed(
     return total, mean_slope, (shares * (curvature - slope**2)).sum(axis=-1) + mean_slope**2
 
 
-@compiled_fused
 def interval_moments(
     mean: np.ndarray, variance: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -59,20 +58,33 @@ def interval_moments(
     Given the interval, the mean moves by variance × slope and the variance falls by
     variance² × curvature. An empty interval has log Z = −∞ and moves nothing.
     """
-    log_mass = np.full(len(mean), -np.inf)
-    slope, curvature = np.zeros(len(mean)), np.zeros(len(mean))
+    moments = np.empty(len(mean)), np.empty(len(mean)), np.empty(len(mean))
+    _fill_moments(mean, variance, low, high, *moments)
+    return moments
+
+
+# The loops are handed their arrays: making one takes as long to compile as a whole loop.
+@compiled_fused
+def _fill_moments(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    log_mass: np.ndarray,
+    slope: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
     for i in range(len(mean)):
+        log_mass[i], slope[i], curvature[i] = -np.inf, 0.0, 0.0
         if low[i] < high[i]:
             deviation = math.sqrt(variance[i])
             a, b = (low[i] - mean[i]) / deviation, (high[i] - mean[i]) / deviation
             log_mass[i], at_a, at_b = _truncate(a, b)
             slope[i] = (at_a - at_b) / deviation
-            shrink = (at_a - at_b) ** 2 + b * at_b - a * at_a
-            curvature[i] = min(max(shrink, 0.0), 1.0) / variance[i]
-    return log_mass, slope, curvature
+            shrink = (at_a - at_b) * (at_a - at_b) + b * at_b - a * at_a
+            curvature[i] = (0.0 if shrink < 0 else 1.0 if shrink > 1 else shrink) / variance[i]
 
 
-@compiled_fused
 def edge_derivatives(
     edges: np.ndarray,
     mean: np.ndarray,
@@ -83,6 +95,21 @@ def edge_derivatives(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Gradient and negated Hessian in ``edges`` of Σ weight × log Z, for ranks low to high."""
     gradient, hessian = np.zeros(len(edges)), np.zeros((len(edges), len(edges)))
+    _add_derivatives(edges, mean, variance, low, high, weights, gradient, hessian)
+    return gradient, hessian
+
+
+@compiled_fused
+def _add_derivatives(
+    edges: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    hessian: np.ndarray,
+) -> None:
     for i in range(len(mean)):
         below, above = low[i], high[i] + 1
         deviation = math.sqrt(variance[i])
@@ -95,7 +122,6 @@ def edge_derivatives(
         hessian[above, above] += share * at_b * (at_b + b)
         hessian[below, above] -= share * at_a * at_b
         hessian[above, below] -= share * at_a * at_b
-    return gradient, hessian
 
 
 @compiled_fused

@@ -26,12 +26,23 @@ def to_covariance(
             row[j] = linear * row[j] + smooth * (1 + r + r * r * (1 / 3)) * exp64(-r) + constant
 
 
-@compiled_fused
 def matern_with_slope(
     products: np.ndarray, norms: np.ndarray, sharpness: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The Matérn matrix of some points, and its derivative in their squared distances."""
     values, slopes = np.empty_like(products), np.empty_like(products)
+    _fill_matern(products, norms, sharpness, values, slopes)
+    return values, slopes
+
+
+@compiled_fused
+def _fill_matern(
+    products: np.ndarray,
+    norms: np.ndarray,
+    sharpness: float,
+    values: np.ndarray,
+    slopes: np.ndarray,
+) -> None:
     for i in range(len(products)):
         row, norm, value, slope = products[i], norms[i], values[i], slopes[i]
         for j in range(len(row)):
@@ -39,4 +50,3 @@ def matern_with_slope(
             decay = exp64(-r)
             value[j] = (1 + r + r * r * (1 / 3)) * decay
             slope[j] = -(5 / 6) * sharpness * (1 + r) * decay
-    return values, slopes
