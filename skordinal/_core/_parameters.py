@@ -18,7 +18,7 @@ def check_number(name: str, value: Any, *, above: float = -math.inf) -> None:
 
 def check_count(name: str, value: Any, *, least: int = 1, optional: bool = False) -> None:
     """Refuse a parameter that is not a whole number from ``least`` up or, if optional, None."""
-    if optional and value is None:
+    if (optional and value is None) or (type(value) is int and value >= least):
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         expected = "None or a whole number" if optional else "a whole number"

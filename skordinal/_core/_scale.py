@@ -99,6 +99,8 @@ def as_grades(y: ArrayLike) -> np.ndarray:
         grades = grades.ravel()
     if grades.ndim != 1:
         raise ValueError(f"Expected one grade per row, got an array of shape {grades.shape}.")
+    if grades.dtype.kind in "iuU":
+        return grades
     gaps = pd.isna(grades)
     if gaps.any():
         raise ValueError(

@@ -40,6 +40,8 @@ class Ledger:
         return None if number == ANONYMOUS else self.names[number]
 
     def introduced(self, names: list[str | None]) -> "Ledger":
+        if all(name is None or name in self.names for name in names):
+            return self
         known = dict.fromkeys([*self.names, *names])
         return replace(self, names=tuple(name for name in known if name is not None))
 

@@ -20,10 +20,13 @@ def learn_rows(
     lower: np.ndarray,
     n_known: int,
     gamma: float,
+    tried: np.ndarray,
+    covariances: np.ndarray,
 ) -> None:
     """Bring ``whitened``, ``solved`` and ``outputs`` from ``n_known`` rows of the basis to all.
 
     Each new row is one step of forward substitution. ``lower`` is the transposed Cholesky factor.
+    The ``covariances`` of the points ``tried`` last are most of that step, if it is one of them.
     """
     n_grades = targets.shape[1]
     codes, values = rank_codes(n_grades), np.empty(2 * TILE)
@@ -38,8 +41,18 @@ def learn_rows(
             for old in range(new):
                 rest -= below[0, old] * solved[old, j]
             solved[new, j] = rest / pivot
+        ready = -1
+        for c in range(len(tried) if new == n_known else 0):
+            n_equal = 0
+            for feature in range(basis.shape[1]):
+                n_equal += tried[c, feature] == basis[new, feature]
+            ready = c if n_equal == basis.shape[1] else ready
         for t in range(len(tiles)):
-            _covariances(tiles, whitened, t, basis, new, below, 0, 0, gamma, values)
+            if ready < 0:
+                _covariances(tiles, whitened, t, basis, new, below, 0, 0, gamma, values)
+            else:
+                for u in range(TILE):
+                    values[u] = covariances[t, ready, u]
             for u in range(TILE):
                 whitened[t, np.uintp(new * TILE + u)] = values[u] = values[u] / pivot
             for j in range(n_grades):
@@ -61,8 +74,11 @@ def mean_expected_costs(
     candidates: np.ndarray,
     costs: np.ndarray,
     n_tiles: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each candidate's probabilities, and the mean cost of the first tiles once it is labelled."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each candidate's probabilities, and the mean cost of the first tiles once it is labelled.
+
+    The last two results are the candidates' features and their covariances with those tiles.
+    """
     n, n_grades = len(candidates), len(costs)
     counted = present.copy()
     for row in labelled:
@@ -84,6 +100,7 @@ def mean_expected_costs(
 
     totals, counts = np.zeros(n), np.zeros(n)
     gains, values, own_rows = np.empty((n, TILE)), np.empty(2 * TILE), np.empty(n, np.intp)
+    covariances = np.empty((n_tiles, n, TILE))
     for t in range(n_tiles):
         count = 0
         for u in range(TILE):
@@ -94,7 +111,8 @@ def mean_expected_costs(
                 _covariances(tiles, whitened, t, points, c, columns, c, other, gamma, values)
             half, factor = c % 2 * TILE, 1 / variances[c]
             for u in range(TILE):
-                gains[c, u] = factor * values[np.uintp(half + u)]
+                covariances[t, c, u] = value = values[np.uintp(half + u)]
+                gains[c, u] = factor * value
             lane, tile = divmod(candidates[c], len(tiles))
             own_rows[c] = lane if tile == t else -1
             counts[c] += count - (tile == t and counted[t, lane])
@@ -105,7 +123,7 @@ def mean_expected_costs(
             totals[c] += sums[c]
     for c in range(n):
         totals[c] /= max(counts[c], 1)
-    return chances, totals
+    return chances, totals, points, covariances
 
 
 @compiled_fused

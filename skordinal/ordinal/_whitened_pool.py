@@ -18,6 +18,7 @@ from ._simd import TILE
 _MAX_VALUES = 2**22  # 32 MB
 # Pairs of a candidate and a row that are worth a thread.
 _BLOCK_PAIRS = 2**17
+_NONE_TRIED = [np.empty((0, 0)), np.empty((0, 0, 0))]
 
 
 class WhitenedPool:
@@ -31,6 +32,7 @@ class WhitenedPool:
             X.take(rows, axis=0, mode="clip").transpose(0, 2, 1).reshape(n_tiles, -1)
         )
         self._ridge: Any = None
+        self._tried = _NONE_TRIED
 
     def __reduce__(self) -> tuple:
         return WhitenedPool, (self.X,)  # The rest is soon worked out again.
@@ -61,23 +63,27 @@ class WhitenedPool:
         pool = self._tiles, self._whitened, self._outputs, self._present
         settings = len(ridge.weights), gamma, 1 / ridge.C, labelled
         n_tiles = min(-(-n_rows // TILE), len(self._tiles))
-        parts = map_blocks(
-            lambda some: mean_expected_costs(*pool, *settings, candidates[some], costs, n_tiles),
-            len(candidates),
-            2 * max(1, _BLOCK_PAIRS // (2 * TILE * n_tiles)),
-        )
-        if len(parts) == 1:
-            return parts[0]
-        proba, means = map(np.concatenate, zip(*parts, strict=True))
+        at_once = 2 * max(1, _BLOCK_PAIRS // (2 * TILE * n_tiles))
+
+        def look(some: slice) -> tuple:
+            return mean_expected_costs(*pool, *settings, candidates[some], costs, n_tiles)
+
+        if len(candidates) <= at_once:
+            proba, means, *tried = look(slice(None))
+            self._tried = tried if n_tiles == len(self._tiles) else _NONE_TRIED
+        else:
+            parts = map_blocks(lambda some: look(some)[:2], len(candidates), at_once)
+            proba, means = map(np.concatenate, zip(*parts, strict=True))
         return proba, means
 
     def _catch_up(self, ridge: ExactRidge, gamma: float) -> None:
         old, self._ridge = self._ridge, None  # An interrupt must not leave half an update.
+        tried, self._tried = self._tried, _NONE_TRIED
         (n_rows, n_grades), n_tiles = ridge.targets.shape, len(self._tiles)
         if old is not None and ridge.continues(old):
             n_known = len(old.weights)
         else:
-            n_known, self._outputs = 0, np.zeros((n_tiles, n_grades, TILE))
+            n_known, tried, self._outputs = 0, _NONE_TRIED, np.zeros((n_tiles, n_grades, TILE))
             self._solved, self._whitened = np.zeros((0, n_grades)), np.zeros((n_tiles, 0))
         if n_rows > len(self._solved):
             room = (n_rows + max(32, n_rows // 2)) // 4 * 4
@@ -86,5 +92,5 @@ class WhitenedPool:
             whitened[:, : self._whitened.shape[1]] = self._whitened
             self._solved, self._whitened = solved, whitened
         arrays = self._tiles, self._whitened, self._outputs, self._solved
-        learn_rows(*arrays, ridge.basis, ridge.targets, ridge.factor.T, n_known, gamma)
+        learn_rows(*arrays, ridge.basis, ridge.targets, ridge.factor.T, n_known, gamma, *tried)
         self._ridge = ridge

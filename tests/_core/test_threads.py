@@ -10,6 +10,8 @@ from skordinal import KELMORClassifier, OrdinalLearner
 from skordinal._core import _threads, map_blocks
 from skordinal.active import AOCECM
 
+pytestmark = pytest.mark.threads
+
 
 @pytest.fixture
 def two_threads(monkeypatch):

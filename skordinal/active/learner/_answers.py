@@ -213,13 +213,18 @@ class Teaching(LearnerBase):
         if pairs:
             given = Answers.of(rows, low, high, [number for _, number in pairs])
             # An answer that is only confirmed leaves the model exactly as it is.
-            news = np.delete(np.arange(len(given)), given.shared_with(engine.answers)[0])
+            if any(row in ledger.payments for row, _ in pairs):
+                given = given[
+                    np.delete(np.arange(len(given)), given.shared_with(engine.answers)[0])
+                ]
             with all_or_nothing(engine):
-                if len(news):
-                    engine.add(given[news])
+                if len(given):
+                    engine.add(given)
                 engine.model()
             ledger = ledger.paid(rows, prices[engine.from_caller[rows]])
-            self._ledger = replace(ledger, compared=ledger.compared - seen)
+            if ledger.compared:
+                ledger = replace(ledger, compared=ledger.compared - seen)
+            self._ledger = ledger
         return self
 
     def _fit(self, feature: str) -> Fit:

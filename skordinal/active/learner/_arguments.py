@@ -12,6 +12,9 @@ from ..._core import GradeScale
 
 def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
     """``rows`` as a vector of positions in a pool of ``n_rows``."""
+    is_one = type(rows) is np.ndarray and rows.shape == (1,) and rows.dtype == np.intp
+    if is_one and 0 <= rows.item() < n_rows:  # as from `query`, at every step of a loop
+        return rows.copy()
     positions = np.atleast_1d(list(rows) if isinstance(rows, Set) else rows)
     if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
         raise ValueError(
@@ -76,6 +79,8 @@ def as_prices(prices: Any, n_rows: int, name: str) -> np.ndarray:
 
 def _one_each(values: Any, n_rows: int) -> list:
     """One value for all rows, or one each, as a list. pandas spells None as NaN or NA."""
+    if values is None:
+        return [None] * n_rows
     values = [values] * n_rows if np.ndim(values) == 0 else values
     return [None if pd.isna(value) is True else value for value in values]
 

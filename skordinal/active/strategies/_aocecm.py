@@ -19,7 +19,7 @@ from ._uncertainty import margins
 _ROWS_PER_CLUSTER = 4
 # A sampled pool without free clusters is mostly copies, so a few of its rows stand for all.
 _FALLBACK_ROWS = 256
-# A first look at the candidates takes this many rows for every 64 answers, or part of 64, if that
+# A first look at the candidates takes this many rows for 128 answers, or part of 128, if that
 # is no more than this share of the rows that the full look would take.
 _PILOT_ROWS, _PILOT_SHARE = 256, 0.25
 # It drops those that trail by this many standard deviations of the candidates' expected costs.
@@ -130,7 +130,7 @@ class AOCECM(Strategy):
 
     def _contenders(self, pool: Pool, model: Any, rows: np.ndarray, batch_size: int) -> np.ndarray:
         """Those of ``rows`` that a first look, at a few of the pool's rows, leaves a chance."""
-        size = _PILOT_ROWS * -(-4 * len(pool.answers) // _PILOT_ROWS)
+        size = _PILOT_ROWS * -(-2 * len(pool.answers) // _PILOT_ROWS)
         least = batch_size + 1
         if len(rows) <= least or size > _PILOT_SHARE * self._n_costed(pool):
             return rows

@@ -126,7 +126,7 @@ class Strategy(BaseEstimator, ABC):
 
     def _checked(self, scores: Any, rows: np.ndarray) -> np.ndarray:
         scores = np.array(scores, dtype=float)
-        if scores.shape != rows.shape or np.isnan(scores).any():
+        if scores.shape != rows.shape or np.count_nonzero(np.isnan(scores)):
             raise ValueError(
                 f"{type(self).__name__} must give one score, not NaN, to each of its "
                 f"{len(rows)} rows; it gave shape {scores.shape} with "
@@ -151,6 +151,9 @@ def check_batch_size(batch_size: Any, n_candidates: int) -> None:
 
 def _best(scores: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     """Indices of the ``n`` highest scores, best first, with ties in random order."""
-    bar = scores.max() if n == 1 else np.partition(scores, -n)[-n]
-    contenders = np.flatnonzero(scores >= bar)
-    return contenders[np.lexsort((rng.random(len(contenders)), -scores[contenders]))[:n]]
+    bar = scores[scores.argmax()] if n == 1 else np.partition(scores, -n)[-n]
+    contenders = (scores >= bar).nonzero()[0]
+    lots = rng.random(len(contenders))
+    if len(contenders) == 1:
+        return contenders
+    return contenders[np.lexsort((lots, -scores[contenders]))[:n]]

@@ -39,8 +39,9 @@ def kmeans(
         if not loops.keep_better(cluster, *state):
             centres = centres[: cluster + 1]
             break
+    members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
     for _ in range(iterations):
-        if not loops.move_centres(points, clusters, centres):
+        if not loops.move_centres(points, clusters, centres, members, totals):
             break
         shared(loops.assign, len(centres), tiles, centres, clusters, nearest)
     return clusters, nearest

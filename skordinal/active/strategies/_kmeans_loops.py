@@ -40,8 +40,9 @@ def cluster_alone(
         if not keep_better(cluster, points, pair, trials, sums, nearest, clusters, centres, draws):
             centres = centres[: cluster + 1]
             break
+    members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
     for _ in range(iterations):
-        if not move_centres(points, clusters, centres):
+        if not move_centres(points, clusters, centres, members, totals):
             break
         assign(tiles, centres, clusters, nearest, start, stop)
     return clusters, nearest
@@ -185,20 +186,36 @@ def assign(
 
 
 @compiled_fused
-def move_centres(points: np.ndarray, clusters: np.ndarray, centres: np.ndarray) -> bool:
-    """Move each centre to the mean of its rows, if it has any. Return whether one moved."""
-    sums = np.zeros(centres.shape)
-    counts = np.zeros(len(centres))
+def move_centres(
+    points: np.ndarray,
+    clusters: np.ndarray,
+    centres: np.ndarray,
+    members: np.ndarray,
+    sums: np.ndarray,
+) -> bool:
+    """Move each centre to the mean of its rows, if it has any. Return whether one moved.
+
+    ``sums`` holds each cluster's sums and then its count, as of ``members``: the rows' clusters,
+    counted from 1. Few rows change their cluster, so only those are added and taken away.
+    """
+    count = points.shape[1]
     for row in range(len(points)):
-        cluster = np.uintp(clusters[row // TILE, row % TILE])
-        counts[cluster] += 1
-        for feature in range(points.shape[1]):
-            sums[cluster, feature] += points[row, feature]
+        new, old = np.uintp(clusters[row // TILE, row % TILE]), members[row] - 1
+        if old == np.intp(new):
+            continue
+        members[row] = np.intp(new) + 1
+        sums[new, count] += 1
+        for feature in range(count):
+            sums[new, feature] += points[row, feature]
+        if old >= 0:
+            sums[old, count] -= 1
+            for feature in range(count):
+                sums[old, feature] -= points[row, feature]
     moved = False
     for centre in range(len(centres)):
-        if counts[centre]:
+        if sums[centre, count]:
             for feature in range(points.shape[1]):
-                mean = np.float32(sums[centre, feature] / counts[centre])
+                mean = np.float32(sums[centre, feature] / sums[centre, count])
                 moved |= mean != centres[centre, feature]
                 centres[centre, feature] = mean
     return moved

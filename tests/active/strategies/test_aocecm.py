@@ -46,6 +46,7 @@ def test_scores_equal_retraining_for_every_candidate_and_grade(n_grades):
     assert_brute_force(engine, X, y, labelled)
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("name", ["Machine", "Stock", "Computer"])
 def test_scores_equal_retraining_on_real_data(name, data_dir):
     X, y = fetch_ordinal(name, return_X_y=True)

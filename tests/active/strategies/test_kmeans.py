@@ -49,6 +49,7 @@ def test_iterations_converge_to_scikit_learns_clusters(n_features, n_clusters):
     assert_array_equal(kmeans(X, n_clusters, iterations=300)[0], expected)
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("X", [rows(1000, 5), rows(1000, 1).round()], ids=["distinct", "copies"])
 def test_threads_find_what_one_call_does(X, monkeypatch):
     expected = kmeans(X, 20)
