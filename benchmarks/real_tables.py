@@ -1,7 +1,7 @@
 """The default learner on real tables, beside the first release and two tree ensembles.
 
 The whole table is the pool and the start is cold. An error is the MAE on the rows never asked
-about, averaged over 20, 40, 60, 80 and 100 answers. Takes about half an hour and resumes; to
+about, averaged over 20, 40, 60, 80 and 100 answers. Takes about 25 minutes and resumes; to
 share the work among processes, give each some tables' names, then run it with none to print.
 """
 
@@ -13,14 +13,16 @@ import warnings
 from functools import cache
 
 import numpy as np
-from scipy.stats import gmean, ttest_rel
+from scipy.stats import gmean, ttest_ind
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from study import print_table, stored
-from table_sets import OTHERS, SEVEN, UNSEEN, load
+from table_sets import SEVEN, UNSEEN, load
 
 from skordinal import OrdinalLearner
 from skordinal.features import Featuriser
 
+FIVE = [name for name in UNSEEN if name not in SEVEN]
+PEER_SEEDS, SPENDING_SEEDS = 5, 8
 MARKS = range(20, 101, 20)
 SPENDS = (10, 15, 20)
 PEERS = {
@@ -137,26 +139,29 @@ def spending(name, seed, price):
     return errors
 
 
-def over_seeds(run, name, *settings):
-    return np.array([run(name, seed, *settings) for seed in seeds(name)])
+def over_seeds(run, name, *settings, most=None):
+    return np.array([run(name, seed, *settings) for seed in seeds(name)[:most]])
 
 
 def errors_row(name, python):
     runs, before = over_seeds(chosen, name), np.mean(released(name, python), axis=1)
     ours, random = np.mean([run["errors"] for run in runs], axis=1), over_seeds(at_random, name)
-    trees = [over_seeds(peer, name, kind).mean() for kind in PEERS]
+    trees = [over_seeds(peer, name, kind, most=PEER_SEEDS).mean() for kind in PEERS]
     return [
         before.mean(),
-        *np.array([ours.mean(), random.mean(), *trees]) / before.mean(),
+        *np.array([ours.mean(), random.mean()]) / before.mean(),
+        *np.array(trees) / before[:PEER_SEEDS].mean(),
         ours.mean() / random.mean(),
-        f"{ttest_rel(ours, before, alternative='greater').pvalue:.2f}",
+        f"{ttest_ind(ours, before, alternative='greater', equal_var=False).pvalue:.2f}",
         f"{np.mean([run['chances'] for run in runs] > np.zeros(1)):.0%}",
         f"{np.mean([run['excess'] for run in runs]):+.2f}",
     ]
 
 
 def comparisons_row(name):
-    plain, mixed = (over_seeds(spending, name, price).mean() for price in (None, 0.25))
+    plain, mixed = (
+        over_seeds(spending, name, price, most=SPENDING_SEEDS).mean() for price in (None, 0.25)
+    )
     return [plain, mixed, mixed / plain]
 
 
@@ -173,14 +178,14 @@ def main():
     parser.add_argument("names", nargs="*", help="tables to compute, without printing")
     parser.add_argument("--released-python", required=True, help="a Python with commit e6822ec")
     options = parser.parse_args()
-    names = options.names or SEVEN + OTHERS
+    names = options.names or SEVEN + FIVE
     errors = {name: errors_row(name, options.released_python) for name in names}
     spends = {name: comparisons_row(name) for name in names if name in SEVEN}
     if options.names:
         sys.exit()
     header = ["Table", "Reference's error", "Default", "Default, random rows", "Forest", "Boosting"]
     header += ["Chosen ÷ random", "p, worse than reference", "Rows at random", "Overconfidence"]
-    groups = {"The seven": SEVEN, "The ten others": OTHERS, "The eight unseen": UNSEEN}
+    groups = {"The seven": SEVEN, "The five others": FIVE, "The eight unseen": UNSEEN}
     print_table(header, with_means(errors, groups, 6))
     header = ["Table", "Grades only", "With comparisons", "Ratio"]
     print_table(header, with_means(spends, {"The seven": SEVEN}, 3))

@@ -29,7 +29,7 @@ _PACKAGED = {
     "memory": ("Ecdat", "Computers", "ram", None),
 }
 SEVEN, OTHERS = list(_FILES), list(_PACKAGED)
-#: Not looked at until the model and the strategy were fixed.
+#: No error was measured on these until the model and the strategy were fixed.
 UNSEEN = SEVEN[4:] + OTHERS[5:]
 _MOST_ROWS = 3000
 
