@@ -1,7 +1,7 @@
 """Ranges, comparisons, prices and several annotators, by simulation on seven sets.
 
 Each function's docstring states what its simulated annotators do. Runs start from one true grade
-of each kind, except that comparisons start from nothing. Takes about ten minutes; name functions
+of each kind, except that comparisons start from nothing. Takes about an hour; name functions
 to run only those.
 """
 
@@ -11,6 +11,7 @@ import warnings
 import numpy as np
 from scipy.stats import gmean
 from study import print_table, stored, task
+from table_sets import load
 
 from skordinal import OrdinalLearner
 
@@ -168,8 +169,26 @@ def annotators():
     print(f"\nThe careless one is found in {named:.0%} of runs; {second:.0%} with second opinions.")
 
 
+def trusted():
+    """A cheap grader gives every row of a real table its grade, plus 1.2 and noise of deviation
+    0.5. Then a person grades 40 random rows. One seed."""
+    rows = []
+    for name in ("diamonds", "loans"):
+        (cells, ranks, n_grades), rng = load(name), np.random.default_rng(0)
+        cheap = np.rint(rng.normal(ranks + 1.2, 0.5)).clip(0, n_grades - 1).astype(int)
+        asked, errors = rng.permutation(len(ranks))[:40], [np.abs(cheap - ranks).mean()]
+        for with_cheap, names in [(False, []), (True, []), (True, ["person"])]:
+            learner = OrdinalLearner(cells, order=range(n_grades), trusted=names)
+            if with_cheap:
+                learner.teach(range(len(ranks)), cheap, annotator="cheap")
+            learner.teach(asked, ranks[asked], annotator="person")
+            errors.append(np.delete(np.abs(learner.predict() - ranks), asked).mean())
+        rows.append([name, *errors])
+    print_table(["Table", "Cheap grader", "Person alone", "Both", "Both, person trusted"], rows)
+
+
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", message=".*review both rows")
-    for part in (ranges, comparisons, prices, annotators):
+    for part in (ranges, comparisons, prices, annotators, trusted):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
