@@ -8,8 +8,9 @@ import numpy as np
 from ..._core import Block, map_blocks
 from .layout import WHOLE
 
-#: The scaling is fitted on about this many rows, evenly spaced, when there are more.
+#: The scaling is fitted on about this many rows and cells at most, evenly spaced.
 _SAMPLE_ROWS = 50_000
+_SAMPLE_CELLS = 2**20
 _BLOCK_CELLS = 2**17
 _NORMAL_QUARTILES = 1.349
 #: In robust deviations: values are left nearly alone within this, and logarithmic beyond.
@@ -33,7 +34,7 @@ class SoftScaler:
 
     def fit(self, X: np.ndarray) -> Self:
         # Halved, so that no difference of finite numbers overflows.
-        sample = X[:: max(1, len(X) // _SAMPLE_ROWS)] / 2
+        sample = X[:: max(1, len(X) // _SAMPLE_ROWS, X.size // _SAMPLE_CELLS)] / 2
         lower, self._median, upper = np.percentile(sample, [25, 50, 75], axis=0)
         spread = (upper - lower) / _NORMAL_QUARTILES
         for column in np.flatnonzero(spread == 0):
