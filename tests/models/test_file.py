@@ -3,8 +3,10 @@ import json
 import pickle
 import sqlite3
 import zipfile
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from grading_support import ORDER, partly, rooms
 
@@ -131,3 +133,11 @@ def test_a_failed_save_leaves_the_old_file(saved, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="unchanged: No space"):
         saved[0].save(tmp_path / "model")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_file_of_version_1_grades_as_it_did():
+    """Users hold such files. Never write this one again: migrate it."""
+    folder = Path(__file__).with_name("format_1")
+    grader, rows = TableGrader.load(folder / "rooms.skordinal"), pd.read_csv(folder / "rooms.csv")
+    assert grader.predict(rows).tolist() == rows["expected"].tolist()
+    np.testing.assert_allclose(grader.predict_proba(rows), rows.filter(like="expected_"), atol=1e-4)
