@@ -26,8 +26,11 @@ nav:
   - Ranking tags:
       - MLRPA: multilabel.md
       - The rank command: rank.md
+      - Tagging in Python: tagger.md
+      - Tagging by hand: tag-jobs.md
+      - Tutorial: tutorials/tags.md
       - Data and metrics: multilabel-data.md
-      - Results: multilabel-results.md
+      - Results: benchmarks/tags.md
   - Research:
       - Compare strategies: compare.md
       - The papers reproduced: reproduce.md
