@@ -29,11 +29,11 @@ SETS = ("emotions", "yeast", "enron", "medical")
 BATCH = 20
 
 
-def goemotions(cache):
+def goemotions(arguments):
     table = pd.read_csv(
         Path(os.environ["SKORDINAL_DATA"], "tagged/goemotions.csv"), keep_default_na=False
     )
-    embedder = TextEmbedder("all-MiniLM-L6-v2", cache=cache or {})
+    embedder = TextEmbedder("all-MiniLM-L6-v2", cache=arguments.cache or {}, dtype=arguments.dtype)
     return table[["text"]], table["tags"].str.get_dummies(";"), embedder
 
 
@@ -51,11 +51,11 @@ def summary(values):
 
 
 def random_rows(arguments):
-    X, Y, embedder = goemotions(arguments.cache)
+    X, Y, embedder = goemotions(arguments)
     E, truth = embedder.fit().transform(X["text"]), Y.to_numpy()
     results, bins = {}, []
-    for n_rows in (100, 300, 3000):
-        for seed in range(arguments.seeds if n_rows < 1000 else 2):
+    for n_rows in (100, 300):
+        for seed in range(arguments.seeds):
             pool, test = halves(len(X), seed)
             rows = pool[:n_rows]
             scores = {"Tags by frequency": np.tile(truth[rows].mean(axis=0), (len(test), 1))}
@@ -119,7 +119,7 @@ def report(name, results):
 
 
 def chosen_rows(arguments):
-    X, Y, embedder = goemotions(arguments.cache)
+    X, Y, embedder = goemotions(arguments)
 
     def untaught(random_state):
         return TableTagger(text_model=embedder, random_state=random_state)
@@ -158,7 +158,8 @@ if __name__ == "__main__":
     parts = {"random": random_rows, "chosen": chosen_rows, "sets": other_sets, "modal": in_modal}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--dtype", default="float32", help="of the text model's arithmetic")
     parser.add_argument("--cache", help="a file that keeps the embeddings between runs")
     warnings.filterwarnings("ignore", "Label .* is present in all")
     parsed = parser.parse_args()

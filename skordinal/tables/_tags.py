@@ -67,7 +67,8 @@ class TagColumns:
         """With the separator that these rows show. The ``known`` tags are never divided."""
         if self.separator is not None or self.names is not None:
             return self
-        whole, cells = set(map(folded, known)), {}
+        whole = set(map(folded, known))
+        cells: dict[str, int] = {}
         has_lists = len(self.columns) > 1 or any(" " in tag for tag in whole)
         for column in self.columns:
             for line, cell in zip(table.lines, table.cells[column].tolist(), strict=True):

@@ -120,6 +120,21 @@ def test_rows_past_the_kept_ones_are_learnt_even_if_sorted_by_tag(few_kept):
     assert tagger.score(new, new_tags) > 0.93
 
 
+def test_a_tag_may_come_with_blank_texts_alone(few_kept):
+    frame, tags = tickets(60)
+    tagger = TableTagger(random_state=2**40).fit(frame, tags)
+    tagger.partial_fit(frame.assign(body="", price=900), [["empty"]] * 60)
+    assert tagger.predict_top_k(frame[:1].assign(body="", price=900), 1).tolist() == [["empty"]]
+
+
+def test_a_given_tag_that_the_others_speak_against_is_a_likely_slip():
+    frame, tags = tickets(300)
+    row = next(at for at, held in enumerate(tags) if "north" in held)
+    tags[row].remove("north")
+    worst = TableTagger().fit(frame, tags).likely_slips().iloc[0]
+    assert (worst["row"], worst["tag"], worst["given"]) == (row, "north", False)
+
+
 def test_hundreds_of_tags_with_a_few_rows_each_match_centroids():
     (frame, tags), (new, new_tags) = tickets(700, 300), tickets(300, 300, seed=1)
     tags, new_tags = ([[t for t in row if "-" in t] for row in rows] for rows in (tags, new_tags))

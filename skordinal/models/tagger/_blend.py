@@ -59,11 +59,10 @@ class Blend:
             yield kept, self._blended(ranker.held_out(kept) for ranker in self._rankers.values())
 
     def _blended(self, scores: Iterable[np.ndarray]) -> np.ndarray:
-        total = sum(weight * part for weight, part in zip(self.weights, scores, strict=True))
-        return self._calibrated(_terms(total, 1.0))
+        return self._calibrated(_terms(_weighted(self.weights, scores), 1.0))
 
     def _calibrated(self, terms: list[np.ndarray]) -> np.ndarray:
-        return sum(factor * term for factor, term in zip(self._calibration, terms, strict=True))
+        return _weighted(self._calibration, terms)
 
     def _blocks(self, n_rows: int) -> Iterator[slice]:
         size = max(1, _BLOCK_CELLS // max(self._n_tags, 1024))
@@ -76,7 +75,7 @@ class Blend:
         weights = ((evidence.counts > truth) | declared).astype(float)
         n_close = _RIVALS + int(np.diff(evidence.kept_tags.indptr).max())
         if self._n_tags > n_close + _SAMPLED:
-            guess = sum(weight * part for weight, part in zip(self.weights, scores, strict=True))
+            guess = _weighted(self.weights, scores)
             close = np.argpartition(-np.where(truth, np.inf, guess), n_close)[:, :n_close]
             draws = np.random.default_rng(kept.start).random((len(truth), 1))
             sampled = ((draws + np.arange(_SAMPLED)) * (self._n_tags / _SAMPLED)).astype(int)
@@ -87,6 +86,10 @@ class Blend:
             )
             weights[:, n_close:] *= factors * self._n_tags / _SAMPLED
         return Trial(np.stack(scores, axis=2), truth * (weights > 0), weights)
+
+
+def _weighted(weights: np.ndarray, parts: Iterable[np.ndarray]) -> np.ndarray:
+    return np.asarray(sum(weight * part for weight, part in zip(weights, parts, strict=True)))
 
 
 def _weigh(trial: Trial, trust: np.ndarray) -> np.ndarray:

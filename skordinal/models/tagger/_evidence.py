@@ -48,6 +48,7 @@ class Tally:
 @dataclass(frozen=True, eq=False)
 class Evidence:
     seed: int
+    has_words: bool
     n_rows: int
     counts: np.ndarray  #: the rows with each tag
     words: Tally  #: the rows with each word
@@ -62,10 +63,10 @@ class Evidence:
     online: MLRPAClassifier | None
 
     @classmethod
-    def empty(cls, like: Rows, seed: int) -> Self:
+    def empty(cls, like: Rows, seed: int, has_words: bool = True) -> Self:
         none, tally = np.zeros(0), Tally(np.zeros(0, np.int64), np.zeros(0))
         kept = like[:0], sparse.csr_array((0, 0)), np.zeros(0, np.int64)
-        return cls(seed, 0, none, tally, tally, *kept, none, none, none, None)
+        return cls(seed % 2**31, has_words, 0, none, tally, tally, *kept, none, none, none, None)
 
     def with_tags(self, n_tags: int) -> Self:
         """Knowing of more tags, which no row has yet."""
@@ -153,9 +154,9 @@ class Evidence:
             gram, cross = gram + self.gram, cross + self.cross
         # On a copy, so that a call that fails later on leaves the tagger as it was.
         online = copy.deepcopy(self.online)
-        if (taught := np.diff(rows.words.indptr) > 0).any():
+        if self.has_words:
             online = online or _new_online()
-            online.partial_fit(rows.words[taught], widened(Y[taught], max(2, Y.shape[1])))
+            online.partial_fit(rows.words, widened(Y, max(2, Y.shape[1])))
         return replace(self, origin=origin, gram=gram, cross=cross, online=online)
 
 

@@ -263,7 +263,9 @@ class TableTagger(BaseEstimator):
         if afresh:
             encoder, names = self._first_encoder(frame, y), Names([], [])
             name_rows = encoder.of_texts([])
-            evidence = Evidence.empty(name_rows, self.random_state)
+            evidence = Evidence.empty(
+                name_rows, self.random_state, bool(encoder.texts + encoder.flags)
+            )
         else:
             encoder, names = self._encoder, self._names
             name_rows, evidence = self._name_rows, self._evidence
@@ -299,7 +301,7 @@ class TableTagger(BaseEstimator):
 
     def _adopt(self, encoder: Encoder, names: Names, name_rows: Rows, evidence: Evidence) -> Self:
         with all_or_nothing(self):
-            vars(self).pop("_blend", None)
+            self.__dict__.pop("_blend", None)
             self._encoder, self._names = encoder, names
             self._name_rows, self._evidence = name_rows, evidence
             self.classes_, self._order = names.in_order()
