@@ -199,3 +199,15 @@ def test_a_folder_without_predictions_refuses_a_new_metric_and_stays_as_it_was(f
     with pytest.raises(ValueError, match="No predictions are kept"):
         load_comparison(first_release).aulc("kappa")
     assert {path: path.read_bytes() for path in first_release.rglob("*.*")} == before
+
+
+@pytest.mark.filterwarnings("ignore:.*runs by skordinal")
+def test_a_folder_of_format_2_opens_and_takes_new_metrics(tmp_path):
+    """Written with ``resume``'s call and metrics="kappa,accuracy". Never regenerate it."""
+    folder = shutil.copytree(Path(__file__).parent / "results_0.2.0", tmp_path / "results")
+    stored = load_comparison(folder)
+    pd.testing.assert_frame_equal(stored.results, pd.read_csv(folder / "results.csv"))
+    assert stored.metrics == ["kappa", "accuracy"]
+    again = resume(folder, metrics="kappa,neg_log_loss")
+    assert again.timings.equals(stored.timings)
+    assert again.aulc("kappa").equals(stored.aulc("kappa"))
