@@ -1,6 +1,6 @@
-"""job_0.1.0.db was written by release 0.1.0. Every later release must open it whole.
+"""job_0.1.0.db is of format 1, and job_format_2.db of format 2. Both must always open whole.
 
-Never write it again: add another file beside it. Its table is made up and its answers simulated.
+Never write them again: add another file. Their tables are made up and their answers simulated.
 """
 
 import json
@@ -131,3 +131,33 @@ def test_an_old_file_that_is_only_read_stays_as_it_is(old, job_path, monkeypatch
             job.ask()
     assert job_path.read_bytes() == old
     assert not list(job_path.parent.glob("*.bak"))
+
+
+def test_a_job_of_format_2_opens_whole(open_job, job_path):
+    shutil.copy(HERE / "job_format_2.db", job_path)
+    job = open_job()
+    session, settings = job.session, job.session.settings
+    assert (settings.trusted, settings.rises_with, settings.overlap) == (["First"], ["size"], 0.2)
+    assert (settings.instructions, settings.descriptions) == (
+        "Go by the size.",
+        {"low": "Under −1"},
+    )
+    assert job.answers().drop(columns=["kind", "time"]).agg("|".join, axis=1).tolist() == [
+        "P0||medium||",
+        "P1||low||",
+        "P2||low||",
+        "P5|First|low||Measured twice",
+        "P5|Second|high||",
+        "P6|First||low or medium|",
+        "P7|Second||higher than item 6|",
+        "P22|First|high||",
+        "P19|First|medium||",
+        "P21|Second||lower than item 1|",
+    ]
+    status, results = job.status(), job.results().set_index("id")
+    assert status.counts == "6 of 25 items graded, 1 range, 2 comparisons, 1 skip, 3.5 of 50 spent."
+    assert "not the 2 added since" in status.audit
+    assert (results.index[0], "P3" in results.index) == ("Q2", False)
+    assert results.loc["P5", ["size", "predicted_grade"]].tolist() == ["9.0", "medium"]
+    assert [each.name for each in session.invitations()] == ["First"]
+    assert load_embeddings(session.record.store, 25)[0].tolist() == [0, 1]

@@ -89,7 +89,7 @@ def verdicts(
     allowed = np.where(by_person[:, None], votes > 0, loose == loose.max(axis=1, keepdims=True))
     if (disputed := by_person & (allowed.sum(axis=1) > 1)).any():
         names, people = np.unique([name for _, name in given], return_inverse=True)
-        numbers = np.flatnonzero(np.isin(names, list(trusted))).tolist()
+        numbers = tuple(np.flatnonzero(np.isin(names, list(trusted))).tolist())
         answered, combined = consensus(Answers.of(rows, ranks, ranks, people), n_grades, numbers)
         allowed[disputed] = np.eye(n_grades, dtype=bool)[combined[disputed[answered]]]
     return Verdicts(allowed, by_person, votes)

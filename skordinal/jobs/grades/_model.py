@@ -59,7 +59,7 @@ class GradeModel(Follower):
             for size in sizes[-2::-1]:
                 estimate = learner.forget(np.array(order[size:])).estimate_error(LEVEL)
                 if estimate.caveat is None:
-                    self.curve.setdefault(estimate.n_labels, [estimate.mae, *estimate.mae_interval])
+                    self.curve.setdefault(estimate.n_labels, _point(estimate))
         finally:
             learner.set_state(state)
 
@@ -140,7 +140,7 @@ class GradeModel(Follower):
         }
         if estimate.caveat is not None:
             return figures
-        self.curve[estimate.n_labels] = [estimate.mae, *estimate.mae_interval]
+        self.curve[estimate.n_labels] = _point(estimate)
         return figures | {name: getattr(estimate, name) for name in _ESTIMATED}
 
     def _shares(self, by: str | None) -> dict[str, Any]:
@@ -179,6 +179,10 @@ class GradeModel(Follower):
             for slip in slips.itertuples()
             if (key := (self.items.rows.item(slip.row), slip.annotator)) in latest
         }
+
+
+def _point(estimate: Any) -> list[float]:
+    return [estimate.mae, *estimate.mae_interval]
 
 
 def _known(figure: float) -> float | None:

@@ -33,7 +33,7 @@ def graded_rows(model: Follower, level: float, probabilities: bool) -> pd.DataFr
     results["confidence"] = np.where(by_person, support.round(3), results["confidence"])
     is_answered = ~allowed.all(axis=1)
     if _is_audited(model) or (is_answered & ~by_person).any():
-        ends = model.learner.predict_range(None, level) if _is_audited(model) else ("", "")
+        ends: Any = model.learner.predict_range(None, level) if _is_audited(model) else ("", "")
         said = allowed | (votes > 0)
         least, most = said.argmax(axis=1), n_grades - 1 - said[:, ::-1].argmax(axis=1)
         # The audit vouches only for the rows that it was drawn from, and nobody has answered for.
