@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import GradeScale, as_grades, check_weights, cost_matrix
+from .._core import Answers, GradeScale, as_grades, check_weights, cost_matrix
 from ..active import Engine, RandomSampling, as_rows, default_estimator, row_blocks, split_pipeline
 from ..ordinal import OrdinalEstimator
 from ._labels import declared_order, find_gaps, to_ranks
@@ -91,9 +91,11 @@ class OrdinalClassifier(SkactivemlClassifier):
 
         weights = np.ones(len(gaps)) if sample_weight is None else np.asarray(sample_weight, float)
         rows = np.flatnonzero(~gaps & (weights != 0))
-        rows = rows[np.argsort(engine.from_caller[rows])]  # as a learner would take them
         model, labelled = engine.model(), engine.pool.X[engine.from_caller[rows]]
-        if len(rows):
+        if len(rows) and (weights[rows] == 1).all():  # as a learner would, in view of the pool
+            engine.add(Answers.of(rows, ranks[rows]))
+            model = engine.model()
+        elif len(rows):
             model = model.extended(labelled, ranks[rows], check_weights(weights[rows], len(rows)))
 
         self._space = None if X is None else engine.space
