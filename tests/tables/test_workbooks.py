@@ -281,7 +281,8 @@ def test_libreoffice_computes_with_what_we_write(orders, tmp_path, convert):
     assert openpyxl.load_workbook(resaved, data_only=True)["Summary"]["A1"].value == 2
 
     graded_in_place(resaved)  # Its formulas now have saved values, which must stay.
-    assert read_table(resaved, has_column="grade").rows()[1] == ["5.5", "11", "low", "=1+1", "0.25"]
+    row = read_table(resaved, has_column="grade").rows()[1]
+    assert row == ["5.5", "11", "low", "", "=1+1", "0.25"]
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods", "xls"])
