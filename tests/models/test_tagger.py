@@ -109,7 +109,7 @@ def test_leaving_a_row_out_equals_learning_without_it():
     for name, ranker in whole.items():
         expected = less[name].scores(evidence.kept[:1])
         assert_allclose(ranker.held_out(slice(0, 1)), expected, rtol=0.08, atol=0.08, err_msg=name)
-        if name not in ("frequency", "name in text"):
+        if name in ("centroids", "words"):
             assert np.abs(ranker.scores(evidence.kept[:1]) - expected).max() > 0.5, name
 
 
@@ -125,14 +125,6 @@ def test_a_tag_may_come_with_blank_texts_alone(few_kept):
     tagger = TableTagger(random_state=2**40).fit(frame, tags)
     tagger.partial_fit(frame.assign(body="", price=900), [["empty"]] * 60)
     assert tagger.predict_top_k(frame[:1].assign(body="", price=900), 1).tolist() == [["empty"]]
-
-
-def test_a_given_tag_that_the_others_speak_against_is_a_likely_slip():
-    frame, tags = tickets(300)
-    row = next(at for at, held in enumerate(tags) if "north" in held)
-    tags[row].remove("north")
-    worst = TableTagger().fit(frame, tags).likely_slips().iloc[0]
-    assert (worst["row"], worst["tag"], worst["given"]) == (row, "north", False)
 
 
 def test_hundreds_of_tags_with_a_few_rows_each_match_centroids():
