@@ -13,9 +13,10 @@ def unavailable(reason):
 
 
 def strategy_classes():
-    """Every strategy that ``skordinal.active`` exports."""
+    """Every strategy for grades that ``skordinal.active`` exports."""
     from skordinal import active
 
     exported = [getattr(active, name) for name in active.__all__]
     classes = [member for member in exported if isinstance(member, type)]
-    return [cls for cls in classes if issubclass(cls, active.Strategy) and cls != active.Strategy]
+    others = (active.Strategy, active.TagSampling)
+    return [cls for cls in classes if issubclass(cls, active.Strategy) and cls not in others]

@@ -10,4 +10,4 @@ def default_estimator() -> OrdinalEstimator:
 
 
 def default_strategy() -> Strategy:
-    return ExpectedCostReduction(n_candidates=80)
+    return ExpectedCostReduction()

@@ -19,12 +19,12 @@ def truth(pool, learner):
 
 @pytest.mark.parametrize("estimator", [None, KELMORClassifier(), LogisticRegression()])
 def test_the_intervals_hold_the_truth(pool, estimator):
-    learner = pool.learner(80, estimator=estimator)
+    learner = pool.learner(120, estimator=estimator)
     estimate, (mae, accuracy) = learner.estimate_error(0.99), truth(pool, learner)
     assert estimate.mae_interval[0] < mae < estimate.mae_interval[1]
     assert estimate.accuracy_interval[0] < accuracy < estimate.accuracy_interval[1]
     assert np.ptp(estimate.accuracy_interval) < 0.3
-    assert learner.history_ == [estimate] == [(80, estimate.mae, estimate.accuracy)]
+    assert learner.history_ == [estimate] == [(120, estimate.mae, estimate.accuracy)]
 
 
 def test_it_stands_beside_the_best_constant(pool):

@@ -41,7 +41,7 @@ class ExpectedCostReduction(Strategy):
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
         The cost of a mistake: the distance in ranks, 1 for any (None), or a matrix with a row
         per true grade in rank order.
-    n_candidates : int or None, default=40
+    n_candidates : int or None, default=80
         How many rows to score, drawn with a preference for costly ones. None scores them all.
     sample_size : int or None, default=2000
         On a larger pool, each query looks at a fresh sample of this many rows. None looks at all.
@@ -68,7 +68,7 @@ class ExpectedCostReduction(Strategy):
         self,
         *,
         cost: Any = "absolute",
-        n_candidates: int | None = 40,
+        n_candidates: int | None = 80,
         sample_size: int | None = 2000,
         random_share: float | str = "auto",
     ) -> None:
