@@ -77,7 +77,7 @@ def test_a_key_pressed_before_the_next_item_appears_is_not_its_answer(
     open_page, open_job, job_path
 ):
     page, held = open_page(open_job()), []
-    page.route("**/api/answer?*", held.append, times=1)
+    page.route("**/api/answer?*", held.append)
     page.keyboard.type("13")
     while not held:
         page.wait_for_timeout(20)
