@@ -77,6 +77,8 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            # Job.configure documents its keywords one by one.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
             filters: ["!^_"]
             inherited_members: true
             merge_init_into_class: true

@@ -32,7 +32,7 @@ class _Loop:
     def _entry(self) -> Callable[..., Any]:
         import numba
 
-        if numba.config.DISABLE_JIT:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             # As in compiled code, dividing by zero and overflowing are no cause for a warning.
             return np.errstate(all="ignore")(self._linked())
 
@@ -49,7 +49,7 @@ class _Loop:
         """What other loops call. Its code is stored with theirs."""
         import numba
 
-        if "_entry" in vars(self) and not numba.config.DISABLE_JIT:
+        if "_entry" in vars(self) and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return self._entry  # which need not be compiled twice
         return numba.njit(**self._options)(self._linked())
 

@@ -61,9 +61,10 @@ class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
     def __sklearn_clone__(self) -> Self:
         """A learner of its own, taught the rows that this one holds."""
         given = self.get_params(deep=False)
-        copies = {name: clone(value, safe=False) for name, value in given.items()}
+        copies: dict[str, Any] = {name: clone(value, safe=False) for name, value in given.items()}
         checks = {"force_all_finite": self.force_all_finite}
-        learner = type(self)(**copies | {"X_training": None, "y_training": None}, **checks)
+        untaught: dict[str, Any] = copies | {"X_training": None, "y_training": None}
+        learner = type(self)(**untaught, **checks)
         if self.X_training is not None:
             learner.fit(copies["X_training"], copies["y_training"], self.bootstrap_init)
         return learner

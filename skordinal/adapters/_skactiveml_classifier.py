@@ -69,7 +69,7 @@ class OrdinalClassifier(SkactivemlClassifier):
         self.estimator = estimator
         self.order = order
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows whose grade is not ``missing_label``. A failure changes nothing."""
         estimator = self._estimator()
         if not isinstance(split_pipeline(estimator)[1], OrdinalEstimator):

@@ -13,8 +13,13 @@ _FLAGS = {
     "embeddings": "--features",
     "picture_column": "--image-column",
 }
-#: The methods that commands call.
-_COMMANDS = {"Job.create": "label", "Job.update": "update", "Job.salvage": "salvage"}
+#: The functions and methods that commands call.
+_COMMANDS = {
+    "compare": "compare",
+    "Job.create": "label",
+    "Job.update": "update",
+    "Job.salvage": "salvage",
+}
 
 
 def with_flags(message: str, parser: argparse.ArgumentParser, own: Mapping[str, str]) -> str:

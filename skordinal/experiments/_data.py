@@ -139,7 +139,8 @@ def _dataset(name: str, source: Any, settings: _Settings, kinds: Any) -> Dataset
             "A dataset is a benchmark's name, a table's path, a data frame or a tuple (X, y); "
             f"got a {type(source).__name__}."
         )
-    return _from_pair(name, *source, settings, kinds)
+    X, y = source
+    return _from_pair(name, X, y, settings, kinds)
 
 
 def _target(target: str | None, columns: Sequence[str], owner: str) -> str:

@@ -18,7 +18,7 @@ def make_splits(dataset: Dataset, repeats: int, folds: int, random_state: int) -
 
     A split does not depend on ``repeats``, so a study can be extended.
     """
-    splits = []
+    splits: list[Split] = []
     for repeat in range(repeats if dataset.parts is None or dataset.is_repeated else 1):
         rng = np.random.default_rng([random_state, repeat])
         for pool, test in dataset.parts or _folds(dataset, folds, int(rng.integers(2**31))):
@@ -77,7 +77,7 @@ def divided(dataset: Dataset, groups: Any, splits: Any) -> Dataset:
         parts = list(splits.split(dataset.X, dataset.ranks, dataset.groups))
     else:
         parts = [_among(graded, pair, dataset.name) for pair in splits]
-    for number, (pool, test) in enumerate(parts or [((), ())]):
+    for number, (pool, test) in enumerate(parts or [(np.empty(0), np.empty(0))]):
         if not len(pool) or not len(test) or len(np.union1d(pool, test)) < len(pool) + len(test):
             raise ValueError(
                 f"Split {number} of {dataset.name} needs graded rows in both its pool and its "

@@ -36,6 +36,7 @@ class Recall:
         old = self.Y.data, self.Y.indices, self.Y.indptr
         Y = sparse.vstack([sparse.csr_array(old, (self.Y.shape[0], Y.shape[1])), Y], "csr")
         X = sparse.vstack([self.X, X], "csr")
+        X.eliminate_zeros()  # A stored zero would count as a use of its feature.
         return type(self)(*((X, Y) if X.shape[0] <= most else (X[-most:], Y[-most:])))
 
     def reorderer(self) -> Callable[[Rows, np.ndarray], np.ndarray]:

@@ -28,7 +28,7 @@ def test_the_default_runs_offline_and_choosing_beats_random(tmp_path, capsys):
     ("arguments", "message"),
     [
         (["iris"], "Balance-scale"),
-        (["mine.csv"], "skordinal compare mine.csv"),
+        (["mine.csv"], "Use `skordinal compare`"),
         (["--out", "mine.csv"], ".png, .svg, .pdf"),
         (["diabetes", "--out", "absent/curves.png"], "Could not write absent/curves.png"),
     ],

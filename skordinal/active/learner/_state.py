@@ -60,7 +60,7 @@ def load(engine: Engine, state: dict[str, Any]) -> Ledger:
         engine.restore(Answers.of(as_positions(rows, len(engine.pool.X)), *rest), state["models"])
         rotation = deepcopy(state["rotation"])
         engine.pool = replace(engine.pool, state={} if rotation is None else {"rotation": rotation})
-        history = zip_longest(state["history"], state["details"], fillvalue={})
+        history: Any = zip_longest(state["history"], state["details"], fillvalue={})
         return Ledger(
             tuple(state["names"]),
             dict(state["payments"]),

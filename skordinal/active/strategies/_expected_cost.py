@@ -189,7 +189,8 @@ class ExpectedCostReduction(Strategy):
     @staticmethod
     def _rough_proba(pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
         fit = model.fit_for(pool.X).rough
-        return grade_probabilities(*fit.latent(pool.X[rows]), fit.prior.cuts)
+        mean, variance = fit.latent(pool.X[rows])
+        return grade_probabilities(mean, variance, fit.prior.cuts)
 
     @staticmethod
     def _prices(pool: Pool, rows: np.ndarray) -> np.ndarray | float:

@@ -92,7 +92,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     if ":" in f"{arguments.strategies}{arguments.model}{arguments.metrics}":
         sys.path.insert(0, str(Path.cwd()))  # as `python` would, for the user's own modules
-    data, kinds = list(arguments.data), {}
+    data = list(arguments.data)
+    kinds: dict[str, str] = {}
     settings: dict[str, dict] = {name: {} for name in ("target", "order", "groups", "splits")}
     ignore = {}
     for place, source in enumerate(arguments.data):

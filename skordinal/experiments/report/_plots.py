@@ -146,7 +146,7 @@ def panels(names: Sequence[Any], draw: Callable[[Any, Axes], object], columns: i
     """A figure with a panel ``draw(name, ax)`` for each name, under one legend for all."""
     columns = min(columns, len(names))
     width, height = _WIDTH * columns, _HEIGHT * math.ceil(len(names) / columns)
-    figure = Figure(layout="none")
+    figure = Figure(layout="none")  # type: ignore[arg-type]
     cells, lines = [], dict[str, Any]()
     for place, name in enumerate(names):
         row, column = divmod(place, columns)
