@@ -20,8 +20,8 @@ def test_it_beats_random_rows(pool):
 def test_a_cost_matrix_draws_queries_to_the_dear_boundary(pool):
     for cut, position in [(0, -0.8), (2, 0.8)]:
         side = np.arange(4) > cut
-        strategy = ExpectedCostReduction(cost=side[:, None] != side)
-        rows = pool.label(pool.learner(20, strategy=strategy), 8)
+        strategy = ExpectedCostReduction(cost=side[:, None] != side, random_share=0)
+        rows = pool.label(pool.learner(20, strategy=strategy), 12)
         assert np.median(pool.X[rows] @ [1, 0.5, 0]) == pytest.approx(position, abs=0.3)
 
 
