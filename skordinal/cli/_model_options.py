@@ -70,7 +70,8 @@ def grader_parameters(arguments: argparse.Namespace, table: "Table", path: Path)
     from ..features import model_parameters
 
     settings = model_settings(arguments, table)
-    return model_parameters(settings, cache=_cache_file(), folder=Path(path).parent)
+    cache = _cache_file() if settings.keys() & _MODELS else None
+    return model_parameters(settings, cache=cache, folder=Path(path).parent)
 
 
 def text_model_parameter(arguments: argparse.Namespace) -> dict[str, Any]:

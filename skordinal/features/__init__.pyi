@@ -10,6 +10,5 @@ from ._kinds import KINDS as KINDS
 from ._unread import warnings_once as warnings_once
 from ._words import hashed_words as hashed_words
 from .judge import Judge as Judge
-from .judge import judge_results as judge_results
 from .pretrained import PictureEmbedder as PictureEmbedder
 from .pretrained import TextEmbedder as TextEmbedder

@@ -49,6 +49,8 @@ class Column:
         """Return the values at these positions as text."""
         cells = np.full(len(positions), "", dtype=object)
         held = (positions >= 0) & (positions < len(self._values))
+        if not held.any():
+            return cells.tolist()
         values = self._values[positions[held]]
         if self.type == "number":
             cells[held] = [
@@ -90,11 +92,13 @@ class Column:
         # Only a mostly blank column has to be looked at whole.
         for most in (SAMPLE_ROWS, 20 * SAMPLE_ROWS, len(rows)):
             codes, counts = np.unique(rows[some_rows(len(rows), most)], return_counts=True)
-            keys = np.array([folded(cell) for cell in self.spell(codes)], dtype=object)
-            cells = sorted(cell for cell in np.repeat(keys, counts) if cell not in GAPS)
+            keys = np.array(
+                [*map(str.lower if self.is_plain else folded, self.spell(codes))], object
+            )
+            cells = sorted(cell for cell in np.repeat(keys, counts).tolist() if cell not in GAPS)
             if len(cells) >= SAMPLE_ROWS or most >= len(rows):
                 break
-        return [cells[at] for at in some_rows(len(cells), SAMPLE_ROWS)]
+        return [cells[at] for at in some_rows(len(cells), SAMPLE_ROWS).tolist()]
 
     @cached_property
     def decimal(self) -> str | None:
@@ -105,7 +109,14 @@ class Column:
     @cached_property
     def unit(self) -> str:
         """The unit or currency that most of the numbers are written with, or ""."""
-        return "" if self.type == "number" else NumberFormat.of(few(self.sample), None).unit
+        return "" if self.is_plain else NumberFormat.of(few(self.sample), None).unit
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether every value is blank or a number as a program writes it."""
+        if self.type:
+            return self.type == "number"
+        return bool((np.isfinite(self._plain_numbers(".")[:-1]) | (self._values == "")).all())
 
     def number_format(self, usual_decimal: str | None) -> NumberFormat:
         """How the column writes numbers, given the mark of the table's other columns."""
@@ -117,9 +128,8 @@ class Column:
         if self.type or not len(self._values):
             return np.empty(0, int), pd.Index([], dtype=object)
         positions = np.flatnonzero(self._values.str.fullmatch(pattern))
-        return positions, self._values if len(positions) == len(self._values) else self._values[
-            positions
-        ]
+        are_all = len(positions) == len(self._values)
+        return positions, self._values if are_all else self._values[positions]
 
     def numbers(self, number_format: NumberFormat) -> np.ndarray:
         """Each value as a number in this format, or NaN. Durations are in hours, or else days."""

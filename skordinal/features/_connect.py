@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .judge import Judge
-from .pretrained import Cache, PictureEmbedder, TextEmbedder
+from . import judge, pretrained
+
+if TYPE_CHECKING:
+    from .pretrained import Cache
 
 Folder = str | os.PathLike[str] | None
 
 
 def model_parameters(
-    settings: Mapping[str, Any], *, cache: Cache = None, folder: Folder = None
+    settings: Mapping[str, Any], *, cache: "Cache" = None, folder: Folder = None
 ) -> dict[str, Any]:
     """Turn plain ``settings`` into parameters of a featuriser or grader.
 
@@ -23,10 +25,12 @@ def model_parameters(
     question, url = parameters.pop("question", None), parameters.pop("judge_url", None)
     if parameters.get("judge") is None and (question is not None or url is not None):
         raise ValueError("`question=` and `judge_url=` need a language model: name it in `judge=`.")
+    if all(parameters.get(name) is None for name in ("text_model", "picture_model", "judge")):
+        return parameters
     kinds: dict[str, tuple[Any, dict[str, Any]]] = {
-        "text_model": (TextEmbedder, {}),
-        "picture_model": (PictureEmbedder, {"folder": folder}),
-        "judge": (Judge, {"question": question, "url": url}),
+        "text_model": (pretrained.TextEmbedder, {}),
+        "picture_model": (pretrained.PictureEmbedder, {"folder": folder}),
+        "judge": (judge.Judge, {"question": question, "url": url}),
     }
     for name, (kind, own) in kinds.items():
         if (model := parameters.get(name)) is not None:
@@ -47,7 +51,7 @@ def pinned(settings: Mapping[str, Any], featuriser: Any) -> dict[str, Any]:
 def reconnect(
     featuriser: Any,
     *,
-    cache: Cache = None,
+    cache: "Cache" = None,
     folder: Folder = None,
     judge_url: str | None = None,
     **moved: Folder,
@@ -64,8 +68,8 @@ def reconnect(
         raise ValueError(f"This was learnt with no {kind}, and one cannot be added now.")
     for model in models:
         model.cache = cache
-        if isinstance(model, PictureEmbedder):
+        if isinstance(model, pretrained.PictureEmbedder):
             model.folder = folder
-        if isinstance(model, Judge) and judge_url is not None:
+        if isinstance(model, judge.Judge) and judge_url is not None:
             model.allow(judge_url)
         model.relocate(moved.get(model.parameter))

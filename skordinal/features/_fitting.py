@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._core import release_memory
 from ..tables import find_column, folded, listed, quoted
+from . import pretrained
 from ._column import Column
 from ._embeddings import as_embeddings, leading_axes
 from ._fields import Field, Fields, Group
@@ -14,15 +15,14 @@ from ._habits import Habits
 from ._hints import hint_kind, hint_scale
 from ._identifiers import is_counter
 from ._kinds import Kind, fit_encoder, guess_kind
-from ._recipe import Inputs, Recipe, cells_for
+from ._recipe import Inputs, Recipe, cells_for, medium_type
 from ._roles import Roles
-from ._text import TextColumn
 from ._vectors import VectorColumn
-from .judge import JudgeColumn
-from .pretrained import Part, PictureColumn, find_picture_column
+from .pretrained import Part
 
 if TYPE_CHECKING:
     from ._featuriser import Featuriser
+    from .judge import JudgeColumn
 
 
 class Fitting:
@@ -105,12 +105,10 @@ class Fitting:
         name, options = column.name, self._options
         if kind in ("empty", "identifier"):
             self.left_out[name] = str(kind)
-        elif kind in ("text", "picture"):
-            self._media[name] = (
-                TextColumn(options.text_model, options.order)
-                if kind == "text"
-                else PictureColumn(options.picture_model)
-            )
+        elif kind == "text":
+            self._media[name] = medium_type("text")(options.text_model, options.order)
+        elif kind == "picture":
+            self._media[name] = medium_type("picture")(options.picture_model)
         elif found := Field.fit(
             column, fit_encoder(column, kind, decimal), self._roles.directions.get(name, 0)
         ):
@@ -123,7 +121,7 @@ class Fitting:
         if self._options.picture_model is None:
             return None
         if self._options.picture_column is None:
-            return find_picture_column(self._frame)
+            return pretrained.find_picture_column(self._frame)
         return find_column(self._frame.columns, self._options.picture_column, "the table")
 
     def _check(self) -> None:
@@ -144,10 +142,12 @@ class Fitting:
                 stacklevel=2,
             )
 
-    def _judge(self) -> JudgeColumn | None:
+    def _judge(self) -> "JudgeColumn | None":
         """Comes after every check, since its answers may cost money."""
         if self._options.judge is None:
             return None
+        from .judge import JudgeColumn
+
         judge = JudgeColumn(self._options.judge, self._options.order)
         shown = [field.name for field in self._fields if not field.direction]
         shown += [name for name, medium in self._media.items() if medium.kind == "text"]

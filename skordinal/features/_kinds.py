@@ -94,7 +94,7 @@ def holds_dates(column: Column) -> bool:
 
 def holds_numbers(column: Column, number_format: NumberFormat, share: float = 0.95) -> bool:
     """Whether most of the cells are numbers or durations."""
-    if column.type:
+    if column.type or column.is_plain:
         return True
     sample = Column(column.name, pd.Series(column.sample))
     return _most(column.sample, ~np.isnan(sample.numbers(number_format)[sample.codes]), share)

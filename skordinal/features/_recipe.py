@@ -2,24 +2,33 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from .._core import map_blocks, require_memory
+from . import judge, pretrained
 from ._column import Column, as_texts
 from ._embeddings import as_embeddings
 from ._fields import Encoded, Fields, Group
 from ._frames import select_columns
 from ._habits import Habits
-from ._text import TextColumn
 from ._vectors import VectorColumn
-from .judge import JudgeColumn
-from .pretrained import PictureColumn
+
+if TYPE_CHECKING:
+    from .judge import JudgeColumn
 
 _BLOCK_CELLS = 2**19
-_MEDIA: dict[str, Any] = {"text": TextColumn, "picture": PictureColumn, "embedding": VectorColumn}
+
+
+def medium_type(kind: str) -> Any:
+    """The class for a "text", "picture" or "embedding" column, imported when one is met."""
+    if kind == "text":
+        from ._text import TextColumn
+
+        return TextColumn
+    return pretrained.PictureColumn if kind == "picture" else VectorColumn
 
 
 def cells_for(medium: Any, cells: pd.Series) -> Any:
@@ -42,7 +51,7 @@ class Recipe:
     fields: Fields
     #: The columns of text, of pictures and of lists of measurements.
     media: dict[str, Any]
-    judge: JudgeColumn | None
+    judge: "JudgeColumn | None"
     #: What the arrays after the fields' features are, and the axes that each is projected on.
     arrays: list[Group]
     axes: list[np.ndarray | None]
@@ -143,8 +152,10 @@ class Recipe:
     def restore(cls, stored: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {
             "fields": Fields.restore(stored["fields"]),
-            "media": {name: _MEDIA[kind].restore(state) for name, kind, state in stored["media"]},
-            "judge": stored["judge"] and JudgeColumn.restore(stored["judge"]),
+            "media": {
+                name: medium_type(kind).restore(state) for name, kind, state in stored["media"]
+            },
+            "judge": stored["judge"] and judge.JudgeColumn.restore(stored["judge"]),
             "arrays": [Group(*group) for group in stored["arrays"]],
         }
         return cls(**stored | parts)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ..active import OrdinalLearner, Predictor
-from ..features import judge_results
 from ..ordinal import decide
 from ..tables import probability_column
 from ._grader import TableGrader, among
@@ -69,4 +68,17 @@ def _results(
     if with_probabilities:
         # Five places, so that sums over many rows are not moved by the rounding of small ones.
         columns |= dict(zip(map(probability_column, names), proba.round(5).T, strict=True))
-    return Results(columns | judge_results(predictor.featuriser, cells, names), ranks)
+    return Results(columns | _judge_results(predictor.featuriser, cells, names), ranks)
+
+
+def _judge_results(featuriser: Any, cells: pd.DataFrame, names: list[str]) -> dict[str, Any]:
+    """The columns that an output gains if the featuriser has a judge."""
+    for model in featuriser.pretrained():
+        if model.parameter == "judge":
+            ranks = model.predict_proba(cells, again=False) @ np.arange(len(names))
+            return {
+                "judge_model_grade": ["" if np.isnan(r) else names[round(r)] for r in ranks],
+                "judge_model_score": ["" if np.isnan(r) else f"{r + 1:.2f}" for r in ranks],
+                "judge_model": [f"{model.name_} (model-labelled)"] * len(ranks),
+            }
+    return {}

@@ -12,7 +12,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -34,19 +33,7 @@ _HOW_TO_DECODE = "Name its encoding with `encoding=` (cp1252, say), or save it a
 @contextmanager
 def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     """Open a text file in the encoding that is given, or else detected."""
-    if encoding is None:
-        with path.open("rb") as raw:
-            blocks = iter(lambda: raw.read(_BLOCK // 2), b"")
-            first = next(blocks, b"")
-            # Plain ASCII tells nothing, and the first accent may be far down.
-            sample = next((one for one in chain([first], blocks) if not one.isascii()), first)
-            sample += next(blocks, b"")
-        era = chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(sample, encoding_era=era, max_bytes=_BLOCK)["encoding"]
-        encoding = "utf-8" if found in (None, "ascii") else str(found)
-        if not encoding.lower().startswith("utf"):
-            message = f"{path.name} is read as {encoding}. If letters look wrong: {_HOW_TO_DECODE}"
-            warnings.warn(message, stacklevel=2)
+    encoding = _detected(path) if encoding is None else encoding
     try:
         file = path.open(encoding=encoding, newline="")
     except LookupError:
@@ -56,6 +43,26 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
             yield file
     except UnicodeError:
         raise ValueError(f"{path.name} is not {encoding} text. {_HOW_TO_DECODE}") from None
+
+
+def _detected(path: Path) -> str:
+    with path.open("rb") as raw:
+        blocks = iter(lambda: raw.read(_BLOCK // 2), b"")
+        first = next(blocks, b"")
+        # Plain ASCII tells nothing, and the first accent may be far down.
+        sample = next((one for one in chain([first], blocks) if not one.isascii()), first)
+        sample += next(blocks, b"")
+    if sample.isascii() and b"\0" not in sample and b"\x1b" not in sample:  # UTF-16, ISO 2022
+        return "utf-8"
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(sample, encoding_era=era, max_bytes=_BLOCK)["encoding"]
+    encoding = "utf-8" if found in (None, "ascii") else str(found)
+    if not encoding.lower().startswith("utf"):
+        message = f"{path.name} is read as {encoding}. If letters look wrong: {_HOW_TO_DECODE}"
+        warnings.warn(message, stacklevel=2)
+    return encoding
 
 
 def delimited_grid(file: TextIO, separator: str | None, header_line: int) -> Grid:

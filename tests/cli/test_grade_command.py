@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -187,3 +190,13 @@ def test_a_model_needs_grades_and_replaces_no_other_file(grade, items, capsys, t
     (tmp_path / "m").write_text("notes")
     grade(partly(items), "--model", "m", status=2)
     assert (tmp_path / "m").read_text() == "notes"
+
+
+def test_a_plain_table_loads_nothing_for_other_kinds(tmp_path):
+    rows = [f"{at % 7}.5,{'ab'[at % 2]},{at % 3 if at < 20 else ''}" for at in range(40)]
+    (tmp_path / "plain.csv").write_text("\n".join(["size,room,grade", *rows]))
+    code = "import sys, skordinal.cli as c; assert not c.main(); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "grade", tmp_path / "plain.csv", "--target", "grade"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    unused = "chardet lxml openpyxl PIL pyarrow.parquet sklearn.feature_extraction sqlite3 tqdm"
+    assert not set(unused.split()) & set(loaded)

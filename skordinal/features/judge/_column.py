@@ -59,16 +59,3 @@ class JudgeColumn:
 
     def _parts(self, ranks: np.ndarray) -> list[Part]:
         return [Part("number", 1, np.nan_to_num(ranks, nan=self._mean))]
-
-
-def judge_results(featuriser: Any, frame: pd.DataFrame, order: Sequence[Any]) -> dict[str, Any]:
-    """The columns that an output gains from a judge: none if the featuriser has no judge."""
-    for judge in featuriser.pretrained():
-        if isinstance(judge, Judge):
-            ranks = judge.predict_proba(frame, again=False) @ np.arange(len(order))
-            return {
-                "judge_model_grade": ["" if np.isnan(r) else str(order[round(r)]) for r in ranks],
-                "judge_model_score": ["" if np.isnan(r) else f"{r + 1:.2f}" for r in ranks],
-                "judge_model": [f"{judge.name_} (model-labelled)"] * len(ranks),
-            }
-    return {}
