@@ -5,7 +5,7 @@ import pytest
 from labelling_support import GRADES, write_items
 
 from skordinal.cli import main
-from skordinal.jobs import Job
+from skordinal.jobs import Job, session_of
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def open_job(items, job_path):
 
 @pytest.fixture
 def open_session(open_job):
-    return lambda *path, **settings: open_job(*path, **settings).session
+    return lambda *path, **settings: session_of(open_job(*path, **settings))
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from ._figures import counted as counted
 from ._history import annotator_name as annotator_name
 from ._invitations import Invitation as Invitation
 from ._job import Job as Job
+from ._job import session_of as session_of
 from ._review import Answer as Answer
 from ._review import Desk as Desk
 from ._review import Disagreement as Disagreement

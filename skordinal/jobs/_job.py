@@ -49,7 +49,7 @@ class Job:
         self.path = Path(path)
         self._record = Record(self.path, upgrade)
         try:
-            self.session = Session(self._record)
+            self._session = Session(self._record)
         except BaseException:
             self._record.store.close()
             raise
@@ -106,7 +106,7 @@ class Job:
         del table, embeddings
         job = cls.open(path, judge_url=chosen.judge_url)
         try:
-            job.session.featuriser()
+            job._session.featuriser()
         except BaseException:
             # What pretrained models have computed so far is worth keeping.
             is_worthless = not Cache(job._record.store)
@@ -159,11 +159,11 @@ class Job:
     @property
     def source(self) -> Path:
         """Where the job's table was last seen."""
-        return self._record.folder / self.session.name
+        return self._record.folder / self._session.name
 
     def close(self) -> None:
         """Close the file, and free the items that this program was asked about."""
-        self.session.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -204,7 +204,7 @@ class Job:
             Pretrained models, by name or folder, and what the judge is asked where. They are
             tried before they are stored, and what they compute is kept in the job.
         """
-        configure(self._record, self.session.planner, settings)
+        configure(self._record, self._session.planner, settings)
 
     def check_table(self, table: Any, *, embeddings: Any = None) -> None:
         """Refuse a table that differs from the job's own. Pictures are looked for beside it."""
@@ -213,75 +213,75 @@ class Job:
 
     def ask(self, annotator: str = "") -> Turn | None:
         """The next question, which stays the same until it is answered; None if there is none."""
-        turn = self.session.desk(annotator).turn()
+        turn = self._session.desk(annotator).turn()
         return None if turn.row is None else turn
 
     def item(self, row: int) -> dict[str, str]:
         """The cells that a person is shown of a turn's ``row`` or ``reference``."""
-        return self.session.item(row).cells
+        return self._session.item(row).cells
 
     def answer(self, turn: Turn, grade: Any, highest: Any = None, *, note: str = "") -> Receipt:
         """Save a grade or, with ``highest``, a range. In a job of tags, ``grade`` lists them."""
-        if self.session.settings.task == "tags":
+        if self._session.settings.task == "tags":
             reply = Reply(tags=grade)
         else:
             reply = Reply(self._rank(grade), self._rank(grade if highest is None else highest))
-        return self.session.desk(turn.annotator).answer(turn.token, reply, note)
+        return self._session.desk(turn.annotator).answer(turn.token, reply, note)
 
     def compare(self, turn: Turn, outcome: str, *, note: str = "") -> Receipt:
         """Save that the item is "lower" than the turn's reference, the "same" or "higher"."""
-        return self.session.desk(turn.annotator).answer(turn.token, Reply(outcome=outcome), note)
+        return self._session.desk(turn.annotator).answer(turn.token, Reply(outcome=outcome), note)
 
     def skip(self, turn: Turn, *, note: str = "") -> Receipt:
         """Save that this annotator is not to be asked about the item again."""
-        return self.session.desk(turn.annotator).answer(turn.token, Reply(skip=True), note)
+        return self._session.desk(turn.annotator).answer(turn.token, Reply(skip=True), note)
 
     def undo(self, annotator: str = "") -> Receipt:
         """Withdraw an annotator's last answer. The receipt's ``turn`` asks about its item again."""
-        return self.session.desk(annotator).undo()
+        return self._session.desk(annotator).undo()
 
     def start_audit(self, size: int = 30) -> Receipt:
         """Set aside random items, which are asked next and never learnt from."""
-        return self.session.desk().start_audit(size)
+        return self._session.desk().start_audit(size)
 
     def end_audit(self) -> Receipt:
         """End an audit early, and release the items that it has not reached."""
-        return self.session.desk().end_audit()
+        return self._session.desk().end_audit()
 
     def status(self, *, by: str | None = None) -> Progress:
         """The counts, the estimated error, advice and the shares, these by a column's groups."""
-        return self.session.progress(by)
+        return self._session.progress(by)
 
     def explain(self, row: int) -> list[str]:
         """The model's main reasons for an answered row's grade, and its nearest graded rows."""
-        return self.session.explain(row)
+        return self._session.explain(row)
 
     def annotators(self) -> pd.DataFrame:
         """A row an annotator: ``name``, ``answers``, ``agreement``, ``noise`` and ``bias``."""
         columns = ["name", "answers", "agreement", "noise", "bias"]
-        return pd.DataFrame(map(vars, self.session.team().annotators), columns=columns)
+        return pd.DataFrame(map(vars, self._session.team().annotators), columns=columns)
 
     def agreement(self, level: float = 0.95) -> Agreement | None:
         """Kappa and alpha with intervals; None until two people have graded the same item."""
-        return self.session.agreement(_checked_level(level))
+        return self._session.agreement(_checked_level(level))
 
     def disagreements(self) -> dict[int, list[tuple[str, str]]]:
         """For each unsettled row on which people disagree, who gave which grade."""
-        found, _ = self.session.desk().disagreements(limit=len(self.session.table))
+        found, _ = self._session.desk().disagreements(limit=len(self._session.table))
         return {each.row: [(answer.by, answer.text) for answer in each.answers] for each in found}
 
     def settle(self, row: int, grade: Any) -> Receipt:
         """Give a row its final grade. People's own answers stay."""
-        is_tags = self.session.settings.task == "tags"
-        return self.session.desk().settle(row, Reply(tags=grade) if is_tags else self._rank(grade))
+        is_tags = self._session.settings.task == "tags"
+        return self._session.desk().settle(row, Reply(tags=grade) if is_tags else self._rank(grade))
 
     def invite(self, name: str, *, owner: bool = False) -> str:
         """A new secret that lets someone answer on a shared server. Only its hash is stored."""
-        return self.session.invite(name, owner)
+        return self._session.invite(name, owner)
 
     def revoke(self, name: str) -> None:
         """End all of a person's invitations."""
-        self.session.revoke(name)
+        self._session.revoke(name)
 
     def update(
         self,
@@ -309,7 +309,7 @@ class Job:
         report : UpdateReport
         """
         table = _as_table(table, id_column)
-        given = self._record, self.session.task, table, id_column
+        given = self._record, self._session.task, table, id_column
         embeddings = _as_embeddings(embeddings, len(table))
         if not dry_run:
             return self._record.write(lambda: Update(*given, embeddings).apply())
@@ -324,11 +324,11 @@ class Job:
         An item is named by the job's ``id_column`` or, if there is none, by its number from 1.
         """
         table = _as_table(answers)
-        return import_answers(self._record, self.session.task, table, id_column, dry_run)
+        return import_answers(self._record, self._session.task, table, id_column, dry_run)
 
     def answers(self) -> pd.DataFrame:
         """The answers that stand, one a row, in the form that :meth:`import_answers` takes."""
-        return long_form(self._record, self.session.task)
+        return long_form(self._record, self._session.task)
 
     def results(self, *, level: float = LEVEL, probabilities: bool = False) -> pd.DataFrame:
         """The table, with people's grades where there are any and the model's elsewhere.
@@ -336,7 +336,7 @@ class Job:
         ``level`` is the coverage of the ranges that an audit adds, and ``probabilities`` adds a
         column for each grade.
         """
-        return self.session.results(_checked_level(level), probabilities)
+        return self._session.results(_checked_level(level), probabilities)
 
     def export(
         self,
@@ -347,8 +347,8 @@ class Job:
         overwrite: bool = False,
     ) -> pd.DataFrame:
         """Write :meth:`results` to a file; over the job's source only if ``overwrite``."""
-        check_output(path, [self.source], overwrite, like=self.session.table)
-        return self.session.export(path, probabilities, _checked_level(level))
+        check_output(path, [self.source], overwrite, like=self._session.table)
+        return self._session.export(path, probabilities, _checked_level(level))
 
     def apply(
         self,
@@ -361,16 +361,16 @@ class Job:
         """Another table with the same columns, in any order, and the model's grades."""
         table = _as_table(table)
         embeddings, level = _as_embeddings(embeddings, len(table)), _checked_level(level)
-        with self.session.planner.model() as model:
+        with self._session.planner.model() as model:
             return model.applied(table, embeddings, level, probabilities)
 
     def grader(self) -> Any:
         """The model as a ``TableGrader`` or ``TableTagger``, which needs the job no more."""
-        with self.session.planner.model() as model:
+        with self._session.planner.model() as model:
             return model.frozen()
 
     def _rank(self, grade: Any) -> int:
-        grades = self.session.settings.grades
+        grades = self._session.settings.grades
         cell = Table.from_frame(pd.DataFrame({"grade": [str(grade)]}))
         try:
             if (rank := int(read_ranks(cell, "grade", grades)[0])) >= 0:
@@ -378,6 +378,11 @@ class Job:
         except ValueError:
             pass
         raise ValueError(f"{grade!r} is not one of this job's grades: {', '.join(grades)}.")
+
+
+def session_of(job: Job) -> Session:
+    """What a front end works with. It is no part of the public interface."""
+    return job._session
 
 
 def _as_table(table: Any, has_column: str | None = None) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._core import printable
 from ..active import OrdinalLearner
-from ..jobs import Job, Session
+from ..jobs import Job, Session, session_of
 from ..tables import Table, folded
 from ._figures import templates
 from ._keys import grade_keys, spelt_keys
@@ -58,7 +58,7 @@ def answer_by_hand(source: Job | OrdinalLearner, items: Any = None, *, annotator
         raise TypeError(f"Expected a Job or an OrdinalLearner; got {type(source).__name__}.")
     elif items is not None:
         raise ValueError("A job shows its own table. Leave `items=` out.")
-    elif unsaved := Terminal(source.session, annotator, _typed(), screen).run():
+    elif unsaved := Terminal(session_of(source), annotator, _typed(), screen).run():
         raise OSError(f"These answers were not saved: {'; '.join(unsaved)}.")
 
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from .. import __version__
 from .._core import atomic_path
-from ..jobs import Job, Session
+from ..jobs import Job, Session, session_of
 from ._figures import error_chart, templates
 from ._pictures import inline
 
@@ -42,7 +42,7 @@ def write_report(job: Job, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"Expected a Job, as from Job.open(path); got {type(job).__name__}.")
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise ValueError(f"A report is a web page, so its name must end in .html; got {path}.")
-    page = report_page(job.session)
+    page = report_page(session_of(job))
     with atomic_path(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -8,6 +8,7 @@ from labelling_support import N_ITEMS, RANKS, SIZES, answer, events, give, read_
 from PIL import Image
 
 import skordinal.jobs
+from skordinal.jobs import session_of
 
 
 @pytest.fixture
@@ -138,7 +139,7 @@ def test_settings_for_people_and_hints_are_kept(run, open_job):
     assert run(f"{START} --target known {options} --kind minutes=category")[0] == 0
     assert run("label --job items.db --describe high=Big")[0] == 0
     assert run("label --job items.db --kind size=colour")[0] == 2
-    settings = open_job().session.settings
+    settings = session_of(open_job()).settings
     assert (settings.instructions, settings.trusted) == ("Look", ["First"])
     assert (settings.rises_with, settings.kinds) == (["size"], {"minutes": "category"})
     assert settings.descriptions == {"low": "Small", "high": "Big"}

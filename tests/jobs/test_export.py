@@ -9,6 +9,7 @@ from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, read_
 
 from skordinal import Job, TableGrader
 from skordinal.cli import main
+from skordinal.jobs import session_of
 from skordinal.jobs._history import Event
 from skordinal.jobs.grades._evidence import Lesson, verdicts
 
@@ -143,9 +144,9 @@ def test_a_failed_export_leaves_the_old_file_whole(open_session, export, job_pat
 
 def test_apply_predict_and_the_saved_grader_agree(open_job, run_command, items):
     job = open_job()
-    answer(job.session, 15)
+    answer(session_of(job), 15)
     job.start_audit(5)
-    answer(job.session, 5)
+    answer(session_of(job), 5)
     new = pd.read_csv(items).assign(size=SIZES[::-1] + 0.05).iloc[:, ::-1]
     new.to_csv("new.csv", index=False)
     for command in (

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, answer, events, query, write_items
 
-from skordinal.jobs import DamagedJob, Job, _blobs, _store
+from skordinal.jobs import DamagedJob, Job, _blobs, _store, session_of
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_the_cache_is_a_mapping_in_the_file(open_session):
 
 def test_a_full_disk_loses_nothing_and_the_answer_can_be_repeated(open_job, job_path):
     job = open_job(target="known")
-    turn, store, note = job.ask(), job.session.record.store, "x" * 9000
+    turn, store, note = job.ask(), session_of(job).record.store, "x" * 9000
     # At its page limit SQLite fails exactly as on a full disk.
     store.run("VACUUM")
     store.run("PRAGMA max_page_count = 1")
@@ -133,9 +133,9 @@ def test_an_unsaved_answer_is_named_and_sets_the_exit_status(run_command, job_pa
 @pytest.mark.parametrize("put_over", [shutil.copy, os.replace])
 def test_an_older_copy_put_over_an_open_job_is_noticed(open_job, job_path, tmp_path, put_over):
     job = open_job()
-    answer(job.session, 1)
+    answer(session_of(job), 1)
     older = shutil.copy(job_path, tmp_path / "older.db")
-    answer(job.session, 1)
+    answer(session_of(job), 1)
     turn = job.ask()
     put_over(older, job_path)
     with pytest.raises(OSError, match="replaced by an older copy"):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from labelling_support import GRADES, put, query
 
-from skordinal.jobs import Job, OverBudget, Reply, StaleTurn
+from skordinal.jobs import Job, OverBudget, Reply, StaleTurn, session_of
 
 BUDGET = 9
 SPENT = """SELECT total(price) FROM events WHERE kind IN ('grade', 'comparison') AND id NOT IN (
@@ -63,7 +63,7 @@ def test_random_work_from_two_connections(open_job, items, job_path, seed):
     settings = {"comparison_price": 0.25, "second_opinions": True, "overlap": 0.3}
     jobs = [open_job(target="known", price_column="minutes", budget=BUDGET, **settings), open_job()]
     for step in range(44):
-        session = rng.choice(jobs).session
+        session = session_of(rng.choice(jobs))
         with suppress(OverBudget, StaleTurn):
             act(session.desk(rng.choice(["", "First"]), rng.choice("abc")), shown, rng)
         assert query(job_path, SPENT)[0][0] <= BUDGET
@@ -73,9 +73,9 @@ def test_random_work_from_two_connections(open_job, items, job_path, seed):
         if step in (19, 43):
             assert session.progress().spent == query(job_path, SPENT)[0][0]
             assert set(session.results()["predicted_grade"]) <= set(GRADES)
-            resumed = knowledge(open_job().session)
+            resumed = knowledge(session_of(open_job()))
             query(job_path, "DELETE FROM checkpoint")
-            assert knowledge(session) == resumed == knowledge(open_job().session)
+            assert knowledge(session) == resumed == knowledge(session_of(open_job()))
 
 
 ACTIONS = ["grade", "range", "compare", "skip", "correct", "undo"]
@@ -90,9 +90,9 @@ def test_no_order_of_answers_ranges_corrections_and_undos_passes_the_budget(open
     @given(st.lists(STEP, min_size=15, max_size=30))
     def check(steps):
         with Job.open(shutil.copy(blank.path, tmp_path / "copy.db")) as job:
-            job.session.record.store.run("PRAGMA synchronous = OFF")
+            session_of(job).record.store.run("PRAGMA synchronous = OFF")
             for action, name, number in steps:
-                desk, rank = job.session.desk(name), number % 3
+                desk, rank = session_of(job).desk(name), number % 3
                 replies = {"range": Reply(0, 1), "compare": Reply(outcome="same")}
                 reply = (replies | {"skip": Reply(skip=True)}).get(action, Reply(rank))
                 try:
@@ -102,7 +102,7 @@ def test_no_order_of_answers_ranges_corrections_and_undos_passes_the_budget(open
                         turn = desk.correction(desk.past().answers[number % 5].id)
                         desk.answer(turn.token, Reply(rank, skip=number > 7))
                     else:
-                        turn = put(job.session, 6 + number, name, reference=rank)
+                        turn = put(session_of(job), 6 + number, name, reference=rank)
                         desk.answer(turn.token, reply)
                     outcomes.add((action, "saved"))
                 except (OverBudget, StaleTurn) as error:

@@ -15,7 +15,7 @@ from labelling_support import (
     write_items,
 )
 
-from skordinal.jobs import NotAllowed, Reply, StaleTurn
+from skordinal.jobs import NotAllowed, Reply, StaleTurn, session_of
 
 
 def probabilities(session):
@@ -236,11 +236,11 @@ def test_a_confirmed_slip_leaves_the_list_and_the_estimate_stays(open_job, by_co
     job, slip = open_job(), RANKS.index(0, 40)
     given = {row + 1: GRADES[RANKS[row]] for row in range(40)} | {slip + 1: "high"}
     job.import_answers({"item": list(given), "annotator": "First", "grade": list(given.values())})
-    desk, before = job.session.desk("First"), job.status()
+    desk, before = session_of(job).desk("First"), job.status()
     doubt = desk.doubts()[0]
     assert (doubt.row, "suggest low" in doubt.reason) == (slip, True)
     if by_correction:
-        correct(job.session, doubt.id, Reply(2), "First", note="Measured twice")
+        correct(session_of(job), doubt.id, Reply(2), "First", note="Measured twice")
         assert desk.past(item=slip + 1).answers[0].note == "Measured twice"
     else:
         assert "confirmed" in desk.confirm(doubt.id).text
@@ -251,7 +251,7 @@ def test_a_confirmed_slip_leaves_the_list_and_the_estimate_stays(open_job, by_co
 
 def test_past_answers_are_searched_by_grade_item_or_text_and_paged(open_job, items):
     write_items(items, known=[1 + row % 10 for row in range(N_ITEMS)])
-    session = open_job(target="known", order=None).session
+    session = session_of(open_job(target="known", order=None))
     desk = session.desk()
     assert {each.text for each in desk.past(find="7").answers} == {"7"}
     assert desk.past(find="7").total == desk.past(grade=6).total == 12

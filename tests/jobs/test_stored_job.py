@@ -13,7 +13,7 @@ import pytest
 from labelling_support import query, read_rows
 
 from skordinal.cli import main
-from skordinal.jobs import Job, Reply, Settings, _schema
+from skordinal.jobs import Job, Reply, Settings, _schema, session_of
 from skordinal.jobs._blobs import load_embeddings
 from skordinal.jobs._history import ANSWERS
 
@@ -136,7 +136,7 @@ def test_an_old_file_that_is_only_read_stays_as_it_is(old, job_path, monkeypatch
 def test_a_job_of_format_2_opens_whole(open_job, job_path):
     shutil.copy(HERE / "job_format_2.db", job_path)
     job = open_job()
-    session, settings = job.session, job.session.settings
+    session, settings = session_of(job), session_of(job).settings
     assert (settings.trusted, settings.rises_with, settings.overlap) == (["First"], ["size"], 0.2)
     assert (settings.instructions, settings.descriptions) == (
         "Go by the size.",

@@ -6,6 +6,7 @@ from tag_support import TOPICS, answer_tags, posts, true_tags
 
 from skordinal import Job, TableTagger, write_report
 from skordinal.cli import main
+from skordinal.jobs import session_of
 from skordinal.jobs.tags import _statistics
 from skordinal.tables import read_table, read_tags
 
@@ -93,7 +94,7 @@ def test_a_slip_is_put_up_for_review(tmp_path):
     slip = table["tags"].tolist().index("sport")
     table.loc[slip, "tags"] = "law"
     with Job.create(table, tmp_path / "j.db", tags=[], target="tags") as job:
-        assert [answer.row for answer in job.session.desk().doubts()] == [slip]
+        assert [answer.row for answer in session_of(job).desk().doubts()] == [slip]
         assert job.results()["tags"].tolist() == table["tags"].tolist()
 
 

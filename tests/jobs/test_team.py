@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, answer, give, query, true_reply, write_items
 
-from skordinal.jobs import OverBudget, Reply, StaleTurn, _claims
+from skordinal.jobs import OverBudget, Reply, StaleTurn, _claims, session_of
 
 
 def test_places_get_different_items_across_connections(open_session):
@@ -44,7 +44,7 @@ def test_one_name_in_two_letter_cases_is_one_annotator(open_session):
 
 def test_a_correction_never_hides_another_s_answer_and_the_owner_settles(open_job):
     job = open_job(target="known")
-    theirs, desk = give(job.session, 10, 0, annotator="First"), job.session.desk("Second")
+    theirs, desk = give(session_of(job), 10, 0, annotator="First"), session_of(job).desk("Second")
     turn = desk.correction(theirs)
     assert "low (by First)" in turn.remark
     desk.answer(turn.token, Reply(2))
@@ -65,7 +65,7 @@ def test_a_share_of_the_items_goes_to_a_second_person(open_job):
     rows = {"First": set(), "Second": set(), "Third": set()}
     for _ in range(20):
         for name, own in rows.items():
-            own.add(answer(job.session, 1, name)[0].row)
+            own.add(answer(session_of(job), 1, name)[0].row)
     times = np.bincount([row for own in rows.values() for row in own])
     assert times.sum() == 60
     assert times.max() == 2
@@ -141,10 +141,10 @@ def test_invitations_are_stored_hashed_and_can_be_revoked(open_job, job_path):
     job = open_job()
     secrets = [job.invite("First"), job.invite("first"), job.invite("", owner=True)]
     assert not any(secret.encode() in job_path.read_bytes() for secret in secrets)
-    admitted = [job.session.admit(secret) for secret in secrets]
+    admitted = [session_of(job).admit(secret) for secret in secrets]
     assert [(a.name, a.owner) for a in admitted] == [("First", False)] * 2 + [("", True)]
     open_job().revoke("FIRST")
-    assert [bool(job.session.admit(s)) for s in [*secrets, "", "\ud800"]] == [0, 0, 1, 0, 0]
+    assert [bool(session_of(job).admit(s)) for s in [*secrets, "", "\ud800"]] == [0, 0, 1, 0, 0]
     for act, message in [
         (lambda: job.invite(" "), "needs a name"),
         (lambda: job.revoke("x"), "no"),

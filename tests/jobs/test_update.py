@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, query
 
+from skordinal.jobs import session_of
+
 
 @pytest.fixture
 def table(items):
@@ -24,7 +26,7 @@ def by_person(job):
 
 def test_every_answer_stays_with_its_item(open_job, table, job_path):
     job, other = open_job(target="known"), open_job()
-    answer(job.session, 8)
+    answer(session_of(job), 8)
     before, waiting = by_person(job), other.ask("Second")
     new = longer(table.drop([2])).sample(frac=1, random_state=0).iloc[:, ::-1]
     new.loc[new["id"].isin(["001", "050"]), "colour"] = "blue"
@@ -73,18 +75,18 @@ def test_a_refused_update_changes_nothing(open_job, table, run_command, job_path
 @pytest.mark.parametrize("settings", [{}, {"target": "known"}])
 def test_an_export_with_added_rows_keeps_the_audit_an_audit(open_job, settings):
     job = open_job(**settings)
-    answer(job.session, 8)
+    answer(session_of(job), 8)
     job.start_audit(10)
-    answer(job.session, 10)
-    with job.session.learner() as learner:
+    answer(session_of(job), 10)
+    with session_of(job).learner() as learner:
         n_learnt, kinds = learner.n_labels_, learner.featuriser_.kinds_
     exported = job.results()
     more = longer(exported).head(30).assign(**{n: "" for n in exported if "grade" in n})
     report = job.update(pd.concat([exported, more]), id_column="id")
     assert (report.changed, report.imported, report.uncovers_audit) == ([], 0, True)
-    with job.session.learner() as learner:
+    with session_of(job).learner() as learner:
         assert (learner.n_labels_, learner.featuriser_.kinds_) == (n_learnt, kinds)
-    assert not [name for name in job.session.shown if "grade" in name]
+    assert not [name for name in session_of(job).shown if "grade" in name]
     assert "Audit of 10" in job.status().audit
     assert "covers the 120 items that the job had then, and not the 30" in job.status().audit
     assert list(job.results()) == list(exported)
@@ -116,7 +118,7 @@ def test_unlike_rows_are_pointed_out(open_job, table, run_command):
 
 def test_embeddings_follow_their_items(open_job, table):
     job = open_job(embeddings=SIZES, ignore=["known", "size", "colour", "minutes"])
-    answer(job.session, 15)
+    answer(session_of(job), 15)
     before = job.results()["predicted_grade"]
     with pytest.raises(ValueError, match="embeddings of 1 values"):
         job.update(table[::-1], id_column="id")
@@ -128,8 +130,8 @@ def test_answers_go_out_and_come_back_in_long_form(open_job, run_command, tmp_pa
     job = open_job(id_column="id")
     for name in ("First", "Second"):
         for row in range(7, 11):
-            give(job.session, row, RANKS[row], annotator=name)
-    give(job.session, 20, 0, 1)
+            give(session_of(job), row, RANKS[row], annotator=name)
+    give(session_of(job), 20, 0, 1)
     assert "9 answers" in run_command("export items.db --answers long.csv")[1]
     assert job.answers().iloc[0, :3].tolist() == ["007", "First", GRADES[RANKS[7]]]
     copy = open_job(tmp_path / "copy.db")

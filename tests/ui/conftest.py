@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import unavailable
 from werkzeug.serving import make_server
 
+from skordinal.jobs import session_of
 from skordinal.ui import create_app
 
 
@@ -48,7 +49,9 @@ def serve_here(open_job):
     with ExitStack() as stack:
 
         def served(job, **options):
-            server = make_server("127.0.0.1", 0, create_app(job.session, **options), threaded=True)
+            server = make_server(
+                "127.0.0.1", 0, create_app(session_of(job), **options), threaded=True
+            )
             server.daemon_threads = False  # So that closing waits for the last request.
             thread = threading.Thread(target=server.serve_forever, args=[0.02])
             thread.start()

@@ -19,7 +19,7 @@ from labelling_support import (
 from page_support import answer_truly, click, press, settled, shown_row, violations
 from playwright.sync_api import expect
 
-from skordinal.jobs import Reply
+from skordinal.jobs import Reply, session_of
 
 TEN = list(map(str, range(1, 11)))
 
@@ -103,7 +103,7 @@ def test_two_digit_grades(open_page, open_job, job_path):
 
 def test_undoing_a_correction_shows_its_item(open_page, open_job, job_path):
     job = open_job()
-    give(job.session, 50, 0)
+    give(session_of(job), 50, 0)
     page = open_page(job)
     press(page, "1")
     click(page, "#past li:nth-child(2) button")
@@ -218,9 +218,9 @@ def test_downloading_nothing_and_finishing_everything(open_page, open_job, items
 @pytest.mark.parametrize(("rank", "offered"), [(1, "Lower Same Higher"), (2, "Lower Same")])
 def test_a_comparison_offers_what_is_possible(open_page, open_job, job_path, rank, offered):
     job = open_job(comparison_price=0.01)
-    give(job.session, 0, rank)
-    desk = job.session.desk()
-    desk.answer(put(job.session, 1, reference=0).token, Reply(outcome="same"))
+    give(session_of(job), 0, rank)
+    desk = session_of(job).desk()
+    desk.answer(put(session_of(job), 1, reference=0).token, Reply(outcome="same"))
     page = open_page(job)
     click(page, "#past button")
     expect(page.locator("article")).to_have_count(2)
@@ -232,7 +232,7 @@ def test_a_comparison_offers_what_is_possible(open_page, open_job, job_path, ran
 
 def test_a_whole_sitting_by_keyboard_alone(open_page, open_job, job_path):
     job = open_job()
-    answer(job.session, 2)
+    answer(session_of(job), 2)
     page = open_page(job)
 
     def tab_to(name):

@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from skordinal import Job
+from skordinal.jobs import session_of
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
@@ -20,14 +21,14 @@ def known(count, wrong=()):
 
 def test_figures_come_with_the_evidence(open_page, open_job):
     job = open_job(target_error=0.001)
-    answer(job.session, 15)
+    answer(session_of(job), 15)
     page = open_page(job)
     expect(page.locator("#caveat")).to_have_text(job.status().estimate)
     expect(page.locator("#advice")).to_have_text(job.status().advice)
     expect(page.locator("#accuracy, #shares, #curve, #drivers")).to_have_count(0)
 
     for _ in range(15):
-        answer(job.session, 1)
+        answer(session_of(job), 1)
         status = job.status()
     expect(page.locator("#tally")).to_contain_text("30 graded")
     low, high = status.mae_interval
@@ -112,7 +113,7 @@ def test_pictures(open_page, open_job, items):
     write_items(items, photo=["gone.png", "broken.png", "", *["a.png"] * (N_ITEMS - 3)])
     job = open_job(picture_column="photo")
     for row in (3, 2, 1, 0):
-        give(job.session, row, 1)
+        give(session_of(job), row, 1)
     page = open_page(job, viewport={"width": 1366, "height": 900})
     page.locator("#past").scroll_into_view_if_needed()
     expect(page.locator("#past img")).to_have_count(1)
@@ -154,7 +155,7 @@ def test_markup_stays_text_and_a_narrow_screen_holds_it_all(open_page, open_job,
     words = {"instructions": MARKUP, "descriptions": {"low": MARKUP}}
     job = open_job(order=names, target="known", ignore=[], **words)
     for name in (MARKUP, "Other"):
-        give(job.session, 100, int(name == MARKUP), annotator=name)
+        give(session_of(job), 100, int(name == MARKUP), annotator=name)
     page = open_page(job, **PHONE)
     press(page, "2")
     places = "#items #grades #past #notice #guide #shares #drivers #people #disagreements"
@@ -169,8 +170,8 @@ def test_a_team_s_page_with_every_panel_passes_axe(open_page, open_job, items, j
     write_items(items, known=known(40, wrong=[int(np.argmax(SIZES[:40]))]))
     job = open_job(target="known", ignore=[])
     for row in range(40, 52):
-        give(job.session, row, RANKS[row], annotator="First")
-        give(job.session, row, (RANKS[row] + (row == 45)) % 3, annotator="Second")
+        give(session_of(job), row, RANKS[row], annotator="First")
+        give(session_of(job), row, (RANKS[row] + (row == 45)) % 3, annotator="Second")
     page = open_page(job)
     page.get_by_role("button", name="Settings").click()
     page.get_by_label("Instructions, shown").fill("Judge the size alone.")
@@ -178,7 +179,7 @@ def test_a_team_s_page_with_every_panel_passes_axe(open_page, open_job, items, j
     assert violations(page) == []
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#guide")).to_contain_text("Judge the size alone. highOver 1")
-    assert job.session.settings.descriptions == {"high": "Over 1"}
+    assert session_of(job).settings.descriptions == {"high": "Over 1"}
 
     expect(page.locator("#agreement")).to_have_text(job.agreement().text)
     expect(page.locator("#people tr", has_text="Second").locator("td").first).to_have_text("12")

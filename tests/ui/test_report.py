@@ -10,6 +10,7 @@ from page_support import PHONE, violations
 from PIL import Image
 
 from skordinal import write_report
+from skordinal.jobs import session_of
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -21,11 +22,11 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
     job = open_job(rises_with=["rule"], picture_column="photo", instructions=MARKUP)
     slip = int(np.argmax(SIZES[:40]))
     for row in range(40):
-        give(job.session, row, 0 if row == slip else RANKS[row], annotator="First")
+        give(session_of(job), row, 0 if row == slip else RANKS[row], annotator="First")
     for row in range(12):
-        give(job.session, row, (RANKS[row] + (row == 5)) % 3, annotator=MARKUP)
+        give(session_of(job), row, (RANKS[row] + (row == 5)) % 3, annotator=MARKUP)
     job.start_audit(10)
-    answer(job.session, 10, "First")
+    answer(session_of(job), 10, "First")
     write_report(job, tmp_path / "report.html")
 
     status, asked = job.status(), []
@@ -46,7 +47,7 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
         assert (text("#advice"), text("#audit")) == (status.advice, status.audit)
         assert text("#agreement") == job.agreement().text
         assert "size" in text("#drivers")
-        [hint] = job.session.insights().hints
+        [hint] = session_of(job).insights().hints
         assert hint.bias > 0.3
         assert f"rule {hint.n_answers} {hint.bias:+.2f} {hint.error_before:.2f}" in text("#hints")
         assert f"Item {slip + 1} · {MARKUP}" in text("#doubts")
@@ -57,9 +58,9 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
 
 def test_no_figure_without_evidence_and_no_audit_before_its_end(open_job, run_command, tmp_path):
     job = open_job()
-    answer(job.session, 5)
+    answer(session_of(job), 5)
     job.start_audit(5)
-    answer(job.session, 4)
+    answer(session_of(job), 4)
     assert run_command("report items.db") == (0, "Wrote items-report.html.\n")
     body = (tmp_path / "items-report.html").read_text(encoding="utf-8").partition("<body>")[2]
     assert "with 1 to go" in body

@@ -14,6 +14,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from support import unavailable
 
+from skordinal.jobs import session_of
 from skordinal.ui import create_app, invitation_link
 
 OWNERS = {"audit", "disagreement", "settle", "configure", "result", "report"}
@@ -44,13 +45,13 @@ def job(open_job, items):
     Image.new("RGB", (8, 8)).save(items.parent / "a.png")
     write_items(items, photo=["a.png"] * N_ITEMS)
     job = open_job(picture_column="photo")
-    give(job.session, 0, 1, annotator="First")
+    give(session_of(job), 0, 1, annotator="First")
     return job
 
 
 @pytest.fixture
 def app(job):
-    return create_app(job.session, shared=True)
+    return create_app(session_of(job), shared=True)
 
 
 def routes(app):
@@ -81,14 +82,14 @@ def test_every_route_refuses(app, job, open_job, job_path, tmp_path, link):
         # Whoever has a copy of the job file can sign a cookie, and knows the secret's hash.
         with visitor.client.session_transaction() as cookie:
             [(cookie["secret"],)] = query(job_path, "SELECT digest FROM invitations")
-    before = events(job_path), job.session.settings
+    before = events(job_path), session_of(job).settings
     found = statuses(app, visitor, body)
     # Asking the door which methods it takes is all that anyone can do.
     assert {route for route, status in found.items() if status != 403} <= {
         (endpoint, "OPTIONS", "/join") for endpoint in ("door", "join")
     }
     assert len(found) > 40
-    assert (events(job_path), job.session.settings) == before
+    assert (events(job_path), session_of(job).settings) == before
     assert "items.csv" not in visitor.call("GET", "/").text
 
 
@@ -197,7 +198,7 @@ def test_https_behind_a_real_proxy(job, job_path, visit, tmp_path):
         )
     try:
         with serving("--job", job_path, "--port", inner, "--public-url", public) as (_, address):
-            assert address == job.session.settings.address == f"{public}/"
+            assert address == session_of(job).settings.address == f"{public}/"
             assert fetch(f"http://127.0.0.1:{inner}", "/api/state")[0] == 403
             while "certificate obtained" not in log.read_text() and proxy.poll() is None:
                 time.sleep(0.05)

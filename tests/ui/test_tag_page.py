@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tag_support import answer_tags, posts
 
 from skordinal import Job
+from skordinal.jobs import session_of
 from skordinal.ui import Terminal
 from skordinal.ui.terminal._input import Keyboard
 
@@ -69,6 +70,6 @@ def test_a_disagreement_is_settled_and_an_audit_announced(job, open_page):
 def test_in_a_terminal_keys_toggle_and_enter_saves(job):
     keys = [*"122", "enter", "enter", "/", *"c 299", "enter", "/", *"+new", "enter", "enter", *"-q"]
     said = []
-    Terminal(job.session, "", Keyboard(keys), said.append).run()
+    Terminal(session_of(job), "", Keyboard(keys), said.append).run()
     assert job.answers()["tags"].tolist() == ["sport", "new; topic 299", "no tags"]
     assert "Choose some tags, or press - for none." in said

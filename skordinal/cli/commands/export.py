@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import counted
+    from ...jobs import counted, session_of
 
     if arguments.features and not arguments.apply:
         raise ValueError("--features goes with --apply. The job keeps its own rows' features.")
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.out or arguments.apply or not (arguments.model or arguments.answers):
             _write_table(job, arguments)
         if arguments.answers:
-            answers = job.session.export_answers(arguments.answers)
+            answers = session_of(job).export_answers(arguments.answers)
             print(printable(f"Wrote {arguments.answers}: {counted(len(answers), 'answer')}."))
         if arguments.model:
             job.grader().save(arguments.model)
@@ -58,24 +58,23 @@ def _check_names(job: "Job", arguments: argparse.Namespace) -> None:
 
 
 def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
+    from ...jobs import session_of
     from ...tables import check_output, write_table
 
+    session = session_of(job)
     options = {"level": arguments.level, "probabilities": arguments.probabilities}
     if arguments.apply is None:
-        table, out = (
-            job.session.table,
-            arguments.out or job.path.parent / job.session.result_name("csv"),
-        )
+        table, out = session.table, arguments.out or job.path.parent / session.result_name("csv")
         frame = job.export(out, overwrite=arguments.overwrite, **options)
     else:
         out = arguments.out or arguments.apply.with_name(f"{arguments.apply.stem}-result.csv")
         check_output(out, [job.path])
-        column = next(iter(job.session.featuriser().kinds_), None)
+        column = next(iter(session.featuriser().kinds_), None)
         table = _table_options.read(arguments, arguments.apply, column)
         check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
         frame = job.apply(table, embeddings=arguments.features, **options)
         write_table(out, frame, like=table)
-    done = "tagged" if job.session.settings.task == "tags" else "graded"
+    done = "tagged" if session.settings.task == "tags" else "graded"
     person, guessed = ((frame[f"{done}_by"] == who).sum() for who in ("person", "model"))
     print(
         printable(f"Wrote {out}: {len(table):,} rows,"),

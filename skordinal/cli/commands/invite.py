@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ...jobs import session_of
     from ...ui import invitation_link
 
     name = arguments.name
@@ -26,14 +27,14 @@ def run(arguments: argparse.Namespace) -> None:
     is_listing = name is None and not arguments.owner
     with _job_options.open_job(arguments, upgrade=not is_listing) as job:
         if is_listing:
-            invited = job.session.invitations()
+            invited = session_of(job).invitations()
             lines = [(each.name or "(no name)") + " (owner)" * each.owner for each in invited]
             print("\n".join(map(printable, lines)) or "Nobody is invited.")
         elif arguments.revoke:
             job.revoke(name)
             print(printable(f"The links of {name or 'the owner'} no longer work."))
         else:
-            address = arguments.url or job.session.settings.address
+            address = arguments.url or session_of(job).settings.address
             secret = job.invite(name or "", owner=arguments.owner)
             print(printable(invitation_link(address or "http://ADDRESS:PORT/", secret)))
             _advise(address)

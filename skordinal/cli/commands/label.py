@@ -94,7 +94,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...jobs import annotator_name
+    from ...jobs import annotator_name, session_of
 
     if arguments.web:
         require("flask", "web")
@@ -106,13 +106,14 @@ def run(arguments: argparse.Namespace) -> int:
     with _open_job(arguments) as job:
         if arguments.answers:
             _say(str(job.import_answers(arguments.answers)))
-        featuriser = job.session.featuriser()
+        session = session_of(job)
+        featuriser = session.featuriser()
         _table_options.print_left_out(featuriser.left_out_)
         _model_options.print_models(featuriser)
-        for problem in job.session.picture_problems():
+        for problem in session.picture_problems():
             warnings.warn(problem, stacklevel=1)
         front_end = _in_browser if arguments.web else _in_terminal
-        unsaved = front_end(job.session, annotator, arguments)
+        unsaved = front_end(session, annotator, arguments)
     name = shlex.quote(str(job.path))
     if unsaved:
         _say(f"NOT saved: {'; '.join(unsaved)}")
@@ -169,7 +170,7 @@ def _say(text: str) -> None:
 
 
 def _open_job(arguments: argparse.Namespace) -> "Job":
-    from ...jobs import Job
+    from ...jobs import Job, session_of
 
     source = arguments.table
     if source is None and arguments.job is None:
@@ -188,7 +189,8 @@ def _open_job(arguments: argparse.Namespace) -> "Job":
         _job_options.print_backup(job)
         if table is not None:
             job.check_table(table, embeddings=arguments.features)
-        job.configure(**_settings(arguments, job.session.table, job.session.settings.descriptions))
+        session = session_of(job)
+        job.configure(**_settings(arguments, session.table, session.settings.descriptions))
     except BaseException:
         job.close()
         raise

@@ -24,8 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ...jobs import session_of
+
     with _job_options.open_job(arguments, upgrade=False) as job:
-        session = job.session
+        session = session_of(job)
         if arguments.history:
             lines = session.log()
         elif arguments.item is not None:

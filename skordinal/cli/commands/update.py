@@ -23,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ...jobs import session_of
+
     if (arguments.table is None) == (arguments.answers is None):
         raise ValueError("Name either a table of items or, with --answers, one of answers.")
     options = {"id_column": arguments.id, "dry_run": arguments.dry_run}
@@ -35,6 +37,6 @@ def run(arguments: argparse.Namespace) -> None:
             _job_options.print_lines(job.update(table, embeddings=arguments.features, **options))
         if arguments.dry_run:
             print("This was a dry run: the job is unchanged.")
-        elif arguments.table and job.session.settings.models:
+        elif arguments.table and session_of(job).settings.models:
             # Now, and not when someone is waiting for their next item.
-            _model_options.print_models(job.session.featuriser())
+            _model_options.print_models(session_of(job).featuriser())
