@@ -19,5 +19,4 @@ from .tagger._files import TaggedFile as TaggedFile
 from .tagger._files import Tagging as Tagging
 from .tagger._files import rows_to_tag as rows_to_tag
 from .tagger._quality import Quality as Quality
-from .tagger._quality import above_zero as above_zero
 from .tagger._tagger import TableTagger as TableTagger

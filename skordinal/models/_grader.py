@@ -128,14 +128,14 @@ class TableGrader(ClassifierMixin, BaseEstimator):
             embeddings=embeddings,
             random_state=self.random_state,
         )
-        return self._adopt(replace(learner.teach(rows, grades).predictor(), costs=costs), seen)
+        return self._adopt(replace(learner.teach(rows, grades)._predictor(), costs=costs), seen)
 
     @classmethod
     def from_learner(cls, learner: OrdinalLearner) -> Self:
         """Return a fitted grader that predicts as ``learner`` does now, without its pool."""
         if not learner.n_labels_:
             raise ValueError("The learner has no answer to learn from yet. Teach it some first.")
-        predictor = learner.predictor()
+        predictor = learner._predictor()
         if predictor.featuriser is None and not predictor.space.has_pipeline:
             names = [block.column for block in predictor.space.blocks]
             predictor = replace(predictor, featuriser=PlainColumns(names))

@@ -30,7 +30,7 @@ def pool_results(
     ``allowed`` has a column for each grade, lowest first, and marks those that people's answers
     leave open for each row. Until the learner has an answer, a row with a choice stays blank.
     """
-    predictor = learner.predictor()
+    predictor = learner._predictor()
     by_rank = np.argsort(np.argsort(predictor.scale.grades))
     proba = among(learner.predict_proba()[:, by_rank], allowed)
     ranks = decide(proba, predictor.costs)

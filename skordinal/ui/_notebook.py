@@ -63,7 +63,7 @@ def answer_by_hand(source: Job | OrdinalLearner, items: Any = None, *, annotator
 
 
 def _teach(learner: OrdinalLearner, table: Table, annotator: str | None, screen: Screen) -> None:
-    grades = list(learner.predictor().scale.grades)
+    grades = list(learner._predictor().scale.grades)
     names = list(map(str, grades))
     keys, spelt, replies = grade_keys(names), spelt_keys(names), _typed()
     menu = dict(zip(keys, names, strict=True)) | {"s": "skip", "u": "undo", "q": "quit"}

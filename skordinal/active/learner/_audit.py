@@ -78,7 +78,7 @@ class Auditing(LearnerBase):
         model, ends = self._engine.model(), []
         audit_proba = model.predict_proba(audit_rows)
         pool = row_blocks(self._engine.X)
-        for block in pool if X is None else self.predictor().inputs(X, embeddings):
+        for block in pool if X is None else self._predictor().inputs(X, embeddings):
             proba, ranks = model.predict_proba(block), model.predict(block, self._engine.costs)
             low, high = _audit.conformal_ranges(proba, audit_proba, audit_ranks, level)
             ends.append([np.minimum(low, ranks), np.maximum(high, ranks)])

@@ -45,7 +45,7 @@ class LearnerBase:
         """The prices of all answers so far, the audit's included."""
         return self._ledger.spent
 
-    def predictor(self) -> Predictor:
+    def _predictor(self) -> Predictor:
         """The model as it is now, without the pool. Later answers do not change it."""
         engine = self._engine
         return Predictor(engine.model(), engine.scale, engine.costs, engine.space, self.featuriser_)

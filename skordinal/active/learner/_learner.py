@@ -157,7 +157,7 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
         """The model's grade for each row of ``X``, which has the pool's columns, or of the pool."""
         engine = self._engine
         if X is not None:
-            return engine.scale.grades[self.predictor().ranks(X)]
+            return engine.scale.grades[self._predictor().ranks(X)]
         ranks = [engine.model().predict(block, engine.costs) for block in row_blocks(engine.X)]
         return engine.scale.grades[np.concatenate(ranks)[engine.from_caller]]
 
@@ -165,7 +165,7 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
         """The probability of every grade for each row, in columns that follow ``classes_``."""
         engine, columns = self._engine, np.argsort(self._engine.scale.grades)
         if X is not None:
-            return self.predictor().probabilities(X)[:, columns]
+            return self._predictor().probabilities(X)[:, columns]
         proba = [engine.model().predict_proba(block) for block in row_blocks(engine.X)]
         return np.concatenate(proba)[np.ix_(engine.from_caller, columns)]
 
