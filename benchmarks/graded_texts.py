@@ -48,7 +48,7 @@ def error_on_the_rest(predicted, ranks, rows):
 
 def error(frame, ranks, featuriser, count, *, chosen=False):
     """The mean over the seeds of the error on the rows never answered, after ``count`` answers."""
-    state = joblib.hash([featuriser.stored(), featuriser.blocks_])
+    state = joblib.hash([featuriser._stored(), featuriser.blocks_])
     runs = [_run(frame, ranks, featuriser, state, count, chosen, seed) for seed in SEEDS]
     return float(np.mean(runs))
 

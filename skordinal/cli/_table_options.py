@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,22 +52,6 @@ def read(arguments: argparse.Namespace, path: str | Path, has_column: str | None
     table = read_table(path, has_column=has_column, **reading(arguments))
     print_reading(table, f"{len(table):,} row{'s' * (len(table) != 1)}, ")
     return table
-
-
-def read_chunks(
-    arguments: argparse.Namespace,
-    path: str | Path,
-    has_column: str | None = None,
-    chunk_rows: int = 10_000,
-) -> Iterator["Table"]:
-    """As :func:`read`, in chunks."""
-    from ..tables import iter_table
-
-    chunks = iter_table(path, chunk_rows=chunk_rows, has_column=has_column, **reading(arguments))
-    for at, chunk in enumerate(chunks):
-        if not at:
-            print_reading(chunk)
-        yield chunk
 
 
 def print_reading(table: "Table", rows: str = "") -> None:

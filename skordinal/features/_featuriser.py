@@ -141,7 +141,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
         repeat = names.groupby(names).cumcount()
         return names.where(repeat == 0, names + " #" + (repeat + 1).astype(str)).to_numpy(object)
 
-    def for_chunks(self, chunks: Iterable[Any]) -> Self:
+    def _for_chunks(self, chunks: Iterable[Any]) -> Self:
         """Return a copy that reads every chunk of one table alike.
 
         Whether 01/02/2024 is in February, and 1,234 above a thousand, shows only in other cells.
@@ -151,7 +151,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
         settled._recipe = self._recipe.settled(map(self._new_frame, chunks))
         return settled
 
-    def hint_ranks(self, X: Any) -> pd.DataFrame:
+    def _hint_ranks(self, X: Any) -> pd.DataFrame:
         """Return each hint that is on the grades' own scale as a rank, with NaN for a gap."""
         frame = self._new_frame(X)
         return self._recipe.hint_ranks(frame)
@@ -161,7 +161,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._recipe.pretrained()
 
-    def stored(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         """Return what was learnt, as nested plain values and arrays."""
         check_is_fitted(self)
         return {
@@ -172,7 +172,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
         }
 
     @classmethod
-    def restore(cls, stored: dict[str, Any], **parameters: Any) -> Self:
+    def _restore(cls, stored: dict[str, Any], **parameters: Any) -> Self:
         """Return the fitted featuriser that gave ``stored``. ``parameters`` serve a later fit."""
         featuriser, recipe = cls(**parameters), Recipe.restore(stored["recipe"])
         featuriser.judge = recipe.judge and recipe.judge.judge

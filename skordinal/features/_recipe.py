@@ -133,7 +133,7 @@ class Recipe:
             order = np.argsort(values)
             ranks[name] = np.interp(features[codes, 0], values[order], order)
         if self.judge:
-            ranks[self.judge.name] = self.judge.ranks(frame)
+            ranks[self.judge.name] = self.judge.judge._ranks(frame)
         return pd.DataFrame(ranks, index=range(len(frame)))
 
     def stored(self) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class TextColumn:
         model: str | os.PathLike[str] | TextEmbedder | None = None,
         order: Sequence[Any] | None = None,
     ) -> None:
-        self.embedder = None if model is None else TextEmbedder.unfitted(model)
+        self.embedder = None if model is None else TextEmbedder._unfitted(model)
         self._order = order
 
     def fit_transform(self, values: Any) -> list[Part]:
@@ -61,7 +61,7 @@ class TextColumn:
 
     def stored(self) -> dict[str, Any]:
         return {
-            "embedder": None if self.embedder is None else self.embedder.stored(),
+            "embedder": None if self.embedder is None else self.embedder._stored(),
             "words": self._words.stored(),
             "is_prose": self.is_prose,
             "direction": self._direction,
@@ -74,7 +74,7 @@ class TextColumn:
     def restore(cls, stored: dict[str, Any]) -> Self:
         column = cls()
         if stored["embedder"] is not None:
-            column.embedder = TextEmbedder.restore(stored["embedder"])
+            column.embedder = TextEmbedder._restore(stored["embedder"])
         column._words, column.is_prose = Words(**stored["words"]), stored["is_prose"]
         column._direction, column._range = stored["direction"], stored["range"]
         column._means = stored["meaning_mean"], stored["surface_mean"]

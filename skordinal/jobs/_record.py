@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from ..tables import Table
+from ..tables import Table, restored_table, stored_layout
 from ._claims import Claims
 from ._history import KINDS, Event, History
 from ._prices import read_prices
@@ -218,7 +218,7 @@ class Record:
         if table is None:
             stored = self.store.run("SELECT cells FROM items ORDER BY row")
             cells = json.loads(f"[{','.join(stored[row][0] for row in rows.tolist())}]")
-            table = Table.from_stored(json.loads(layout), cells, self.folder)
+            table = restored_table(json.loads(layout), cells, self.folder)
         if len(table.lines) != len(rows):
             raise DamagedJob(self.path, "some items are missing")
         positions = np.full(n_rows, -1)
@@ -274,7 +274,9 @@ def save_settings(store: Store, settings: dict[str, Any]) -> None:
 
 def save_layout(store: Store, table: Table, rows: np.ndarray | None = None) -> None:
     order = None if rows is None else json.dumps(rows.tolist())
-    store.run("INSERT OR REPLACE INTO layout VALUES (1, ?, ?)", json.dumps(table.stored()), order)
+    store.run(
+        "INSERT OR REPLACE INTO layout VALUES (1, ?, ?)", json.dumps(stored_layout(table)), order
+    )
 
 
 def save_cells(store: Store, rows: Iterable[int], cells: Iterable[list[str]]) -> None:

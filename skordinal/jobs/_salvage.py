@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._core import atomic_path
-from ..tables import Table, listed
+from ..tables import Table, listed, restored_table, stored_layout
 from ._blobs import load_embeddings
 from ._figures import counted
 from ._history import ANSWERS, Event, History
@@ -171,7 +171,7 @@ class _Wreck:
                     f"{self._path} has lost its columns' names. Unless it has been updated, give "
                     "the table that it was started with as well."
                 ) from None
-            layout, rows = source.stored(), np.arange(len(source))
+            layout, rows = stored_layout(source), np.arange(len(source))
         cells = {}
         for item in self.rows("items", int(rows.max())):
             with suppress(*_UNREADABLE):
@@ -186,9 +186,9 @@ class _Wreck:
             cells = given | cells
         frame = pd.DataFrame(list(cells.values()), list(cells), layout["columns"], dtype=object)
         frame = frame.reindex(range(max([int(rows.max()), *cells]) + 1))
-        self.table = Table.from_stored(layout, frame.iloc[rows].fillna("").to_numpy().tolist())
+        self.table = restored_table(layout, frame.iloc[rows].fillna("").to_numpy().tolist())
         if layout.get("source"):
-            self.table = Table.from_stored(layout, self.table.rows(), self._path.parent)
+            self.table = restored_table(layout, self.table.rows(), self._path.parent)
         return Table(frame, np.arange(len(frame)), layout["name"]), rows
 
     def events(self, n_rows: int, settings: Settings) -> tuple[list[Event], int, int]:

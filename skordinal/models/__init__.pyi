@@ -1,5 +1,4 @@
 from ._file import model_kind as model_kind
-from ._file import read_model as read_model
 from ._file import write_model as write_model
 from ._grade import Grading as Grading
 from ._grade import grade_table as grade_table

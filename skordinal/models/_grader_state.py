@@ -22,7 +22,7 @@ def stored_predictor(predictor: Predictor) -> dict[str, Any]:
     return {
         "grades": predictor.scale.grades.tolist(),
         "costs": predictor.costs,
-        "featuriser": predictor.featuriser.stored(),
+        "featuriser": predictor.featuriser._stored(),
         "scaler": predictor.space.scaler.stored(),
         "model": predictor.model.stored(),
     }
@@ -34,7 +34,7 @@ def restored_predictor(stored: dict[str, Any], parameters: dict[str, Any]) -> Pr
         featuriser = PlainColumns(stored["featuriser"]["plain_columns"])
         n_features = len(featuriser.names)
     else:
-        featuriser = Featuriser.restore(stored["featuriser"], **parameters)
+        featuriser = Featuriser._restore(stored["featuriser"], **parameters)
         n_features = featuriser.set_output(transform="default").blocks_[-1].stop
     space = Space.scaled_by(ordinal.restore(stored["scaler"]), n_features)
     model, scale = ordinal.restore(stored["model"]), GradeScale(stored["grades"])

@@ -34,11 +34,11 @@ class PlainColumns:
                 )
         return np.column_stack(list(columns.values()))
 
-    def for_chunks(self, chunks: Any) -> "PlainColumns":
+    def _for_chunks(self, chunks: Any) -> "PlainColumns":
         return self
 
     def pretrained(self) -> list[Any]:
         return []
 
-    def stored(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         return {"plain_columns": self.names}

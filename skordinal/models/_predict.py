@@ -27,7 +27,7 @@ class ChunkedGrading:
         embeddings: np.ndarray | None = None,
         probabilities: bool = False,
     ) -> None:
-        featuriser = grader.featuriser_.for_chunks(chunk.cells for chunk in chunks())
+        featuriser = grader.featuriser_._for_chunks(chunk.cells for chunk in chunks())
         predictor = replace(grader._predictor, featuriser=featuriser)
         self._grader = copy.copy(grader)._adopt(predictor, grader._seen)
         self._chunks, self._embeddings, self._probabilities = chunks, embeddings, probabilities

@@ -75,7 +75,7 @@ def _judge_results(featuriser: Any, cells: pd.DataFrame, names: list[str]) -> di
     """The columns that an output gains if the featuriser has a judge."""
     for model in featuriser.pretrained():
         if model.parameter == "judge":
-            ranks = model.predict_proba(cells, again=False) @ np.arange(len(names))
+            ranks = model._ranks(cells)
             return {
                 "judge_model_grade": ["" if np.isnan(r) else names[round(r)] for r in ranks],
                 "judge_model_score": ["" if np.isnan(r) else f"{r + 1:.2f}" for r in ranks],

@@ -20,6 +20,8 @@ from ._spelling import guarded as guarded
 from ._spelling import listed as listed
 from ._spelling import quoted as quoted
 from ._spelling import words_of as words_of
+from ._stored import restored_table as restored_table
+from ._stored import stored_layout as stored_layout
 from ._table import Table as Table
 from ._table import find_column as find_column
 from ._tags import TagColumns as TagColumns

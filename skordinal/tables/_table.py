@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -104,20 +104,6 @@ class Table:
         cells = self.cells.iloc[rows].reset_index(drop=True)
         return replace(self, cells=cells, lines=np.asarray(self.lines)[rows])
 
-    def appended(self, other: "Table") -> Self:
-        """Return this table with the rows of another at its end, matching columns by name."""
-        shift = int(max([np.max(self.lines, initial=0), *self.asides]))
-        added = other.cells.reindex(columns=self.cells.columns, fill_value="")
-        formatted = {name: dict(cells) for name, cells in self.formatted.items()}
-        for name, cells in other.formatted.items():
-            formatted.setdefault(name, {}).update({at + shift: cells[at] for at in cells})
-        return replace(
-            self,
-            cells=pd.concat([self.cells, added], ignore_index=True),
-            lines=np.concatenate([self.lines, np.add(other.lines, shift)]).astype(int),
-            formatted=formatted,
-        )
-
     @classmethod
     def from_frame(cls, frame: Any, name: str = "table") -> Self:
         """Make a table of every row of a pandas or Polars frame. The index is left out.
@@ -140,36 +126,6 @@ class Table:
     def rows(self) -> list[list[str]]:
         """Return the cells, row by row."""
         return self.cells.to_numpy().tolist()
-
-    def stored(self) -> dict[str, Any]:
-        """Return all but the cells and the file's folder, as values that JSON can hold."""
-        layout = {each.name: getattr(self, each.name) for each in fields(self)}
-        columns = list(layout.pop("cells"))
-        return layout | {
-            "columns": columns,
-            "lines": np.asarray(self.lines).tolist(),
-            "asides": [[int(line), cells] for line, cells in self.asides.items()],
-            "source": self.source is not None,
-        }
-
-    @classmethod
-    def from_stored(
-        cls, layout: Mapping[str, Any], rows: list[list[str]], folder: Path | None = None
-    ) -> Self:
-        """Undo :meth:`stored` and :meth:`rows`. ``folder`` is where the table's file now lies."""
-        rest = dict(layout)
-        has_file = rest.pop("source", True)
-        return cls(
-            pd.DataFrame(rows, columns=rest.pop("columns"), dtype=str),
-            np.array(rest.pop("lines"), dtype=int),
-            asides=dict(rest.pop("asides")),
-            formatted={
-                name: {int(line): text for line, text in cells.items()}
-                for name, cells in rest.pop("formatted", {}).items()
-            },
-            source=folder / rest["name"] if folder and has_file else None,
-            **rest,
-        )
 
 
 def find_column(columns: Iterable[str], name: str, owner: str) -> str:

@@ -183,10 +183,10 @@ def test_hints_have_a_direction_and_a_rank():
     assert X[[0, 1, 3], hints["rule"].start].tolist() == [2, 0, 1]
     assert X[:, hints["late"].start].tolist() == [1, 0, 0, 1]
     expected = pd.DataFrame({"rule": [2, 0, np.nan, 1]})
-    pd.testing.assert_frame_equal(featuriser.hint_ranks(frame), expected)
+    pd.testing.assert_frame_equal(featuriser._hint_ranks(frame), expected)
     scores = pd.DataFrame({"score": [10, 25, 40], "price": [1, 50, 900]})
     featuriser = Featuriser(rises_with=["score", "price"], order=[10, 20, 30, 40]).fit(scores)
-    assert featuriser.hint_ranks(scores).to_dict("list") == {"score": [0, 1.5, 3]}
+    assert featuriser._hint_ranks(scores).to_dict("list") == {"score": [0, 1.5, 3]}
 
 
 @pytest.mark.parametrize(
@@ -223,7 +223,7 @@ def test_copies_give_the_same_features():
     X = featuriser.fit_transform(frame)
     for copy in (
         pickle.loads(pickle.dumps(featuriser)),
-        Featuriser.restore(featuriser.stored()),
+        Featuriser._restore(featuriser._stored()),
         clone(featuriser).fit(frame),
     ):
         np.testing.assert_array_equal(copy.transform(frame), X)
@@ -278,7 +278,7 @@ def test_chunks_of_a_file_from_another_country_are_read_alike():
     X = featuriser.transform(new)
     assert X[:, -1].tolist() == [1.25, 2, 0.5]
     chunks = [new[at : at + 1] for at in range(3)]
-    settled = featuriser.for_chunks(chunks)
+    settled = featuriser._for_chunks(chunks)
     np.testing.assert_array_equal(np.vstack(list(map(settled.transform, chunks))), X)
 
 
@@ -327,7 +327,7 @@ def test_lists_of_measurements_are_embeddings():
     featuriser, expected = Featuriser(), [[1, 2, 1], [0.5, 1, 2], [1.5, 3, 0]]
     for form in (as_text(frame), pl.from_pandas(frame), frame):
         assert featuriser.fit_transform(form).tolist() == expected
-        assert Featuriser.restore(featuriser.stored()).transform(frame).tolist() == expected
+        assert Featuriser._restore(featuriser._stored()).transform(frame).tolist() == expected
     assert featuriser.blocks_ == [("x", "embedding", 0, 3, 0)]
     with pytest.raises(ValueError, match=r"lists of 3 finite numbers, but also '\[1.5\]'"):
         featuriser.transform(pd.DataFrame({"x": [[1.5]]}))

@@ -49,7 +49,7 @@ def test_only_prose_has_surface_features_and_no_word_is_stored():
     featuriser = Featuriser().fit(frame)
     kinds = [(block.column, block.kind) for block in featuriser.blocks_]
     assert kinds == [("name", "text"), ("note", "text"), ("note", "surface")]
-    assert b"invoice" not in pickle.dumps(featuriser.stored())
+    assert b"invoice" not in pickle.dumps(featuriser._stored())
 
 
 def test_a_later_text_s_surface_stays_within_that_of_the_first_table():

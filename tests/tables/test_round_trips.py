@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skordinal.tables import Table, read_table, write_table
+from skordinal.tables import Table, read_table, restored_table, stored_layout, write_table
 
 SCRAPS = [
     *"ab ,;|\t\"'\n7é=-`😀",
@@ -92,13 +92,13 @@ def test_a_table_is_rebuilt_from_json(tmp_path):
     book.active["B5"].number_format = "0%"
     book.save(tmp_path / "a.xlsx")
     table = read_table(tmp_path / "a.xlsx", header_row=[2, 3])
-    layout, rows = json.loads(json.dumps([table.stored(), table.rows()]))
-    rebuilt = Table.from_stored(layout, rows, tmp_path)
+    layout, rows = json.loads(json.dumps([stored_layout(table), table.rows()]))
+    rebuilt = restored_table(layout, rows, tmp_path)
     assert rebuilt.cells.equals(table.cells)
-    assert (rebuilt.stored(), rebuilt.source) == (table.stored(), table.source)
+    assert (stored_layout(rebuilt), rebuilt.source) == (stored_layout(table), table.source)
 
-    grown = rebuilt.take([2, 0]).appended(rebuilt.take([1]))
-    assert [grown.shown(row)["share: %"] for row in range(3)] == ["0.15", "0.15", "15%"]
+    moved = rebuilt.take([2, 0, 1])
+    assert [moved.shown(row)["share: %"] for row in range(3)] == ["0.15", "0.15", "15%"]
 
 
 def test_a_frame_keeps_every_row_and_its_grades_order():

@@ -52,5 +52,5 @@ class Explaining(Estimating):
         has_hints = any(block.direction for block in self._engine.space.blocks)
         hints = pd.DataFrame()
         if has_hints and self.featuriser_ is not None:
-            hints = self.featuriser_.hint_ranks(self._cells).iloc[self._engine.to_caller]
+            hints = self.featuriser_._hint_ranks(self._cells).iloc[self._engine.to_caller]
         return hint_report(self._evidence(), self._estimate(), hints)

@@ -43,17 +43,12 @@ class JudgeColumn:
     def transform(self, frame: pd.DataFrame) -> list[Part]:
         return self._parts(self.judge.transform(frame))
 
-    def ranks(self, frame: pd.DataFrame) -> np.ndarray:
-        """The expected ranks with their gaps, which are not warned of again."""
-        probabilities = self.judge.predict_proba(frame, again=False)
-        return probabilities @ np.arange(probabilities.shape[1])
-
     def stored(self) -> dict[str, Any]:
-        return {"judge": self.judge.stored(), "mean": self._mean}
+        return {"judge": self.judge._stored(), "mean": self._mean}
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        column = cls(judge := Judge.restore(stored["judge"]))
+        column = cls(judge := Judge._restore(stored["judge"]))
         column.judge, column._mean = judge, stored["mean"]
         return column
 

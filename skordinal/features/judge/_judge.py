@@ -12,13 +12,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._core import check_count, check_number
 from ...tables import find_column, folded, listed, quoted
-from ..pretrained import Cache, Source, as_strings, cache_key, opened, progress
+from ..pretrained import Cache, PretrainedModel, Source, as_strings, cache_key, opened, progress
 from ._local import LocalModel
 from ._prompt import Prompt, item_of, request_for
 from ._replies import NO_REPLY, Verdict
@@ -28,7 +27,7 @@ from ._server import Server, checked_url, is_on_this_machine
 _METHOD = "judge 1"
 
 
-class Judge(TransformerMixin, BaseEstimator):
+class Judge(TransformerMixin, PretrainedModel):
     """Ask a language model to grade each row, and give its expected rank as one feature.
 
     Only a grade is read from a reply, with the grades' probabilities where the model offers them.
@@ -141,27 +140,24 @@ class Judge(TransformerMixin, BaseEstimator):
     def _start(self, source: Source, grades: list[str], columns: list[str]) -> None:
         self._source, self._grades, self.columns_ = source, grades, columns
         self._memory: dict[str, bytes] = {}
-        self.__dict__.pop("_local", None)
+        self.__dict__.pop("_network", None)
         self.n_asked_, self.gaps_ = 0, dict[str, int]()
-
-    @property
-    def name_(self) -> str:
-        return self._source.name
-
-    @property
-    def revision_(self) -> str:
-        return self._source.revision
 
     def prompt(self, row: Any) -> str:
         """What the model is sent for a row, given as a mapping from column to cell."""
         check_is_fitted(self)
         return str(self._prompts(pd.DataFrame([dict(row)]))[0])
 
-    def predict_proba(self, X: pd.DataFrame, *, again: bool = True) -> np.ndarray:
-        """The model's probability of each grade, lowest first, or a row of NaN.
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        """Return the model's probability of each grade, lowest first, or a row of NaN."""
+        return self._probabilities(X, again=True)
 
-        ``again`` is whether to ask once more about the rows that got no reply before.
-        """
+    def _ranks(self, X: pd.DataFrame) -> np.ndarray:
+        """As ``transform``, for rows whose gaps have been asked about and warned of already."""
+        return self._probabilities(X, again=False) @ np.arange(len(self._grades))
+
+    def _probabilities(self, X: pd.DataFrame, again: bool) -> np.ndarray:
+        """``again`` is whether to ask once more about the rows that got no reply before."""
         check_is_fitted(self)
         prompts = self._prompts(X)
         where = (self.revision_, self.dtype) if self.url is None else (self._url, self.name_)
@@ -197,6 +193,7 @@ class Judge(TransformerMixin, BaseEstimator):
         return ranks
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the name of the one feature."""
         return np.array(["judge_model_score"], dtype=object)
 
     def relocate(self, model: str | os.PathLike[str] | None) -> None:
@@ -212,7 +209,7 @@ class Judge(TransformerMixin, BaseEstimator):
             raise ValueError(f"The judge {self.name_} runs here, so it takes no `judge_url=`.")
         self.url, self.ask_first = checked_url(url), False
 
-    def stored(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         """The fitted state as plain values: no key, no rows and no replies."""
         return {
             "name": self.name_,
@@ -225,7 +222,7 @@ class Judge(TransformerMixin, BaseEstimator):
         }
 
     @classmethod
-    def restore(cls, stored: dict[str, Any]) -> Self:
+    def _restore(cls, stored: dict[str, Any]) -> Self:
         """The judge that gave ``stored``."""
         settings = {name: stored[name] for name in ("order", "url", "columns", "dtype")}
         judge = cls(stored["name"], stored["question"], ask_first=True, **settings)
@@ -233,24 +230,12 @@ class Judge(TransformerMixin, BaseEstimator):
         judge._start(source, list(stored["order"]), list(stored["columns"]))
         return judge
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_local"}
-
-    def __sklearn_clone__(self) -> Self:
-        # Copies share the cache, so that cross-validation pays for each row once.
-        return type(self)(**self.get_params(deep=False))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.allow_nan = True
-        return tags
-
     @property
     def _url(self) -> str:
         return checked_url(str(self.url))
 
     @cached_property
-    def _local(self) -> LocalModel:
+    def _network(self) -> LocalModel:
         return LocalModel(self._source, self.dtype, self._grades)
 
     def _prompts(self, X: pd.DataFrame) -> list[Prompt]:
@@ -279,7 +264,7 @@ class Judge(TransformerMixin, BaseEstimator):
                     self.n_asked_ += len(new)
                     bar.update(len(new))
 
-                model = self._local if self.url is None else self._server(len(keys))
+                model = self._network if self.url is None else self._server(len(keys))
                 with progress(len(keys), "Judging", "rows") as bar:
                     model.ask([prompts[key] for key in keys], keep)
 

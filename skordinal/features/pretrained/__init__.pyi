@@ -1,8 +1,8 @@
 from ._cache import Cache as Cache
-from ._cache import FileCache as FileCache
 from ._cache import cache_key as cache_key
 from ._cache import opened as opened
 from ._embedder import as_strings as as_strings
+from ._model import PretrainedModel as PretrainedModel
 from ._parts import Part as Part
 from ._parts import fill_gaps as fill_gaps
 from ._parts import mean_row as mean_row

@@ -8,12 +8,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._core import require_memory
 from ._cache import Cache, cache_key, opened
+from ._model import PretrainedModel
 from ._progress import progress
 from ._source import Source, enough_memory
 
@@ -29,11 +30,9 @@ def as_strings(X: Any) -> list[str]:
     return ["" if gap else str(value) for value, gap in zip(values, pd.isna(values), strict=True)]
 
 
-class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PretrainedModel, ABC):
     """A subclass says how its model is loaded and run, and what identifies a value."""
 
-    #: The parameter of a featuriser that takes this kind of embedder.
-    parameter: ClassVar[str]
     _unit: ClassVar[str]
     _batch_size: ClassVar[int]
     #: Part of every key in the cache. Change it whenever the same value gets other numbers.
@@ -45,7 +44,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
     dtype: str
 
     @classmethod
-    def unfitted(cls, model: "str | os.PathLike[str] | Self") -> Self:
+    def _unfitted(cls, model: "str | os.PathLike[str] | Self") -> Self:
         """The embedder that a parameter such as ``text_model`` stands for."""
         if isinstance(model, cls):
             return clone(model)
@@ -69,14 +68,6 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         self._n_features_out = self.n_dimensions_ = int(width)
         self.n_embedded_ = 0
         return self
-
-    @property
-    def name_(self) -> str:
-        return self._source.name
-
-    @property
-    def revision_(self) -> str:
-        return self._source.revision
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a float32 row for each value, of NaN for a gap."""
@@ -121,13 +112,13 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         self._source = self._source.at(None if model is None else self._full_name(model))
         self.model = self.name_
 
-    def stored(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         """The fitted state as plain values. It names the model, and holds no weights."""
         source = {"name": self.name_, "revision": self.revision_}
         return source | {"dtype": self.dtype, "n_dimensions": self.n_dimensions_}
 
     @classmethod
-    def restore(cls, stored: dict[str, Any]) -> Self:
+    def _restore(cls, stored: dict[str, Any]) -> Self:
         """The embedder that gave ``stored``. Its model is not looked for until it is needed."""
         embedder = cls().set_params(model=stored["name"], dtype=stored["dtype"])
         embedder._source = Source(stored["name"], stored["revision"], cls.parameter)
@@ -135,16 +126,9 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         embedder.n_embedded_ = 0
         return embedder
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_network"}
-
-    def __sklearn_clone__(self) -> Self:
-        # Copies share the cache, so that cross-validation embeds each value once.
-        return type(self)(**self.get_params(deep=False))
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
+        tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags

@@ -120,7 +120,7 @@ class PictureColumn:
     kind = "picture"
 
     def __init__(self, model: str | os.PathLike[str] | PictureEmbedder) -> None:
-        self.embedder = PictureEmbedder.unfitted(model)
+        self.embedder = PictureEmbedder._unfitted(model)
 
     def fit_transform(self, values: Any) -> list[Part]:
         folder = self.embedder.folder
@@ -141,12 +141,12 @@ class PictureColumn:
         return self._parts(self.embedder.transform(values))
 
     def stored(self) -> dict[str, Any]:
-        return {"embedder": self.embedder.stored(), "mean": self._mean}
+        return {"embedder": self.embedder._stored(), "mean": self._mean}
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
         column = cls(stored["embedder"]["name"])
-        column.embedder, column._mean = PictureEmbedder.restore(stored["embedder"]), stored["mean"]
+        column.embedder, column._mean = PictureEmbedder._restore(stored["embedder"]), stored["mean"]
         return column
 
     def _parts(self, embeddings: np.ndarray) -> list[Part]:

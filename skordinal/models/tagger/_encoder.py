@@ -56,7 +56,7 @@ class Encoder:
             )
         embedder = None
         if options.text_model is not None and texts:
-            embedder = TextEmbedder.unfitted(options.text_model).fit()
+            embedder = TextEmbedder._unfitted(options.text_model).fit()
         elif options.text_model is not None:
             warnings.warn("No column holds text, so `text_model=` is not used.", stacklevel=4)
         kinds = {**Table.from_frame(frame[others][:0]).orders, **kinds}
@@ -107,15 +107,15 @@ class Encoder:
     def stored(self) -> dict[str, Any]:
         cells = self.cells
         return vars(self) | {
-            "embedder": self.embedder and self.embedder.stored(),
-            "featuriser": self.featuriser and self.featuriser.stored(),
+            "embedder": self.embedder and self.embedder._stored(),
+            "featuriser": self.featuriser and self.featuriser._stored(),
             "cells": None if cells is None else [_stored(cells[name]) for name in cells],
         }
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
         parts = {
-            name: stored[name] and kind.restore(stored[name])
+            name: stored[name] and kind._restore(stored[name])
             for name, kind in (("embedder", TextEmbedder), ("featuriser", Featuriser))
         }
         if parts["featuriser"]:

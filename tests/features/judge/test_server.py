@@ -122,9 +122,9 @@ def test_rows_that_never_get_a_reply_stop_no_later_run():
         model = judge(server.url, cache={}, max_retries=0)
         for _ in range(2):
             assert np.isnan(model.predict_proba(ROWS)[:, 0]).sum() == 2
-    restored = Judge.restore(model.stored()).set_params(cache=model.cache)
+    restored = Judge._restore(model._stored()).set_params(cache=model.cache)
     np.testing.assert_array_equal(
-        restored.predict_proba(ROWS), model.predict_proba(ROWS, again=False)
+        restored.predict_proba(ROWS), model._probabilities(ROWS, again=False)
     )
     assert (len(server.requests), restored.n_asked_) == (14, 0)
 
@@ -202,7 +202,9 @@ def test_rows_are_announced_before_they_leave_and_the_key_is_never_kept(
         model.transform(ROWS)
     assert f"Sending 12 rows ('ticket') to the judge m at {server.url}" in said[0]
     assert server.requests[0]["key"] == "Bearer sk-secret"
-    kept = pickle.dumps(model) + json.dumps(model.stored()).encode() + (tmp_path / "c").read_bytes()
+    kept = (
+        pickle.dumps(model) + json.dumps(model._stored()).encode() + (tmp_path / "c").read_bytes()
+    )
     assert b"sk-secret" not in kept
 
 
@@ -217,7 +219,7 @@ def test_an_address_that_is_none_or_holds_a_secret_is_refused(url):
 def test_a_file_does_not_choose_another_machine_for_the_rows(monkeypatch):
     monkeypatch.setattr("skordinal.features.judge._judge.is_on_this_machine", lambda _: False)
     with stand_in(lambda _: "low") as server:
-        model = Judge.restore(judge(server.url).stored())
+        model = Judge._restore(judge(server.url)._stored())
         with pytest.raises(PermissionError, match=f"12 rows .* {server.url}"):
             model.transform(ROWS)
         assert not server.requests

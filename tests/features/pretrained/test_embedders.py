@@ -15,7 +15,7 @@ from pretrained_support import PICTURE_MODEL, TEXT_MODEL, free_port, hub_model, 
 from sklearn.base import clone
 
 from skordinal.features import PictureEmbedder, TextEmbedder
-from skordinal.features.pretrained import FileCache
+from skordinal.features.pretrained._cache import FileCache
 
 TEXTS = [f"Text number {at}" for at in range(150)]
 
@@ -86,7 +86,7 @@ def test_a_folder_may_move_but_not_change(tiny, tmp_path):
     first = shutil.copytree(tiny, tmp_path / "first")
     fitted = TextEmbedder(first).fit()
     moved = first.rename(tmp_path / "moved")
-    restored = TextEmbedder.restore(fitted.stored())
+    restored = TextEmbedder._restore(fitted._stored())
     with pytest.raises(FileNotFoundError, match="name its new place"):
         restored.transform(["a"])
     restored.relocate(moved)
@@ -94,7 +94,7 @@ def test_a_folder_may_move_but_not_change(tiny, tmp_path):
 
     with (moved / "config.json").open("a") as config:
         config.write("\n")
-    changed = TextEmbedder.restore(restored.stored())
+    changed = TextEmbedder._restore(restored._stored())
     with pytest.warns(UserWarning, match="is now at revision"):
         changed.relocate(None)
     with pytest.raises(ValueError, match=f"learnt with revision {fitted.revision_[:19]}"):
