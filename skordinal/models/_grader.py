@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._core import GradeScale, all_or_nothing, cost_matrix
 from ..active import OrdinalLearner, Predictor
 from ..features import Featuriser, as_frame
-from ..ordinal import decide
+from ..ordinal import among, decide
 from ._file import read_model, write_model
 from ._grader_state import restored_predictor, stored_parameters, stored_predictor
 from ._labels import as_vector, given_grades, holds_grades, scale_of
@@ -216,13 +216,6 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     def _decide(self, proba: np.ndarray) -> np.ndarray:
         costs, seen = self._predictor.costs, self._seen
         return seen[decide(proba[:, seen], None if costs is None else costs[np.ix_(seen, seen)])]
-
-
-def among(proba: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """The probabilities, given that each row has one of the ``allowed`` grades."""
-    # The floor keeps a grade that the model thought impossible.
-    proba = np.maximum(proba, 1e-300) * allowed
-    return proba / proba.sum(axis=1, keepdims=True)
 
 
 def grader_of(learner: OrdinalLearner) -> TableGrader:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..active import OrdinalLearner, Predictor
-from ..ordinal import decide
+from ..ordinal import among, decide
 from ..tables import probability_column
-from ._grader import TableGrader, among
+from ._grader import TableGrader
 
 
 class Results(NamedTuple):

@@ -18,6 +18,7 @@ from ._kelmor import KELMORClassifier as KELMORClassifier
 from ._kernels import Kernel as Kernel
 from ._model import Ability as Ability
 from ._model import RankModel as RankModel
+from ._model import among as among
 from ._model import decide as decide
 from ._redsvm import REDSVMClassifier as REDSVMClassifier
 from ._simd import TILE as TILE

@@ -44,9 +44,7 @@ class RankModel(ABC):
 
     def proba_among(self, X: Any, ranks: np.ndarray) -> np.ndarray:
         """The probability of each of ``ranks``, given that a row has one of them."""
-        # The floor matters when all the mass lies on the other ranks.
-        proba = np.maximum(self.predict_proba(X)[:, ranks], np.finfo(float).tiny)
-        return proba / proba.sum(axis=1, keepdims=True)
+        return among(self.predict_proba(X)[:, ranks], True)
 
     def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
         """The rank of least expected cost for each row; without costs, the likeliest."""
@@ -72,6 +70,13 @@ class RankModel(ABC):
             "This model cannot add a grade to its scale. List every grade in order=, or in "
             "classes= on the first call of partial_fit."
         )
+
+
+def among(proba: np.ndarray, allowed: np.ndarray | bool) -> np.ndarray:
+    """The probabilities, given that each row has one of the ``allowed`` grades."""
+    # The floor matters when all the mass lies on the other grades.
+    proba = np.maximum(proba, np.finfo(float).tiny) * allowed
+    return proba / proba.sum(axis=1, keepdims=True)
 
 
 def decide(proba: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
