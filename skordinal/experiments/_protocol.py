@@ -1,5 +1,6 @@
 """The protocol of He (2022): shared splits and starting rows, and a test score after each query."""
 
+import math
 from collections.abc import Mapping
 from copy import deepcopy
 from functools import lru_cache
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import gen_batches
 
 from .._core import Answers, take
 from ..active import Engine, RandomSampling, Strategy, split_pipeline
@@ -20,6 +22,8 @@ from ._task import ARRAYS
 
 #: CPU seconds spent choosing rows, updating the evaluated models, and predicting the test rows.
 TIMES = ["query_seconds", "fit_seconds", "predict_seconds"]
+# Probabilities are scored many steps at a time, which is quicker, up to this many.
+_SCORED_AT_ONCE = 2**17
 
 
 def resolve_budget(dataset: Dataset, splits: list[Split], budget: int | None) -> int:
@@ -83,24 +87,28 @@ def learning_curve(
     ranks, rps = np.empty(shape[:3], np.min_scalar_type(shape[3])), np.empty(shape[:2])
     kept = np.empty(shape, np.float32) if keep_probabilities else None
 
-    times, asked = np.zeros((len(TIMES), len(sizes))), []
-    for step, size in enumerate(sizes):
-        began = thread_time()
-        asked.append(engines[0][0].query(size).rows if step else split.start)
-        times[0, step] = thread_time() - began
-        answers = Answers.of(asked[-1], oracle[asked[-1]])
-        for place, (engine, test) in enumerate(engines):
+    times, asked = [], []
+    for steps in gen_batches(len(sizes), max(1, _SCORED_AT_ONCE // math.prod(shape[1:]))):
+        proba = np.empty((steps.stop - steps.start, *shape[1:]))
+        for at, step in enumerate(range(steps.start, steps.stop)):
             began = thread_time()
-            engine.add(answers)
-            model = engine.model()
-            fitted = thread_time()
-            proba = model.predict_proba(test)
-            # Another's classifier need not predict its likeliest class.
-            guess = decide(proba, engine.costs) if are_ours[place] else model.predict(test, None)
-            times[1:, step] += fitted - began, thread_time() - fitted
-            ranks[step, place], rps[step, place] = guess, rps_by_row(truth, proba).sum()
-            if kept is not None:
-                kept[step, place] = proba
+            asked.append(engines[0][0].query(sizes[step]).rows if step else split.start)
+            querying, fitting, predicting = thread_time() - began, 0.0, 0.0
+            answers = Answers.of(asked[-1], oracle[asked[-1]])
+            for place, (engine, test) in enumerate(engines):
+                began = thread_time()
+                engine.add(answers)
+                model = engine.model()
+                fitted = thread_time()
+                own = model.predict_proba(test)
+                # Another's classifier need not predict its likeliest class.
+                guess = decide(own, engine.costs) if are_ours[place] else model.predict(test, None)
+                fitting, predicting = fitting + fitted - began, predicting + thread_time() - fitted
+                ranks[step, place], proba[at, place] = guess, own
+            times.append((querying, fitting, predicting))
+        rps[steps] = rps_by_row(truth, proba).sum(axis=-1)
+        if kept is not None:
+            kept[steps] = proba
 
     predictions = Predictions(
         *(dataset.scale.grades, np.array(list(models)), dataset.as_given(split.test), truth),
@@ -108,4 +116,5 @@ def learning_curve(
     )
     columns = {"step": np.arange(len(sizes)), "n_labels": np.cumsum(sizes)}
     columns |= predictions.columns({name: predictions.metric(name) for name in USUAL_METRICS})
-    return columns | dict(zip(TIMES, times.round(10), strict=True)) | {ARRAYS: predictions.arrays()}
+    columns |= dict(zip(TIMES, np.round(times, 10).T, strict=True))
+    return columns | {ARRAYS: predictions.arrays()}

@@ -71,8 +71,7 @@ class Store:
     def add(self, task: Task, columns: Columns, arrays: Arrays) -> None:
         """Keep a finished run. It counts once its columns are written, so they go last."""
         if arrays:
-            with atomic_path(self._arrays_path(task.key)) as draft:
-                np.savez(draft, **arrays)  # type: ignore[arg-type]
+            np.savez(self._arrays_path(task.key), **arrays)  # type: ignore[arg-type]
         run = {
             "skordinal": __version__,
             "key": dict(task.key),
