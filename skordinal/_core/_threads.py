@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import lru_cache
-from threading import Lock
+from threading import Lock, local
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 
 #: BLAS's limit belongs to the process, so only one call at a time may change and restore it.
 _LIMITING = Lock()
+#: In the thread that has lowered that limit, ``threads`` is how many it was allowed before.
+_BEFORE = local()
 
 
 def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
@@ -74,19 +76,27 @@ def _cores(process: int) -> int:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, unless another call is already doing so."""
+    """Hold BLAS to one thread, unless another call is already doing so. ``map_blocks`` is not held.
+
+    NumPy and SciPy each bring a BLAS, whose threads spin for a while after a call. Where small
+    products take turns with other work, they take the cores from it and from each other.
+    """
     if not _LIMITING.acquire(blocking=False):
         yield
         return
     try:
+        _BEFORE.threads = _allowed_threads()
         with thread_pools().limit(limits=1, user_api="blas"):
             yield
     finally:
+        _BEFORE.threads = None
         _LIMITING.release()
 
 
 def _allowed_threads() -> int:
     """The tightest limit set through threadpoolctl, joblib or the usual variables."""
+    if before := getattr(_BEFORE, "threads", None):
+        return before
     limits = [library.num_threads for library in thread_pools().lib_controllers]
     numba_limit = os.environ.get("NUMBA_NUM_THREADS", "")
     if numba_limit.isdigit():

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._core import Answers, map_blocks
+from .._core import Answers, map_blocks, one_blas_thread
 from ._code_proba import code_proba, rank_codes
 from ._kernels import stack_rows
 from ._look_ahead import total_expected_costs
@@ -81,6 +81,7 @@ class KELMORModel(RankModel):
             return proba(slice(None))
         return np.concatenate(map_blocks(proba, X.shape[0], block_rows))
 
+    @one_blas_thread()
     def look_ahead(
         self, X: np.ndarray, rows: np.ndarray, candidates: np.ndarray, costs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:

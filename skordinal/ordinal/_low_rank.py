@@ -39,7 +39,7 @@ class LowRankRidge:
     coefficients: np.ndarray
 
     @classmethod
-    @one_blas_thread()  # NumPy and SciPy take turns here, and their threads would fight.
+    @one_blas_thread()
     def empty(
         cls,
         kernel: Kernel,

@@ -1,12 +1,13 @@
 """Exact kernel ridge regression that takes one more row in O(n²)."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from .._core import require_memory
+from .._core import one_blas_thread, require_memory
 from ._kernels import Kernel, stack_rows
 from ._ridge_step import bordered
 
@@ -69,6 +70,10 @@ class ExactRidge:
         """Return the solution for these rows as well."""
         if len(weights) == 1 and (quick := self._with_row(X, targets, weights)):
             return quick
+        with one_blas_thread() if len(weights) <= _SMALL else nullcontext():
+            return self._with_rows(X, targets, weights)
+
+    def _with_rows(self, X: Any, targets: np.ndarray, weights: np.ndarray) -> "ExactRidge":
         wanted = weights > 0
         kept = np.concatenate([self.kept, wanted])
         if self.kernel.precomputed and X.shape[1] != len(kept):

@@ -4,10 +4,10 @@ import threading
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skordinal import KELMORClassifier, OrdinalLearner
-from skordinal._core import _threads, map_blocks
+from skordinal._core import _threads, map_blocks, one_blas_thread
 from skordinal.active import AOCECM
 
 pytestmark = pytest.mark.threads
@@ -71,3 +71,14 @@ def test_results_do_not_depend_on_the_threads(monkeypatch):
     with threadpool_limits(1):
         for one, two in zip(results(1), results(2), strict=True):
             np.testing.assert_array_equal(one, two)
+
+
+def test_holding_blas_to_one_thread_leaves_the_blocks_their_threads(monkeypatch):
+    monkeypatch.setattr(_threads, "_cores", lambda process: 2)
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    with threadpool_limits(2), one_blas_thread():
+        blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+        assert set(blas) == {1}
+        meet()
+    with threadpool_limits(1), one_blas_thread():
+        assert set(map_blocks(lambda _: threading.get_ident(), 8, 1)) == {threading.get_ident()}

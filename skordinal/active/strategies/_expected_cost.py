@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core import ANONYMOUS, Answers, check_count, cost_matrix
+from ..._core import ANONYMOUS, Answers, check_count, cost_matrix, one_blas_thread
 from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs
 from .._pool import Pool
 from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
@@ -63,6 +63,7 @@ class ExpectedCostReduction(Strategy):
 
     needs_labels = False
     gives_gains = True
+    random_share: float | str = "auto"  # for pickles of 0.1.0, which lack it
 
     def __init__(
         self,
@@ -88,6 +89,7 @@ class ExpectedCostReduction(Strategy):
     def own_estimator(self, estimator: Any) -> Any:
         return None if isinstance(estimator, GPORClassifier) else GPORClassifier()
 
+    @one_blas_thread()
     def select(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
     ) -> Selection:

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..._core import map_blocks
+from ...ordinal import TILE
 from . import _kmeans_loops as loops
 
 # Pairs of a row and a centre, times the features, that are worth a thread.
-_BLOCK_WORK = 2**21
+_BLOCK_WORK = 2**24
+# The start is made from at least this many rows, in all and for each centre.
+_SEED_ROWS, _ROWS_PER_SEED = 2**14, 32
 
 
 def kmeans(
@@ -21,24 +24,26 @@ def kmeans(
     their squared distance from the centres so far. ``draws`` holds two uniform random numbers for
     each cluster; there are fewer clusters if the distinct rows run out. Clusters only have to
     propose candidates, so by default the search stops far short of convergence.
+
+    Each centre of the start needs a pass over the rows that waits for the one before. Of very many
+    rows, it therefore takes an even sample; the iterations take them all, on every thread.
     """
-    if len(rows) * X.shape[1] * len(draws) <= 4 * _BLOCK_WORK:
-        return loops.cluster_alone(X, rows, draws, iterations)
-    points, tiles, pair, trials, sums, nearest, clusters, centres = loops.room_for(
-        len(rows), X.shape[1], draws
-    )
+    step = len(rows) // max(_SEED_ROWS, _ROWS_PER_SEED * len(draws))
+    if step < 2:
+        return loops.cluster_alone(X, rows, draws, iterations)[:2]
+    seeds = step * loops.cluster_alone(X, rows[::step].copy(), draws, 0)[2]
+    n_tiles = -(-len(rows) // TILE)
+    points = np.empty((len(rows), X.shape[1]), np.float32)
+    tiles = np.zeros((n_tiles, X.shape[1] * TILE), np.float32)
+    clusters, nearest = np.empty((n_tiles, TILE), np.int32), np.empty((n_tiles, TILE), np.float32)
 
     def shared(loop: Callable[..., Any], work: int, *arguments: Any) -> list:
         size = max(1, _BLOCK_WORK // (work * tiles.shape[1]))
-        return map_blocks(lambda at: loop(*arguments, at.start, at.stop), len(tiles), size)
+        return map_blocks(lambda at: loop(*arguments, at.start, at.stop), n_tiles, size)
 
     shared(loops.lay_out, 32, X, rows, max(shared(loops.extent, 32, X, rows)), points, tiles)
-    state = points, pair, trials, sums, nearest, clusters, centres, draws
-    for cluster in range(len(draws)):
-        shared(loops.try_pair, 3, points, tiles, pair, nearest, trials, sums)
-        if not loops.keep_better(cluster, *state):
-            centres = centres[: cluster + 1]
-            break
+    centres = points[seeds]
+    shared(loops.assign, len(centres), tiles, centres, clusters, nearest)
     members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
     for _ in range(iterations):
         if not loops.move_centres(points, clusters, centres, members, totals):

@@ -10,42 +10,25 @@ from ...ordinal import TILE, squared_distances, tile_sum
 
 
 @compiled_fused
-def room_for(n_rows: int, n_features: int, draws: np.ndarray) -> tuple:
-    """Return the arrays that a clustering works in, ready for the first ``try_pair``."""
-    n_tiles = -(-n_rows // TILE)
-    points = np.empty((n_rows, n_features), np.float32)
-    tiles = np.zeros((n_tiles, n_features * TILE), np.float32)
-    nearest = np.zeros((n_tiles, TILE), np.float32)
-    for row in range(n_rows):
-        nearest[row // TILE, row % TILE] = np.inf
-    trials, sums = np.empty((2 * n_tiles, TILE), np.float32), np.empty(2 * n_tiles)
-    pair, clusters = np.empty(2, np.intp), np.zeros((n_tiles, TILE), np.int32)
-    pair[0] = pair[1] = int(draws[0, 0] * n_rows)
-    centres = np.empty((len(draws), n_features), np.float32)
-    return points, tiles, pair, trials, sums, nearest, clusters, centres
-
-
-@compiled_fused
 def cluster_alone(
     X: np.ndarray, rows: np.ndarray, draws: np.ndarray, iterations: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The whole of ``kmeans`` on one thread."""
-    points, tiles, pair, trials, sums, nearest, clusters, centres = room_for(
-        len(rows), X.shape[1], draws
-    )
-    start, stop = np.intp(0), len(tiles)
-    lay_out(X, rows, extent(X, rows, start, stop), points, tiles, start, stop)
-    for cluster in range(len(draws)):
-        try_pair(points, tiles, pair, nearest, trials, sums, start, stop)
-        if not keep_better(cluster, points, pair, trials, sums, nearest, clusters, centres, draws):
-            centres = centres[: cluster + 1]
-            break
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The whole of ``kmeans`` on one thread. The last result is the rows that it started from."""
+    n_tiles, start = -(-len(rows) // TILE), np.intp(0)
+    points = np.empty((len(rows), X.shape[1]), np.float32)
+    tiles = np.zeros((n_tiles, X.shape[1] * TILE), np.float32)
+    lay_out(X, rows, extent(X, rows, start, n_tiles), points, tiles, start, n_tiles)
+    clusters, nearest, seeds = _seeded(points, tiles, draws)
+    centres = np.empty((len(seeds), X.shape[1]), np.float32)
+    for cluster in range(len(seeds)):
+        for feature in range(X.shape[1]):
+            centres[cluster, feature] = points[seeds[cluster], feature]
     members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
     for _ in range(iterations):
         if not move_centres(points, clusters, centres, members, totals):
             break
-        assign(tiles, centres, clusters, nearest, start, stop)
-    return clusters, nearest
+        assign(tiles, centres, clusters, nearest, start, n_tiles)
+    return clusters, nearest, seeds
 
 
 @compiled_fused
@@ -83,64 +66,47 @@ def lay_out(
 
 
 @compiled_fused
-def try_pair(
-    points: np.ndarray,
-    tiles: np.ndarray,
-    pair: np.ndarray,
-    nearest: np.ndarray,
-    trials: np.ndarray,
-    sums: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    """Write what ``nearest`` and its tiles' sums would be with either of ``pair`` as a centre."""
-    distances = np.empty(2 * TILE, np.float32)
-    for t in range(start, stop):
-        squared_distances(tiles, t, points, pair[0], pair[1], distances)
-        for side in range(2):
-            at = side * len(tiles) + t
+def _seeded(
+    points: np.ndarray, tiles: np.ndarray, draws: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Greedy k-means++: each row's cluster and squared distance, and the rows made centres."""
+    n_tiles = len(tiles)
+    clusters, nearest = np.zeros((n_tiles, TILE), np.int32), np.zeros((n_tiles, TILE), np.float32)
+    for row in range(len(points)):
+        nearest[row // TILE, row % TILE] = np.inf
+    # What ``nearest`` and its tiles' sums would be with either of ``pair`` as a centre.
+    trials, sums = np.empty((2 * n_tiles, TILE), np.float32), np.empty(2 * n_tiles)
+    distances, pair = np.empty(2 * TILE, np.float32), np.empty(2, np.intp)
+    seeds = np.empty(len(draws), np.intp)
+    pair[0] = pair[1] = int(draws[0, 0] * len(points))
+    for cluster in range(len(draws)):
+        first = second = 0.0
+        for t in range(n_tiles):
+            squared_distances(tiles, t, points, pair[0], pair[1], distances)
+            for side in range(2):
+                at = side * n_tiles + t
+                for u in range(TILE):
+                    distance, least = distances[side * TILE + u], nearest[t, u]
+                    trials[at, u] = distance if distance < least else least
+                sums[at] = tile_sum(trials, at)
+            first += sums[t]
+            second += sums[n_tiles + t]
+        better, total = (1, second) if second < first else (0, first)
+        seeds[cluster], offset = pair[better], better * n_tiles
+        for t in range(n_tiles):
             for u in range(TILE):
-                distance, least = distances[side * TILE + u], nearest[t, u]
-                trials[at, u] = distance if distance < least else least
-            sums[at] = tile_sum(trials, at)
-
-
-@compiled_fused
-def keep_better(
-    cluster: int,
-    points: np.ndarray,
-    pair: np.ndarray,
-    trials: np.ndarray,
-    sums: np.ndarray,
-    nearest: np.ndarray,
-    clusters: np.ndarray,
-    centres: np.ndarray,
-    draws: np.ndarray,
-) -> bool:
-    """Make the better of ``pair`` a centre, and draw the next pair if a row is left to draw."""
-    n_tiles = len(nearest)
-    first = second = 0.0
-    for t in range(n_tiles):
-        first += sums[t]
-        second += sums[n_tiles + t]
-    side, total = (1, second) if second < first else (0, first)
-    offset = side * n_tiles
-    for feature in range(points.shape[1]):
-        centres[cluster, feature] = points[pair[side], feature]
-    for t in range(n_tiles):
-        for u in range(TILE):
-            distance = trials[offset + t, u]
-            # Numbers rise, so a maximum does the work of a slower conditional store.
-            offer = np.int32(cluster) if distance < nearest[t, u] else np.int32(0)
-            clusters[t, u] = max(offer, clusters[t, u])
-            nearest[t, u] = distance
-    if total == 0 or cluster + 1 == len(draws):
-        return False
-    for side in range(2):
-        target = draws[cluster + 1, side] * total
-        t, target = _position_at(sums[offset : offset + n_tiles], target)
-        pair[side] = t * TILE + _position_at(nearest[t], target)[0]
-    return True
+                distance = trials[offset + t, u]
+                # Numbers rise, so a maximum does the work of a slower conditional store.
+                offer = np.int32(cluster) if distance < nearest[t, u] else np.int32(0)
+                clusters[t, u] = max(offer, clusters[t, u])
+                nearest[t, u] = distance
+        if total == 0 or cluster + 1 == len(draws):
+            break
+        for side in range(2):
+            target = draws[cluster + 1, side] * total
+            t, target = _position_at(sums[offset : offset + n_tiles], target)
+            pair[side] = t * TILE + _position_at(nearest[t], target)[0]
+    return clusters, nearest, seeds[: cluster + 1]
 
 
 @compiled_fused

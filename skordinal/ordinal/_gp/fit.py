@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._core import Answers
+from ..._core import Answers, map_blocks
 from .chain import Draw
 from .habits import USUAL_HABITS
 from .hyperprior import Hyperprior
@@ -17,6 +17,8 @@ from .prior import Prior
 
 #: Up to this many answers the model is exact; beyond, this many serve as inducing points.
 EXACT_ANSWERS = 600
+#: Rows are predicted this many at a time.
+BLOCK_ROWS = 1024
 
 _INDUCING_PER_GRADE = 10
 #: A member that found an answer less likely than this gains no more weight by leaving it out.
@@ -85,6 +87,11 @@ class Fit:
 
     def latent(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of the latent value, noise included, that decides each row's grade."""
+        if len(X) > BLOCK_ROWS:
+            mean, variance = np.hstack(
+                map_blocks(lambda at: self.latent(X[at]), len(X), BLOCK_ROWS)
+            )
+            return mean, variance
         points = self.prior.layout.points(X)
         means, variances = zip(*(each.moments(points) for each in self.posteriors), strict=True)
         mean, variance = _matched(np.array(means), np.array(variances))

@@ -30,8 +30,6 @@ _INDUCED_SWEEPS = 6
 _MOST_DRIFT = 0.2
 
 
-# NumPy and SciPy each bring a BLAS. Taking turns on matrices this small, their threads mostly
-# wait for one another.
 @one_blas_thread()
 def learnt(
     old: Fit, hyperprior: Hyperprior, X: np.ndarray, answers: Answers, weights: np.ndarray

@@ -6,17 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._core import Answers, Block, cost_matrix, map_blocks
+from ..._core import Answers, Block, cost_matrix, map_blocks, one_blas_thread
 from .._model import Ability, RankModel, decide
 from . import storage
 from .calibration import forecast, no_forecasts, variance_factor
-from .fit import Fit
+from .fit import BLOCK_ROWS, Fit
 from .hyperprior import Hyperprior
 from .intervals import grade_probabilities
 from .layout import Layout
 from .learning import learnt
-
-_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +49,7 @@ class GPORModel(RankModel):
         hyperprior = self._hyperprior(Layout.of(X, self.blocks))
         return replace(self, fitted=learnt(self.fit_for(X), hyperprior, X, answers, weights))
 
+    @one_blas_thread()
     def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
         if not len(answers):
             return replace(self, fitted=None, forecasts=no_forecasts())
@@ -70,6 +69,7 @@ class GPORModel(RankModel):
     def _variance_factor(self) -> float:
         return variance_factor(self.forecasts)
 
+    @one_blas_thread()
     def predict_proba(self, X: Any) -> np.ndarray:
         fit, factor = self.fit_for(X), self._variance_factor
 
@@ -77,16 +77,17 @@ class GPORModel(RankModel):
             mean, variance = fit.latent(X[block])
             return grade_probabilities(mean, factor * variance, fit.prior.cuts)
 
-        return np.concatenate(map_blocks(block_proba, len(X), _BLOCK_ROWS))
+        return np.concatenate(map_blocks(block_proba, len(X), BLOCK_ROWS))
 
     def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
         if costs is None or not np.array_equal(costs, cost_matrix("absolute", self.n_grades)):
             return decide(self.predict_proba(X), costs)
         # The median grade is the one that holds the mean, so the variance is not needed.
         fit = self.fit_for(X)
-        means = map_blocks(lambda block: fit.mean(X[block]), len(X), _BLOCK_ROWS)
+        means = map_blocks(lambda block: fit.mean(X[block]), len(X), BLOCK_ROWS)
         return np.searchsorted(fit.prior.cuts, np.concatenate(means))
 
+    @one_blas_thread()
     def held_out_proba(self, X: np.ndarray) -> np.ndarray:
         """For each answer about the pool ``X``, the probabilities that all the others give."""
         fit = self.fit_for(X)

@@ -50,11 +50,13 @@ def test_iterations_converge_to_scikit_learns_clusters(n_features, n_clusters):
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("X", [rows(1000, 5), rows(1000, 1).round()], ids=["distinct", "copies"])
-def test_threads_find_what_one_call_does(X, monkeypatch):
-    expected = kmeans(X, 20)
+def test_many_rows_start_from_a_sample_and_are_all_clustered(monkeypatch):
     monkeypatch.setattr(_kmeans, "_BLOCK_WORK", 1000)
-    assert_array_equal(kmeans(X, 20), expected)
+    monkeypatch.setattr(_kmeans, "_SEED_ROWS", 250)
+    X = rows(1000, 5)
+    start = X[::4][plain_seeds(X[::4], 7)]
+    expected = KMeans(7, init=start, tol=0).fit(X).labels_
+    assert_array_equal(kmeans(X, 7, iterations=300)[0], expected)
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1e-30, 0), (1e30, 0), (1, 1e10)])
