@@ -12,6 +12,7 @@ from ._numbers import NumberFormat
 from ._spelling import GAPS, folded, listed, quoted
 
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d([eE][+-]?\d+)?\s*")
+_DIGIT, _YEAR = re.compile(r"\d"), re.compile(r"(19|20)\d\d")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme|suma|合计|合計):?")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[%‰°$€£¥/^].*|[kmcdμnhg]?(m[23]?|g|l|s|t|h|v|a|wh?|pa|hz|j|n|b|mol|bar|cal)"
@@ -86,6 +87,8 @@ def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
         return rival
     if len(above.filled) <= max(1, len(row.filled) / 2) or _stands_out(head, full):
         return full
+    if _is_unlike(row, head[full + 1 :]):
+        return full
     if _numbers(row) or len(above.cells) < len(row.cells):
         return rival
     raise ValueError(
@@ -100,7 +103,7 @@ def _numbers(row: Row) -> set[int]:
 
 def _figures(row: Row) -> set[int]:
     """The numbers that are not years, which often head columns."""
-    return {at for at in _numbers(row) if not re.fullmatch(r"(19|20)\d\d", row.cells[at])}
+    return {at for at in _numbers(row) if not _YEAR.fullmatch(row.cells[at])}
 
 
 def _numeric_columns(rows: list[Row]) -> set[int]:
@@ -115,8 +118,37 @@ def _stands_out(head: list[Row], at: int) -> bool:
     row, above = head[at], head[at - 1]
     if row.line > above.line + 1 + "".join(above.cells).count("\n"):
         return True
-    numeric = _numeric_columns(head[at + 1 :])
+    numeric = _numeric_columns(_items(head[at + 1 :]))
     return bool(numeric & row.filled.keys() - _numbers(row)) and not numeric & _figures(row)
+
+
+def _items(below: list[Row]) -> list[Row]:
+    return below[1:] if below and _is_units(below[0], below[1:]) else below
+
+
+def _is_unlike(row: Row, below: list[Row]) -> bool:
+    """Whether a row has no figures, and fits nowhere among the dates, prose or categories below."""
+    items = [item.filled for item in _items(below)]
+    signs = {
+        _heads(cell, column)
+        for at, cell in row.filled.items()
+        if (column := [item[at] for item in items if at in item])
+    }
+    return not _figures(row) and True in signs and False not in signs
+
+
+def _heads(cell: str, column: list[str]) -> bool | None:
+    """Whether a cell is the heading of those below it, or None if they do not tell."""
+    if cell in column:
+        return False
+    is_name = (
+        not any(map(_YEAR.fullmatch, column)) if _YEAR.fullmatch(cell) else not _DIGIT.search(cell)
+    )
+    if is_name and all(map(_DIGIT.search, column)):
+        return True
+    is_over_prose = " " not in cell.strip() and all(one.count(" ") > 1 for one in column)
+    is_over_categories = len(column) >= 2 * len(set(column))
+    return True if len(column) > 3 and (is_over_prose or is_over_categories) else None
 
 
 def _check_is_header(row: Row, below: list[Row], name: str, has_column: str | None) -> None:
@@ -191,7 +223,7 @@ def is_total(rows: pd.DataFrame) -> bool:
     """
     cells = Row(0, rows.iloc[-1].tolist()).filled
     label, *figures = cells.values() or [""]
-    if not _TOTAL.fullmatch(folded(label)) or not all(re.search(r"\d", cell) for cell in figures):
+    if not _TOTAL.fullmatch(folded(label)) or not all(map(_DIGIT.search, figures)):
         return False
     if 2 * len(cells) <= rows.shape[1]:
         return True

@@ -203,6 +203,38 @@ def test_an_expected_name_finds_the_header_under_group_names(saved):
         assert_clean(read_table(saved("Item,Item,Result,Result\n" + CLEAN), has_column="grade"))
 
 
+@pytest.mark.parametrize("title", ["Exported by,Jo\n", "Stock, May 2024,\n"])
+@pytest.mark.parametrize(
+    "items",
+    [
+        ",EUR,\na,1.5,b\nc,2.5,d\ne,3.5,f\n",
+        "a,2024-03-19,b\nc,2024-09-16,d\n",
+        "a,red,b\nc,blue,d\ne,red,f\ng,blue,h\n",
+        "a,it came late,b\nc,the tap leaks,d\ne,all is well,f\ng,a wrong bill,h\n",
+    ],
+    ids=["units", "dates", "categories", "prose"],
+)
+@pytest.mark.filterwarnings("ignore:.*units")
+def test_a_title_nearly_as_wide_as_the_table_is_told_by_the_columns(saved, title, items):
+    with pytest.warns(UserWarning, match="header is on line 2"):
+        assert list(read_table(saved(f"{title}room,x,owner\n{items}")).cells) == [
+            "room",
+            "x",
+            "owner",
+        ]
+
+
+def test_years_under_a_title_are_headings(saved):
+    with pytest.warns(UserWarning, match="header is on line 2"):
+        table = read_table(saved("Stock, May,\nroom,2016,2017\na,31.5,45\nb,26.6,30\n"))
+    assert list(table.cells) == ["room", "2016", "2017"]
+
+
+def test_a_missing_heading_does_not_make_the_first_item_a_header(saved):
+    with pytest.raises(ValueError, match="line 2: 3 cells under 2 headings"):
+        read_table(saved("id,colour\na,red,b\nc,blue,d\ne,red,f\ng,blue,h\ni,red,j\n"))
+
+
 def test_a_title_above_pandas_row_numbers_is_no_header(saved):
     with pytest.warns(UserWarning, match="header is on line 2"):
         table = read_table(saved("By,Jo,,\n,x,y,grade\n0,1.5,2,low\n1,2.5,3,\n"))
