@@ -14,6 +14,10 @@ from typing import Any
 _MODULES = {
     "skordinal.ordinal._answers": "skordinal._core._answers",
     "skordinal.ordinal._scale": "skordinal._core._scale",
+    "skordinal.tables._category_scores": "skordinal._released._pickled_featuriser",
+    "skordinal.tables._encoders": "skordinal._released._pickled_featuriser",
+    "skordinal.tables._featuriser": "skordinal._released._pickled_featuriser",
+    "skordinal.tables._gaps": "skordinal._released._pickled_featuriser",
 }
 #: For a package, the names that it no longer defines, and the package that does.
 _NAMES = {

@@ -1,6 +1,10 @@
+from ._column import Column as Column
 from ._connect import model_parameters as model_parameters
 from ._connect import pinned as pinned
 from ._connect import reconnect as reconnect
+from ._dates import day_comes_first as day_comes_first
+from ._encoders import DateEncoder as DateEncoder
+from ._encoders import NumberEncoder as NumberEncoder
 from ._featuriser import Featuriser as Featuriser
 from ._fitting import text_columns as text_columns
 from ._frames import as_frame as as_frame

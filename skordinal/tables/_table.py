@@ -77,6 +77,9 @@ class Table:
     source: Path | None = None
     reading: str = ""
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Table.__init__(self, **state)  # A field that an older pickle lacks takes its default.
+
     def __len__(self) -> int:
         return len(self.cells)
 
