@@ -109,7 +109,7 @@ class Column:
     @cached_property
     def unit(self) -> str:
         """The unit or currency that most of the numbers are written with, or ""."""
-        return "" if self.is_plain else NumberFormat.of(few(self.sample), None).unit
+        return "" if self.is_plain else NumberFormat.of(few(self.sample)).unit
 
     @cached_property
     def is_plain(self) -> bool:

@@ -180,7 +180,7 @@ class RankEncoder(Encoder):
 class ChoicesEncoder(Encoder):
     """A feature for each common choice, of which a cell may hold several or none."""
 
-    kind, block_kind = "category", "category"
+    kind = block_kind = "category"
     levels: list[str]
     separator: str
 

@@ -57,7 +57,7 @@ def select_columns(frame: pd.DataFrame, names: Iterable[str]) -> dict[str, pd.Se
 
 
 def _from_polars(column: Any) -> Any:
-    """Convert without pyarrow, which Polars' own ``to_pandas`` needs."""
+    """Convert a column, keeping an enum's order and a list's cells."""
     kind = column.dtype.base_type().__name__
     if kind == "Enum":
         return pd.Categorical(column.to_list(), column.dtype.categories.to_list(), ordered=True)

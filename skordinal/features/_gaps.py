@@ -95,9 +95,8 @@ class GapFiller:
         errors = known[:, at] - known @ self.weights[at]
         if at not in self._trust:
             self._trust[at] = _trust(known, errors, at)
-        return self._trust[at] and self._trust[at] * errors[_nearest(scores, known, at)].mean(
-            axis=1
-        )
+        trust = self._trust[at]
+        return trust and trust * errors[_nearest(scores, known, at)].mean(axis=1)
 
     @cached_property
     def _trust(self) -> dict[int, float]:

@@ -45,7 +45,7 @@ def _of_cells(cells: list[str], n_old: int) -> tuple[float, float]:
         )
         shares = counts / counts.sum(axis=1, keepdims=True)
         return np.abs(shares[0] - shares[1]).sum() / 2, chi2_contingency(counts).pvalue
-    numbers = NumberFormat.of(list(values), None).read(list(values))[codes]
+    numbers = NumberFormat.of(list(values)).read(list(values))[codes]
     if np.isfinite(numbers).mean() < 0.5:
         numbers = np.array(list(map(len, cells)), dtype=float)
     return _of_numbers(*np.split(np.nan_to_num(numbers, nan=-np.inf), [n_old]))

@@ -10,7 +10,7 @@ def read_prices(table: Table, column: str | None) -> np.ndarray:
     if column is None:
         return np.ones(len(table))
     cells = [folded(cell) for cell in table.cells[column]]
-    prices = NumberFormat.of(cells, None).read(cells)
+    prices = NumberFormat.of(cells).read(cells)
     if not (prices > 0).all():
         row = int(np.argmin(prices > 0))
         raise ValueError(

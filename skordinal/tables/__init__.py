@@ -1,4 +1,4 @@
-"""People's tables: reading them as typed, turning them into features, and writing them safely."""
+"""People's tables: reading them as typed, and writing them safely."""
 
 import lazy_loader
 

@@ -229,7 +229,7 @@ def is_total(rows: pd.DataFrame) -> bool:
         return True
     for at in cells:
         column = rows.iloc[:, at].tolist()
-        values = NumberFormat.of(list(map(folded, column[-100:])), None).read(column)
+        values = NumberFormat.of(list(map(folded, column[-100:]))).read(column)
         if np.isclose(np.nansum(values[:-1]), values[-1], 0.01):
             return True
     return False

@@ -35,13 +35,11 @@ class NumberFormat:
     unit: str
 
     @classmethod
-    def of(cls, cells: Sequence[str], usual_decimal: str | None) -> "NumberFormat":
+    def of(cls, cells: Sequence[str]) -> "NumberFormat":
         """Find the format that reads most of these folded cells."""
         matches = [match for match in map(_match, cells) if match]
         unit, count = max(Counter(map(_unit, matches)).items(), key=itemgetter(1), default=("", 0))
-        return cls(
-            decimal_mark(cells) or usual_decimal or ".", unit if 2 * count >= len(matches) else ""
-        )
+        return cls(decimal_mark(cells) or ".", unit if 2 * count >= len(matches) else "")
 
     def read(self, cells: Iterable[str]) -> np.ndarray:
         """Return the value of each cell, or NaN if it is not a number in this format."""

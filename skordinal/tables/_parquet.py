@@ -44,9 +44,7 @@ def parquet_grid(path: Path) -> Iterator[Grid]:
                 for batch in source.iter_batches(_BATCH_ROWS, use_threads=False):
                     check_size(path.name, n_bytes=(size := size + batch.nbytes))
                     batch.validate(full=True)
-                    texts = pa.table(list(map(_texts, batch.columns)), names).rename_columns(
-                        list(map(str, range(len(names))))
-                    )
+                    texts = pa.table({str(at): _texts(one) for at, one in enumerate(batch.columns)})
                     frame = texts.to_pandas().set_axis(range(len(names)), axis=1)
                     yield frame.set_axis(range(line, line := line + len(batch)))
             except Exception as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,19 @@ from ._spelling import column_names, quoted
 from ._table import PARQUET, WORKBOOKS, Table
 
 _UNREAD = (".xlsb", ".numbers", ".pdf", ".json", ".zip", ".gz")
+
+
+class _Options(NamedTuple):
+    encoding: str | None
+    sheet: str | None
+    has_column: str | None
+    separator: str | None
+    header_row: int | Sequence[int] | None
+    no_header: bool
+
+    @property
+    def lines(self) -> list[int]:
+        return [] if self.header_row is None else sorted(np.ravel(self.header_row).tolist())
 
 
 def read_table(
@@ -62,8 +75,8 @@ def read_table(
     >>> read_table(path).cells.to_dict("records")
     [{'id': '007', 'price': '1,50'}]
     """
-    options = encoding, sheet, has_column, separator, header_row, no_header
-    (table,) = _tables(Path(path), None, *options)
+    options = _Options(encoding, sheet, has_column, separator, header_row, no_header)
+    (table,) = _tables(Path(path), None, options)
     return _without_empty_columns(table)
 
 
@@ -100,32 +113,20 @@ def iter_table(
     """
     if chunk_rows < 1:
         raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}.")
-    options = encoding, sheet, has_column, separator, header_row, no_header
-    yield from _tables(Path(path), chunk_rows, *options)
+    options = _Options(encoding, sheet, has_column, separator, header_row, no_header)
+    yield from _tables(Path(path), chunk_rows, options)
 
 
-def _tables(
-    path: Path,
-    chunk_rows: int | None,
-    encoding: str | None,
-    sheet: str | None,
-    has_column: str | None,
-    separator: str | None,
-    header_row: int | Sequence[int] | None,
-    no_header: bool,
-) -> Iterator[Table]:
-    lines = [] if header_row is None else sorted(np.ravel(header_row).tolist())
-    if header_row is not None and (no_header or not lines or lines[0] < 1):
+def _tables(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[Table]:
+    if options.header_row is not None and (options.no_header or min(options.lines, default=0) < 1):
         raise ValueError(
             "`header_row=` counts lines from 1, and does not go with `no_header=True`."
         )
-    with _open(
-        path, chunk_rows, encoding, sheet, has_column, separator, min(lines, default=1)
-    ) as grid:
+    with _open(path, chunk_rows, options) as grid:
         if not grid.head:
             raise ValueError(f"{path.name} is empty.")
         check_size(path.name, n_columns=max(len(row.cells) for row in grid.head))
-        header = _header(grid, path.name, has_column, lines, no_header)
+        header = _header(grid, path.name, options)
         blank = _blank(grid, header, path)
         frames = grid.body(header[-1].line if header else 0, blank.cells.shape[1])
         for frame, totals in _chunks(frames, chunk_rows, path.name):
@@ -136,16 +137,8 @@ def _tables(
 
 
 @contextmanager
-def _open(
-    path: Path,
-    chunk_rows: int | None,
-    encoding: str | None,
-    sheet: str | None,
-    has_column: str | None,
-    separator: str | None,
-    header_line: int,
-) -> Iterator[Grid]:
-    suffix = path.suffix.lower()
+def _open(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[Grid]:
+    suffix, header_line = path.suffix.lower(), min(options.lines, default=1)
     if not path.is_file():
         kind = "is not a file" if path.exists() else "does not exist"
         raise FileNotFoundError(f"{path} {kind}. Give the path of a CSV, Excel or Parquet file.")
@@ -156,8 +149,8 @@ def _open(
     if suffix in WORKBOOKS:
         from ._workbook import workbook_grid
 
-        yield workbook_grid(path, sheet, has_column, header_line)
-    elif sheet is not None:
+        yield workbook_grid(path, options.sheet, options.has_column, header_line)
+    elif options.sheet is not None:
         raise ValueError(f"`sheet=` is for workbooks, and {path.name} is not one.")
     elif suffix in PARQUET:
         from ._parquet import parquet_grid
@@ -165,22 +158,22 @@ def _open(
         with parquet_grid(path) as grid:
             yield grid
     else:
-        with open_text(path, encoding) as file:
-            is_json = suffix in (".jsonl", ".ndjson")
-            yield json_lines_grid(file) if is_json else delimited_grid(file, separator, header_line)
+        with open_text(path, options.encoding) as file:
+            if suffix in (".jsonl", ".ndjson"):
+                yield json_lines_grid(file)
+            else:
+                yield delimited_grid(file, options.separator, header_line)
 
 
-def _header(
-    grid: Grid, name: str, has_column: str | None, lines: list[int], no_header: bool
-) -> list[Row]:
+def _header(grid: Grid, name: str, options: _Options) -> list[Row]:
     if grid.is_named:
         return grid.head
-    if no_header:
+    if options.no_header:
         if says(grid.head[0], "predicted_grade"):
             raise ValueError(f"{name} was written with a header. Leave out `no_header=True`.")
         return []
-    if not lines:
-        return find_header(grid.head, name, has_column)
+    if not (lines := options.lines):
+        return find_header(grid.head, name, options.has_column)
     if not (header := [row for row in grid.head if lines[0] <= row.line <= lines[-1]]):
         raise ValueError(f"No row of {name} starts on line {lines[0]}. Check `header_row=`.")
     return header

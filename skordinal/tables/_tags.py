@@ -76,10 +76,10 @@ class TagColumns:
         for cell, line in list(cells.items()):
             if folded(cell) in GAPS or folded(cell) in whole:
                 del cells[cell]
-            elif "\n" in cell or _listed(cell, line, table) is not None:
+            elif _listed(cell, line, table) is not None:
                 has_lists = True
-                if _listed(cell, line, table) is not None:
-                    del cells[cell]
+                del cells[cell]
+        has_lists |= any("\n" in cell for cell in cells)
         seen = {
             sign: min(lines)
             for sign in _SEPARATORS

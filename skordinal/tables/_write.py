@@ -45,13 +45,9 @@ def check_output(
     >>> check_output(getfixture("tmp_path") / "graded.csv")
     """
     path = Path(path)
-    if path.suffix.lower() not in _SUFFIXES or path.is_dir():
+    if (suffix := path.suffix.lower()) not in _SUFFIXES or path.is_dir():
         raise ValueError(f"Cannot write {path}: name a .csv, .tsv, .xlsx or .parquet file.")
-    if (
-        path.suffix.lower() == ".xlsm"
-        and like is not None
-        and not like.name.lower().endswith(".xlsm")
-    ):
+    if suffix == ".xlsm" and like is not None and not like.name.lower().endswith(".xlsm"):
         raise ValueError(f"Cannot write {path}: only a copy of an .xlsm file can be one.")
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")

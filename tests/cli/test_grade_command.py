@@ -1,10 +1,15 @@
+import os
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from skordinal import TableGrader
 from skordinal.cli import main
 from skordinal.tables import read_table, write_table
 
@@ -200,3 +205,36 @@ def test_a_plain_table_loads_nothing_for_other_kinds(tmp_path):
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     unused = "chardet lxml openpyxl PIL pyarrow.parquet sklearn.feature_extraction sqlite3 tqdm"
     assert not set(unused.split()) & set(loaded)
+
+
+@contextmanager
+def read_only_folder():
+    """Root may write anywhere, so for the while it is another user."""
+    is_root = os.geteuid() == 0
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "old.csv").write_text("kept")
+        Path(folder).chmod(0o555)
+        try:
+            if is_root:
+                os.setresuid(65534, 65534, 0)
+            yield Path(folder)
+        finally:
+            if is_root:
+                os.setresuid(0, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["new.csv", "old.csv"])
+def test_a_read_only_folder_is_named_before_any_work(grade, items, capsys, name):
+    grade(partly(items), "--model", "model")
+    grader = TableGrader.load("model")
+    assert main(["predict", "model", "items.csv"]) == 0
+    capsys.readouterr()
+    with read_only_folder() as folder:
+        out = str(folder / name)
+        grade("items.csv", out=out, status=2)
+        assert main(["predict", "model", "items.csv", "--out", out]) == 2
+        with pytest.raises(PermissionError, match="unchanged"):
+            grader.save(out)
+        assert [path.read_text() for path in folder.iterdir()] == ["kept"]
+    said = capsys.readouterr()
+    assert (said.out, said.err.count("its folder is read-only")) == ("", 2)

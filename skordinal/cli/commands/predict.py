@@ -12,7 +12,6 @@ from .._grading import add_probabilities_option, counted
 if TYPE_CHECKING:
     from ...tables import Table
 
-PARAMETERS = {"embeddings": "--features"}
 _CHUNK_ROWS = 10_000
 
 
