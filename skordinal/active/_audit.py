@@ -5,7 +5,6 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest
 
 _DRAWS = 20_000
 
@@ -23,6 +22,8 @@ class AuditReport(NamedTuple):
 
 def report(errors: np.ndarray, n_grades: int, level: float) -> AuditReport:
     """Summarise the absolute rank errors of a random sample of rows."""
+    from scipy.stats import binomtest  # slow to import
+
     n_right = int((errors == 0).sum())
     accuracy = binomtest(n_right, len(errors)).proportion_ci(level)
     return AuditReport(

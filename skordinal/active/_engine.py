@@ -5,11 +5,10 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
 from .._core import Answers, Block, GradeScale
@@ -19,6 +18,9 @@ from ._pool import Pool
 from ._queue import Queue
 from ._space import Space, as_rows, row_keys, seeded
 from .strategies._base import Selection, Strategy
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,8 +239,12 @@ def without(ascending: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
     return np.delete(ascending, places[present]) if present.any() else ascending
 
 
-def split_pipeline(estimator: Any) -> tuple[Pipeline | None, Any]:
+def split_pipeline(estimator: Any) -> tuple["Pipeline | None", Any]:
     """The transformers of a pipeline, if it has any, and its final estimator."""
+    if isinstance(estimator, OrdinalEstimator | None):
+        return None, estimator
+    from sklearn.pipeline import Pipeline  # which takes a third of a second to import
+
     steps = []
     while isinstance(estimator, Pipeline):
         steps += [step for _, step in estimator.steps[:-1]]

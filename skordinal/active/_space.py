@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, gen_batches
 
 from .._core import Block, take
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
 MAX_DENSE_CELLS = 2**28
 _BLOCK_CELLS = 2**20
@@ -20,7 +22,7 @@ _BLOCK_CELLS = 2**20
 class Space:
     """Turns the caller's rows into the dense numbers that models and strategies see."""
 
-    def __init__(self, transformers: Pipeline | None) -> None:
+    def __init__(self, transformers: "Pipeline | None") -> None:
         # One seed for all: the space depends on the pool alone, so a stored state fits it again.
         self._transformers = None if transformers is None else seeded(transformers, 0)
         self._scaler: Any = None
@@ -142,7 +144,7 @@ def _keys(X: Any, salts: np.ndarray) -> np.ndarray:
     return pd.util.hash_pandas_object(pd.DataFrame(X).astype(str), index=False).to_numpy()
 
 
-def _names(X: Any, transformers: Pipeline | None) -> list[str] | None:
+def _names(X: Any, transformers: "Pipeline | None") -> list[str] | None:
     """The names of the features ``X``, which ``transformers`` made, if they have any."""
     if hasattr(X, "columns"):
         return list(map(str, X.columns))

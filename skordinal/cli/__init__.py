@@ -1,8 +1,6 @@
 """The ``skordinal`` command. Each module in ``commands`` is one subcommand."""
 
 import argparse
-import atexit
-import gc
 import importlib
 import io
 import os
@@ -15,15 +13,11 @@ from .. import __version__
 from .._core import printable
 from . import commands
 from ._flags import with_flags
+from ._start_up import hasten
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
-    if argv is None:
-        # The libraries' objects live to the end, and searching them for garbage takes a fifth of a
-        # short command: during the imports, and again on exit.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -36,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
+            if argv is None:  # The process is ours.
+                hasten()
             status = arguments.run(arguments) or 0
             sys.stdout.flush()
             return status

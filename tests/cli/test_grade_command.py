@@ -204,6 +204,7 @@ def test_a_plain_table_loads_nothing_for_other_kinds(tmp_path):
     command = [sys.executable, "-c", code, "grade", tmp_path / "plain.csv", "--target", "grade"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     unused = "chardet lxml openpyxl PIL pyarrow.parquet sklearn.feature_extraction sqlite3 tqdm"
+    unused += " scipy.optimize scipy.stats sklearn.pipeline"
     assert not set(unused.split()) & set(loaded)
 
 

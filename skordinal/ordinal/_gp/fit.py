@@ -18,7 +18,7 @@ from .prior import Prior
 #: Up to this many answers the model is exact; beyond, this many serve as inducing points.
 EXACT_ANSWERS = 600
 #: Rows are predicted this many at a time.
-BLOCK_ROWS = 1024
+BLOCK_ROWS = 512
 
 _INDUCING_PER_GRADE = 10
 #: A member that found an answer less likely than this gains no more weight by leaving it out.
