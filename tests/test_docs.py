@@ -11,7 +11,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(blocks(page))], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if any(blocks(page))],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
 )
 def test_the_examples_run(page, request, tmp_path, monkeypatch):
     matplotlib.use("Agg")

@@ -21,7 +21,7 @@ _MAX_NAME_LENGTH = 60
 
 
 class Event(NamedTuple):
-    """One line of a job's history, as docs/job-format.md describes it.
+    """One line of a job's history, as docs/formats.md describes it.
 
     A correction names the event that it ``replaces``; so does an "undo", which puts nothing in
     its place. ``about`` is an answer that was on screen and stays in force.

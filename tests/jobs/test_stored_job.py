@@ -87,7 +87,7 @@ def test_it_is_reported_exported_and_resumed(session, job_path, tmp_path, capsys
 
 
 def test_the_documented_query_gives_the_standing_events(session, job_path):
-    page = (HERE.parents[1] / "docs/job-format.md").read_text("utf-8")
+    page = (HERE.parents[1] / "docs/formats.md").read_text("utf-8")
     found = query(job_path, re.search(r"```sql(.*?)```", page, re.DOTALL)[1])
     standing = session.record.history.standing("draw", *ANSWERS)
     assert [event[0] for event in found] == [event.id for event in standing]

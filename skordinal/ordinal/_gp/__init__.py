@@ -1,1 +1,1 @@
-"""The Gaussian-process ordinal model behind ``GPORClassifier``; docs/gpor.md gives the method."""
+"""The Gaussian-process ordinal model behind ``GPORClassifier``; docs/methods.md describes it."""
