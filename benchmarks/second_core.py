@@ -8,15 +8,21 @@ from synthetic_pool import N_GRADES, make_pool
 from threadpoolctl import threadpool_limits
 
 from skordinal import KELMORClassifier, OrdinalLearner
-from skordinal.active import AOCECM, MarginSampling
+from skordinal.active import AOCECM, ExpectedCostReduction, MarginSampling
 
 X, RANKS = make_pool(300_000)
 MODEL = KELMORClassifier(order=range(N_GRADES))
 
 
-def query(strategy):
-    learner = OrdinalLearner(X, estimator=MODEL, strategy=strategy)
-    return learner.teach(np.arange(100), RANKS[:100]).query
+def taught(strategy, model=MODEL):
+    learner = OrdinalLearner(X, order=range(N_GRADES), estimator=model, strategy=strategy)
+    return learner.teach(np.arange(100), RANKS[:100])
+
+
+def step(strategy):
+    """With GPOR, which keeps its survey of the pool until it learns more."""
+    learner = taught(strategy, None)
+    return lambda: learner.teach(rows := learner.query(), RANKS[rows])
 
 
 def seconds(task, threads):
@@ -29,9 +35,13 @@ def seconds(task, threads):
 def main():
     fitted, low_rank = MODEL.fit(X[:300], RANKS[:300]), KELMORClassifier(n_components=500)
     tasks = {
-        "AOCECM on 300,000 rows, without sampling": query(AOCECM(sample_size=None)),
-        "AOCECM on 300,000 rows, sampled": query(AOCECM()),
-        "Margin sampling on 300,000 rows": query(MarginSampling()),
+        "AOCECM on 300,000 rows, without sampling": taught(AOCECM(sample_size=None)).query,
+        "AOCECM on 300,000 rows, sampled": taught(AOCECM()).query,
+        "A default step on 300,000 rows, without sampling": step(
+            ExpectedCostReduction(sample_size=None, random_share=0)
+        ),
+        "A default step on 300,000 rows, sampled": step(ExpectedCostReduction(random_share=0)),
+        "Margin sampling on 300,000 rows": taught(MarginSampling()).query,
         "Fit 50,000 rows with 500 landmarks": lambda: low_rank.fit(X[:50_000], RANKS[:50_000]),
         "Predict 300,000 rows from 300": lambda: fitted.predict(X),
     }

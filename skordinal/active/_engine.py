@@ -133,13 +133,13 @@ class Engine:
         left = without(candidates, new.rows)
         if len(left) > len(candidates) - len(new):
             old = old[~np.isin(old.keys(), new.keys())]
-        self.pool = replace(self.pool, answers=old + new, candidates=left)
+        self.pool = self.pool._answered(old + new, left)
 
     def reset(self, answers: Answers) -> None:
         """Replace all the answers, keeping the order given."""
         answers = answers.moved(self.from_caller)
         candidates = np.delete(np.arange(len(self.pool.X)), answers.rows)
-        self.pool = replace(self.pool, answers=answers, candidates=candidates)
+        self.pool = self.pool._answered(answers, candidates)
 
     def model(self, role: str = "main") -> Any:
         """The estimator's model or, as ``"guide"``, the strategy's, up to date."""

@@ -44,3 +44,6 @@ class Pool:
         """The next ``n`` candidates in a random order that is fixed for the pool."""
         queue = self.queue or Queue(np.arange(len(self.X), dtype=np.uint64), 0)
         return queue.first(n, self.candidates)
+
+    def _answered(self, answers: Answers, candidates: np.ndarray) -> "Pool":
+        return Pool(self.X, answers, self.scale, candidates, self.prices, self.state, self.queue)

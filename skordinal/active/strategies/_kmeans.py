@@ -9,8 +9,7 @@ from ..._core import map_blocks
 from ...ordinal import TILE
 from . import _kmeans_loops as loops
 
-# Pairs of a row and a centre, times the features, that are worth a thread.
-_BLOCK_WORK = 2**24
+_BLOCK_TILES = 64
 # The start is made from at least this many rows, in all and for each centre.
 _SEED_ROWS, _ROWS_PER_SEED = 2**14, 32
 
@@ -37,16 +36,21 @@ def kmeans(
     tiles = np.zeros((n_tiles, X.shape[1] * TILE), np.float32)
     clusters, nearest = np.empty((n_tiles, TILE), np.int32), np.empty((n_tiles, TILE), np.float32)
 
-    def shared(loop: Callable[..., Any], work: int, *arguments: Any) -> list:
-        size = max(1, _BLOCK_WORK // (work * tiles.shape[1]))
-        return map_blocks(lambda at: loop(*arguments, at.start, at.stop), n_tiles, size)
+    def shared(loop: Callable[..., Any], *arguments: Any) -> list:
+        return map_blocks(lambda at: loop(*arguments, at.start, at.stop), n_tiles, _BLOCK_TILES)
 
-    shared(loops.lay_out, 32, X, rows, max(shared(loops.extent, 32, X, rows)), points, tiles)
-    centres = points[seeds]
-    shared(loops.assign, len(centres), tiles, centres, clusters, nearest)
-    members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
+    shared(loops.lay_out, X, rows, max(shared(loops.extent, X, rows)), points, tiles)
+    centres, members = points[seeds], np.zeros(len(rows), np.intp)
+
+    def assign(start: int, stop: int) -> np.ndarray:
+        changes = np.zeros((len(centres), X.shape[1] + 1))
+        loops.assign(tiles, centres, clusters, nearest, start, stop)
+        loops.tally(points, clusters, members, changes, start, stop)
+        return changes
+
+    totals = sum(shared(assign))
     for _ in range(iterations):
-        if not loops.move_centres(points, clusters, centres, members, totals):
+        if not loops.move_centres(centres, totals):
             break
-        shared(loops.assign, len(centres), tiles, centres, clusters, nearest)
+        totals += sum(shared(assign))
     return clusters, nearest

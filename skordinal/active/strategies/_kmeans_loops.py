@@ -25,7 +25,8 @@ def cluster_alone(
             centres[cluster, feature] = points[seeds[cluster], feature]
     members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
     for _ in range(iterations):
-        if not move_centres(points, clusters, centres, members, totals):
+        tally(points, clusters, members, totals, start, n_tiles)
+        if not move_centres(centres, totals):
             break
         assign(tiles, centres, clusters, nearest, start, n_tiles)
     return clusters, nearest, seeds
@@ -152,20 +153,21 @@ def assign(
 
 
 @compiled_fused
-def move_centres(
+def tally(
     points: np.ndarray,
     clusters: np.ndarray,
-    centres: np.ndarray,
     members: np.ndarray,
     sums: np.ndarray,
-) -> bool:
-    """Move each centre to the mean of its rows, if it has any. Return whether one moved.
+    start: int,
+    stop: int,
+) -> None:
+    """Bring ``sums``, each cluster's sums and then its count, from ``members`` to ``clusters``.
 
-    ``sums`` holds each cluster's sums and then its count, as of ``members``: the rows' clusters,
-    counted from 1. Few rows change their cluster, so only those are added and taken away.
+    ``members`` holds the rows' earlier clusters, counted from 1. Few rows change their cluster, so
+    only those are added and taken away.
     """
     count = points.shape[1]
-    for row in range(len(points)):
+    for row in range(start * TILE, min(stop * TILE, len(points))):
         new, old = np.uintp(clusters[row // TILE, row % TILE]), members[row] - 1
         if old == np.intp(new):
             continue
@@ -177,10 +179,15 @@ def move_centres(
             sums[old, count] -= 1
             for feature in range(count):
                 sums[old, feature] -= points[row, feature]
-    moved = False
+
+
+@compiled_fused
+def move_centres(centres: np.ndarray, sums: np.ndarray) -> bool:
+    """Move each centre to the mean of its rows, if it has any. Return whether one moved."""
+    count, moved = centres.shape[1], False
     for centre in range(len(centres)):
         if sums[centre, count]:
-            for feature in range(points.shape[1]):
+            for feature in range(count):
                 mean = np.float32(sums[centre, feature] / sums[centre, count])
                 moved |= mean != centres[centre, feature]
                 centres[centre, feature] = mean

@@ -51,7 +51,7 @@ def test_iterations_converge_to_scikit_learns_clusters(n_features, n_clusters):
 
 @pytest.mark.threads
 def test_many_rows_start_from_a_sample_and_are_all_clustered(monkeypatch):
-    monkeypatch.setattr(_kmeans, "_BLOCK_WORK", 1000)
+    monkeypatch.setattr(_kmeans, "_BLOCK_TILES", 3)
     monkeypatch.setattr(_kmeans, "_SEED_ROWS", 250)
     X = rows(1000, 5)
     start = X[::4][plain_seeds(X[::4], 7)]
