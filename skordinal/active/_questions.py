@@ -10,6 +10,7 @@ from ..ordinal import Fit, LookAhead, Outcomes, row_costs
 from ._annotators import slip_table
 from ._engine import Engine
 from ._offer import SLACK, Offer, affordable
+from ._tuples import WithAttributes
 from .strategies._expected_cost import ExpectedCostReduction, discovery_rewards, rewards_left
 
 #: How many answered rows of each kind are weighed for another question, beyond those asked for.
@@ -25,7 +26,7 @@ class _Question(NamedTuple):
     price: float
 
 
-class Question(_Question):
+class Question(WithAttributes, _Question):
     """What to ask next.
 
     Attributes
@@ -44,12 +45,7 @@ class Question(_Question):
         one of the tuple's four items.
     """
 
-    chance = 0.0
-
-    def drawn_with(self, chance: float) -> "Question":
-        question = Question(*self)
-        question.chance = chance
-        return question
+    chance: float = 0.0
 
 
 def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
@@ -67,7 +63,7 @@ def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     columns = chosen.rows.tolist(), gains.tolist(), prices.tolist(), chosen.draw_chances()
     for row, gain, price, chance in zip(*columns, strict=True):
         if price <= money + SLACK:
-            questions.append(Question(row, None, gain, price).drawn_with(chance))
+            questions.append(Question(row, None, gain, price)._replace(chance=chance))
             money -= price
     return questions
 
@@ -130,7 +126,7 @@ def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
             peers = graded.rows[(graded.low == ranks[index]) & (graded.rows != row)]
             reference = int(engine.to_caller[rng.choice(_most_alike(fit, pool.X, row, peers))])
         question = Question(int(engine.to_caller[row]), reference, float(gain), price)
-        questions.append(question.drawn_with(chance))
+        questions.append(question._replace(chance=chance))
         money -= price
         prices[:, index] = np.nan
         look_ahead.assume_answered(index, outcomes[kind])

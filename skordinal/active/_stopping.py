@@ -8,6 +8,7 @@ import numpy as np
 from .._core import check_count, check_number
 from .estimates import outlook
 from .estimates.advice import has_levelled
+from .estimates.result import Estimate
 
 if TYPE_CHECKING:
     from .learner._learner import OrdinalLearner
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _LABELS_PER_GRADE = 5
 _FEWEST_LABELS = 20
 #: An estimate from n labels is raised by this share of itself, over √n, before it is trusted.
-CAUTION = 1.5
+_CAUTION = 1.5
 
 
 class StoppingRule(Protocol):
@@ -83,12 +84,15 @@ class TargetError:
         check_number("mae", self.mae, above=0)
         check_count("min_labels", self.min_labels, optional=True)
 
-    def reason(self, learner: "OrdinalLearner", *, held: bool = False) -> str | None:
-        """Why to stop, or None. A target that has ``held`` before needs no margin again."""
-        n_labels, mae, _ = estimate = learner.estimate_error()
+    def reason(self, learner: "OrdinalLearner") -> str | None:
+        return self._reason(learner, learner.estimate_error(), held=False)
+
+    def _reason(self, learner: "OrdinalLearner", estimate: Estimate, held: bool) -> str | None:
+        """A target that has ``held`` before needs no margin again."""
+        n_labels, mae, _ = estimate
         if _too_early(learner, self.min_labels) or estimate.caveat is not None:
             return None
-        if mae * (1 if held else 1 + CAUTION / n_labels**0.5) > self.mae:
+        if mae * (1 if held else 1 + _CAUTION / n_labels**0.5) > self.mae:
             return None
         return f"The estimated average error, {mae:.2f}, is within the target of {self.mae:g}."
 

@@ -1,5 +1,6 @@
 import json
 import pickle
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -143,3 +144,20 @@ def test_each_row_says_how_it_was_drawn(pool):
     assert (
         pool.learner(strategy=RandomSampling()).set_state(learner.get_state()).draws_.equals(draws)
     )
+
+
+def test_what_lies_beyond_a_tuples_items_survives_copying_and_replacing(pool):
+    learner = pool.learner(30, strategy=RandomSampling())
+    for value, item in [(learner.estimate_error(), "mae"), (learner.ask()[0], "price")]:
+        changed = value._replace(**{item: 7})
+        assert getattr(changed, item) == 7
+        for other in (changed, deepcopy(value), pickle.loads(pickle.dumps(value))):
+            assert vars(other) == vars(value) != {}
+        with pytest.raises((ValueError, TypeError), match="misspelt"):
+            value._replace(misspelt=1)
+
+
+def test_advice_adds_nothing_to_the_history(pool):
+    learner = pool.learner(30)
+    learner.advice(target_error=0.5)
+    assert learner.history_ == []

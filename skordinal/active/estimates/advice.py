@@ -7,7 +7,7 @@ from .outlook import gain, signal
 from .result import Estimate
 
 #: The gain of this many more answers is quoted.
-STEP = 20
+_STEP = 20
 #: Before this many answers, a weak link between columns and grade cannot be told from none.
 _ANSWERS_FOR_SIGNAL = 45
 #: The verdict of no signal is given under the first, and withdrawn over the second.
@@ -52,8 +52,8 @@ def advise(
         return _advice("stop", "You can stop", "Every item has an answer.", 0.0), "done"
     if estimate.caveat is not None:
         return _advice("continue", "Keep going", "It is too early to judge the result.", None), ""
-    fall = gain(evidence, estimate, STEP)
-    if lacks_signal(evidence, last == "no_signal"):
+    fall, strength = gain(evidence, estimate, _STEP), signal(evidence)
+    if evidence.n_answers >= _ANSWERS_FOR_SIGNAL and strength < _SIGNAL[last == "no_signal"]:
         reason = (
             f"After {estimate.n_labels:,} answers, the model is not clearly better than always "
             f"answering {estimate.constant_grade}. Add columns that bear on the grade, or check "
@@ -62,17 +62,18 @@ def advise(
         headline = "These columns do not predict the grade so far"
         return _advice("no_signal", headline, reason, fall), "no_signal"
     # Until the model is clearly ahead of a constant, a target that it meets says nothing for it.
-    is_clear = last in reasons or last == "level" or signal(evidence) >= _SIGNAL[1]
+    is_clear = last in reasons or last == "level" or strength >= _SIGNAL[1]
     if reasons and not is_clear:
         reason = (
             f"The model is not yet clearly better than always answering {estimate.constant_grade}."
         )
         return _advice("continue", "Keep going", reason, fall), ""
-    for ground, reason in reasons.items():
+    if reasons:
+        ground, reason = next(iter(reasons.items()))
         return _advice("stop", "You can stop", reason, fall), ground
 
     amount = f"about {fall:.2f}" if fall >= _UNNOTICED else "less than 0.01"
-    outlook = f"{STEP} more answers should lower the average error by {amount} grades."
+    outlook = f"{_STEP} more answers should lower the average error by {amount} grades."
     is_level = is_clear and has_levelled(evidence, estimate, last == "level")
     if target is not None:
         state = "not met" if estimate.mae > target else "not safely met"
@@ -83,10 +84,6 @@ def advise(
         reason = f"The gains have levelled off: {outlook}"
         return _advice("stop", "You can stop", reason, fall), "level"
     return _advice("continue", "Keep going", outlook, fall), "level" if is_level else ""
-
-
-def lacks_signal(evidence: Evidence, lacked: bool = False) -> bool:
-    return evidence.n_answers >= _ANSWERS_FOR_SIGNAL and signal(evidence) < _SIGNAL[lacked]
 
 
 def has_levelled(evidence: Evidence, estimate: Estimate, had: bool = False) -> bool:

@@ -20,7 +20,7 @@ def estimate_error(evidence: Evidence, level: float) -> Estimate:
     distances, misses = cost_matrix("absolute", top + 1), cost_matrix(None, top + 1)
     if evidence.caveat is not None:
         blind = Estimate(n_labels, _blind(distances), 1 - _blind(misses))
-        return blind.detailed(
+        return blind._replace(
             level=level,
             mae_interval=(0.0, float(top)),
             accuracy_interval=(0.0, 1.0),
@@ -28,14 +28,14 @@ def estimate_error(evidence: Evidence, level: float) -> Estimate:
         )
     if not evidence.n_rest:
         perfect = Estimate(n_labels, 0.0, 1.0)
-        return perfect.detailed(level=level, mae_interval=(0.0, 0.0), accuracy_interval=(1.0, 1.0))
+        return perfect._replace(level=level, mae_interval=(0.0, 0.0), accuracy_interval=(1.0, 1.0))
 
     wrong, wrong_variance = _mean_loss(evidence, misses)
     mae, mae_variance = _mean_loss(evidence, distances)
     mae = float(np.clip(mae, wrong, wrong * top))  # Each mistake is 1 to `top` grades off.
     shares = evidence.rest.mean(axis=0)
     constant = int((shares @ distances).argmin())
-    return Estimate(n_labels, mae, 1 - wrong).detailed(
+    return Estimate(n_labels, mae, 1 - wrong)._replace(
         level=level,
         mae_interval=interval(mae, mae_variance * _FAR_MISSES ** (top > 1), level, top),
         accuracy_interval=interval(1 - wrong, wrong_variance, level),

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from .._tuples import WithAttributes
+
 Interval = tuple[float, float]
 
 
@@ -11,7 +13,7 @@ class _Figures(NamedTuple):
     accuracy: float
 
 
-class Estimate(_Figures):
+class Estimate(WithAttributes, _Figures):
     """How good the model's grades are on the rows that nobody has graded.
 
     It unpacks as ``n_labels, mae, accuracy``.
@@ -44,12 +46,6 @@ class Estimate(_Figures):
     commonest_grade: Any = None
     constant_accuracy: float | None = None
     caveat: str | None = None
-
-    def detailed(self, **details: Any) -> "Estimate":
-        estimate = Estimate(*self)
-        for name, value in (vars(self) | details).items():
-            setattr(estimate, name, tuple(value) if isinstance(value, list) else value)
-        return estimate
 
     @property
     def text(self) -> str:

@@ -94,15 +94,17 @@ class Estimating(Asking):
         advice : Advice
         """
         learner, last = cast("OrdinalLearner", self), self._ledger.ground
-        reasons = {}
+        estimate, reasons = self._estimate(), {}
         if target_error is not None:
-            reasons["target"] = TargetError(target_error).reason(learner, held=last == "target")
+            reasons["target"] = TargetError(target_error)._reason(
+                learner, estimate, last == "target"
+            )
         if error_cost is not None:
             # Once given, this stands until an answer would pay twice over.
             rule = NotWorthPrice(error_cost / 2 if last == "price" else error_cost)
             reasons["price"] = rule.reason(learner)
         met = {ground: reason for ground, reason in reasons.items() if reason}
-        advice, ground = advise(self._evidence(), self._estimate(), met, target_error, last)
+        advice, ground = advise(self._evidence(), estimate, met, target_error, last)
         self._ledger = replace(self._ledger, ground=ground)
         return advice
 

@@ -66,9 +66,15 @@ def load(engine: Engine, state: dict[str, Any]) -> Ledger:
             dict(state["payments"]),
             frozenset(map(tuple, state["compared"])),
             dict(state["audit"]),
-            tuple(Estimate(*figures).detailed(**details) for figures, details in history),
+            tuple(_estimate(*entry) for entry in history),
             dict(state["draws"]),
             state["ground"],
         )
     except (KeyError, TypeError, IndexError) as error:
         raise ValueError(f"The state is damaged ({error!r}). Teach the answers again.") from error
+
+
+def _estimate(figures: list, details: dict[str, Any]) -> Estimate:
+    """JSON has made lists of the intervals."""
+    intervals = {name: tuple(ends) for name, ends in details.items() if isinstance(ends, list)}
+    return Estimate(*figures)._replace(**details | intervals)
