@@ -1,6 +1,7 @@
 """What a learner keeps besides its answers and models."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -45,16 +46,11 @@ class Ledger:
         known = dict.fromkeys([*self.names, *names])
         return replace(self, names=tuple(name for name in known if name is not None))
 
-    def drawn(self, chances: dict[int, float | None]) -> "Ledger":
-        """Only a row's first answer says how it was drawn."""
-        new = {r: c for r, c in chances.items() if c is not None and r not in self.payments}
-        return replace(self, draws=self.draws | new)
-
-    def paid(self, rows: np.ndarray, prices: np.ndarray) -> "Ledger":
+    def paid(self, rows: np.ndarray, prices: np.ndarray, **changes: Any) -> "Ledger":
         payments = dict(self.payments)
         for row, price in zip(rows.tolist(), prices.tolist(), strict=True):
             payments[row] = payments.get(row, 0.0) + price
-        return replace(self, payments=payments)
+        return replace(self, payments=payments, **changes)
 
     def noted(self, estimate: Estimate) -> "Ledger":
         earlier = [entry for entry in self.history if entry.n_labels < estimate.n_labels]

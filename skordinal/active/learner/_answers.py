@@ -194,37 +194,35 @@ class Teaching(LearnerBase):
         prices: np.ndarray,
         chance: Any,
     ) -> Self:
-        engine, names = self._engine, as_names(annotator, len(rows))
-        stated = zip(rows.tolist(), as_chances(chance, len(rows)), strict=True)
-        chances = {row: self._asked.get(row) if c is None else c for row, c in stated}
-        ledger = self._ledger.introduced(names).drawn(chances)
+        names, chances = as_names(annotator, len(rows)), as_chances(chance, len(rows))
+        if not len(rows):
+            return self
+        engine, ledger = self._engine, self._ledger.introduced(names)
         numbers = {name: ledger.number_of(name) for name in set(names)}
-        pairs = [(row, numbers[name]) for row, name in zip(rows.tolist(), names, strict=True)]
-        seen = set()
-        for pair in pairs:
-            if pair in seen:
-                raise ValueError(f"Row {pair[0]} is given twice. Give it once per annotator.")
-            if pair[0] in ledger.audit:
+        pairs, draws, is_repeat = set(), dict(ledger.draws), False
+        for row, name, stated in zip(rows.tolist(), names, chances, strict=True):
+            if (row, numbers[name]) in pairs:
+                raise ValueError(f"Row {row} is given twice. Give it once per annotator.")
+            if row in ledger.audit:
                 raise ValueError(
-                    f"Row {pair[0]} belongs to the audit, which the model must not learn from. "
+                    f"Row {row} belongs to the audit, which the model must not learn from. "
                     "Use teach_audit, or forget the row first."
                 )
-            seen.add(pair)
-        if pairs:
-            given = Answers.of(rows, low, high, [number for _, number in pairs])
-            # An answer that is only confirmed leaves the model exactly as it is.
-            if any(row in ledger.payments for row, _ in pairs):
-                given = given[
-                    np.delete(np.arange(len(given)), given.shared_with(engine.answers)[0])
-                ]
-            with all_or_nothing(engine):
-                if len(given):
-                    engine.add(given)
-                engine.model()
-            ledger = ledger.paid(rows, prices[engine.from_caller[rows]])
-            if ledger.compared:
-                ledger = replace(ledger, compared=ledger.compared - seen)
-            self._ledger = ledger
+            pairs.add((row, numbers[name]))
+            # Only a row's first answer says how it was drawn.
+            if row in ledger.payments:
+                is_repeat = True
+            elif (drawn := self._asked.get(row) if stated is None else stated) is not None:
+                draws[row] = drawn
+        given = Answers.of(rows, low, high, [numbers[name] for name in names])
+        if is_repeat:  # An answer that is only confirmed leaves the model exactly as it is.
+            given = given[np.delete(np.arange(len(given)), given.shared_with(engine.answers)[0])]
+        with all_or_nothing(engine):
+            if len(given):
+                engine.add(given)
+            engine.model()
+        paid = prices[engine.from_caller[rows]]
+        self._ledger = ledger.paid(rows, paid, draws=draws, compared=ledger.compared - pairs)
         return self
 
     def _fit(self, feature: str) -> Fit:

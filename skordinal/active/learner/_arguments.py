@@ -54,6 +54,8 @@ def as_bounds(scale: GradeScale, bound: Any, open_end: int, n_rows: int) -> np.n
 
 def as_names(annotator: Any, n_rows: int) -> list[str | None]:
     """An annotator for each of ``n_rows``, from one for all or one each."""
+    if annotator is None:
+        return [None] * n_rows
     names = _one_each(annotator, n_rows)
     if len(names) != n_rows or not all(isinstance(name, str | None) for name in names):
         raise ValueError(
@@ -79,14 +81,14 @@ def as_prices(prices: Any, n_rows: int, name: str) -> np.ndarray:
 
 def _one_each(values: Any, n_rows: int) -> list:
     """One value for all rows, or one each, as a list. pandas spells None as NaN or NA."""
-    if values is None:
-        return [None] * n_rows
     values = [values] * n_rows if np.ndim(values) == 0 else values
     return [None if pd.isna(value) is True else value for value in values]
 
 
 def as_chances(chance: Any, n_rows: int) -> list[float | None]:
     """The chance with which each row was drawn, from one for all or one each; None if unknown."""
+    if chance is None:
+        return [None] * n_rows
     chances = _one_each(chance, n_rows)
     if len(chances) != n_rows or not all(
         c is None or (isinstance(c, Real) and 0 <= float(c) <= 1) for c in chances

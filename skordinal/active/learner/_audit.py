@@ -46,7 +46,7 @@ class Auditing(LearnerBase):
             )
         audit = self._ledger.audit | dict(zip(rows.tolist(), ranks.tolist(), strict=True))
         prices = self._prices[self._engine.from_caller[rows]]
-        self._ledger = replace(self._ledger.paid(rows, prices), audit=audit)
+        self._ledger = self._ledger.paid(rows, prices, audit=audit)
         return self
 
     def audit_report(self, level: float = 0.9) -> _audit.AuditReport:

@@ -1,5 +1,6 @@
 """What the parts of a learner share."""
 
+from collections import ChainMap
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class LearnerBase:
     def _positions(self, rows: Any, name: str = "rows", grades: Any = None) -> np.ndarray:
         positions = as_positions(rows, len(self._prices), name)
         if self._index.is_ambiguous:
-            met = {*self._asked, *self._ledger.payments, *self._ledger.audit}
+            met = ChainMap[int, Any](self._asked, self._ledger.payments, self._ledger.audit)
             self._index.check(rows, positions, grades, met)
         return positions
 

@@ -1,6 +1,7 @@
 """Keep a frame's index labels from being taken for positions."""
 
 import warnings
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -20,19 +21,21 @@ class IndexGuard:
         self.is_ambiguous = numbered and not self._index.equals(pd.RangeIndex(len(self._index)))
         self._has_warned = False
 
-    def check(self, rows: Any, positions: np.ndarray, grades: Any, met: set[int]) -> None:
+    def check(self, rows: Any, positions: np.ndarray, grades: Any, met: Container[int]) -> None:
         """Refuse what must be labels, and warn once of what may be. ``met`` are known positions."""
+        listed, are_labels = positions.tolist(), isinstance(rows, pd.Index)
+        if not are_labels and (self._has_warned or all(row in met for row in listed)):
+            return
         labels = self._index[positions]
-        if np.array_equal(labels, positions) or not np.isin(positions, self._index).all():
+        if np.array_equal(labels, positions) or not all(row in self._index for row in listed):
             return
         if isinstance(grades, pd.Series) and grades.index.equals(labels):
             return  # The grades carry the labels of these very positions.
-        if isinstance(rows, pd.Index):
+        if are_labels:
             raise ValueError(f"Rows are positions in X, and these are index labels. {_CURE}")
-        if not self._has_warned and not met.issuperset(positions.tolist()):
-            self._has_warned = True
-            warnings.warn(
-                f"Row {positions[0]} is taken as a position in X, not as the label "
-                f"{positions[0]} of its index. {_CURE}",
-                stacklevel=4,
-            )
+        self._has_warned = True
+        warnings.warn(
+            f"Row {positions[0]} is taken as a position in X, not as the label "
+            f"{positions[0]} of its index. {_CURE}",
+            stacklevel=4,
+        )

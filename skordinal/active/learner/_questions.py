@@ -34,14 +34,16 @@ class Asking(LearnerBase):
         rows : ndarray of int
             Their positions, best first.
         """
-        is_open = isinstance(exclude, tuple) and not exclude and not self._ledger.audit
-        pool = self._engine.pool if is_open else self._offer(exclude, None).pool
-        check_batch_size(n, len(pool.candidates))
         if budget is None:
+            is_open = isinstance(exclude, tuple) and not exclude and not self._ledger.audit
+            pool = self._engine.pool if is_open else self._offer(exclude, None).pool
+            check_batch_size(n, len(pool.candidates))
             chosen = self._engine.select(pool, n)
             self._asked.update(zip(chosen.rows.tolist(), chosen.draw_chances(), strict=True))
             return chosen.rows
-        questions = self._noted(grade_questions(self._engine, self._offer(exclude, budget), n))
+        offer = self._offer(exclude, budget)
+        check_batch_size(n, len(offer.pool.candidates))
+        questions = self._noted(grade_questions(self._engine, offer, n))
         return np.array([question.row for question in questions], dtype=np.intp)
 
     def ask(
