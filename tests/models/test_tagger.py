@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
 from skordinal import TableGrader, TableTagger
-from skordinal.active import RandomSampling
+from skordinal.active import RandomSampling, TagSampling
 from skordinal.metrics import average_precision
 from skordinal.models.tagger import _encoder, _evidence, _rankers
 
@@ -237,3 +237,20 @@ def test_queries_are_distinct_repeatable_and_need_no_tags(taught):
         taught.query(frame, 41)
     with pytest.raises(ValueError, match="no tag yet"):
         cold.predict(frame)
+
+
+def test_a_long_stream_still_draws_its_share_at_random_one_row_at_a_time():
+    chances = []
+
+    class Watched(TagSampling):
+        def select(self, *arguments):
+            chosen = super().select(*arguments)
+            chances.extend(chosen.chances)
+            return chosen
+
+    texts = [f"note number {row}" for row in range(1004)]
+    tagger = TableTagger().fit(texts[:1000], [[]] * 1000)
+    for text in texts[1000:]:
+        tagger.query(texts[:5], strategy=Watched(random_share=0.5))
+        tagger.partial_fit([text], [[]])
+    assert np.count_nonzero(chances) == 2

@@ -25,14 +25,16 @@ def choose_rows(
     n_tagged: int,
     n: int,
     rng: np.random.Generator,
+    n_learnt: int | None = None,
 ) -> Selection:
     """Pick ``n`` of the rows after the first ``n_tagged``, and number them from there.
 
-    The pool's answers say only which rows are tagged.
+    The pool's answers say only which rows are tagged. They may be a sample of ``n_learnt``.
     """
     strategy.check_parameters(2)
     answers = Answers.of(np.arange(n_tagged), np.ones(n_tagged, int))
     queue = Queue(np.arange(len(X), dtype=np.uint64), int(rng.integers(2**32)))
     pool = Pool(X, answers, GradeScale([0, 1]), np.arange(n_tagged, len(X)), queue=queue)
+    pool.state["n_learnt"] = n_learnt
     chosen = strategy.select(pool, _Lookup(X, chances), n, rng)
     return chosen._replace(rows=chosen.rows - n_tagged)

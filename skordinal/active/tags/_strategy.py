@@ -82,15 +82,14 @@ class TagSampling(Strategy):
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
     ) -> Selection:
         check_batch_size(batch_size, len(pool.candidates))
-        due = (len(pool.answers) + np.arange(batch_size + 1)) * self.random_share
+        n_learnt = pool.state.get("n_learnt") or len(pool.answers)
+        due = (n_learnt + np.arange(batch_size + 1)) * self.random_share
         is_drawn = np.diff(np.floor(due)) > 0
         is_drawn |= (~is_drawn).cumsum() > _MOST_CHOSEN
         drawn = pool.at_random(int(is_drawn.sum()))
         rows, chances = np.zeros(batch_size, np.intp), np.zeros(batch_size)
-        rows[is_drawn], chances[is_drawn] = (
-            drawn,
-            1 / (len(pool.candidates) - np.arange(len(drawn))),
-        )
+        rows[is_drawn] = drawn
+        chances[is_drawn] = 1 / (len(pool.candidates) - np.arange(len(drawn)))
         scores, shortlist = np.zeros(batch_size), np.sort(drawn)
         if len(drawn) < batch_size:
             rest = replace(pool, candidates=np.setdiff1d(pool.candidates, drawn))

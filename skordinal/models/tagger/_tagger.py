@@ -144,7 +144,8 @@ class TableTagger(BaseEstimator):
         frame, quality = _frame(X), Quality()
         tags = as_tag_lists(y, len(frame))
         for scores in self.iter_scores(frame):
-            quality.add_named(tags[quality.n_rows :][: len(scores)], scores, self.classes_)
+            known = tags[quality.n_rows : quality.n_rows + len(scores)]
+            quality.add_named(known, scores, self.classes_)
         return quality.metrics().get("average_precision", np.nan)
 
     def estimate_quality(self) -> Quality:
@@ -203,7 +204,8 @@ class TableTagger(BaseEstimator):
             common = np.argsort(-evidence.counts, kind="stable")[:_TAGS_WEIGHED]
             chances = np.vstack([expit(part[:, common]) for part in self._blend.log_odds(rows)])
         strategy = TagSampling() if strategy is None else strategy
-        chosen = choose_rows(strategy, sketch(rows), chances, len(evidence.kept), n, rng)
+        n_kept, n_learnt = len(evidence.kept), evidence.n_rows
+        chosen = choose_rows(strategy, sketch(rows), chances, n_kept, n, rng, n_learnt)
         return shortlist[chosen.rows]
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -263,9 +265,8 @@ class TableTagger(BaseEstimator):
         if afresh:
             encoder, names = self._first_encoder(frame, y), Names([], [])
             name_rows = encoder.of_texts([])
-            evidence = Evidence.empty(
-                name_rows, self.random_state, bool(encoder.texts + encoder.flags)
-            )
+            has_words = bool(encoder.texts + encoder.flags)
+            evidence = Evidence.empty(name_rows, self.random_state, has_words)
         else:
             encoder, names = self._encoder, self._names
             name_rows, evidence = self._name_rows, self._evidence
@@ -295,7 +296,8 @@ class TableTagger(BaseEstimator):
             raise ValueError(f"`n_features=` must be below 2³¹; got {self.n_features}.")
         if not isinstance(self.kinds, Mapping | None):
             raise ValueError(f"`kinds=` must map columns' names to kinds, got {self.kinds!r}.")
-        ignore = [self.ignore] if isinstance(self.ignore, str) else [*_or_none(self.ignore)]
+        ignore = () if self.ignore is None else self.ignore
+        ignore = [ignore] if isinstance(ignore, str) else list(ignore)
         of_y = y.columns if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
         return Encoder.of(frame, ignore + [name for name in of_y if name in frame], self)
 
@@ -342,7 +344,3 @@ def _frame(X: Any) -> pd.DataFrame:
 
 def _chunks(n_rows: int) -> Iterable[slice]:
     return gen_batches(n_rows, _CHUNK_ROWS) if n_rows else ()
-
-
-def _or_none(names: Iterable[str] | None) -> Iterable[str]:
-    return () if names is None else names
