@@ -1,7 +1,7 @@
-from ._audit import AuditReport as AuditReport
 from ._checks import check_strategy as check_strategy
 from ._comparisons import OUTCOMES as OUTCOMES
 from ._consensus import consensus as consensus
+from ._defaults import declared_order as declared_order
 from ._defaults import default_estimator as default_estimator
 from ._defaults import default_strategy as default_strategy
 from ._engine import Engine as Engine
@@ -17,7 +17,6 @@ from ._space import row_keys as row_keys
 from ._stopping import Budget as Budget
 from ._stopping import NotWorthPrice as NotWorthPrice
 from ._stopping import Plateau as Plateau
-from ._stopping import StoppingRule as StoppingRule
 from ._stopping import TargetError as TargetError
 from .estimates.advice import Advice as Advice
 from .estimates.reasons import Explanation as Explanation

@@ -1,6 +1,9 @@
 """What a learner uses unless it is told otherwise."""
 
+from typing import Any
+
 from ..ordinal import GPORClassifier, OrdinalEstimator
+from ._engine import split_pipeline
 from .strategies._base import Strategy
 from .strategies._expected_cost import ExpectedCostReduction
 
@@ -11,3 +14,8 @@ def default_estimator() -> OrdinalEstimator:
 
 def default_strategy() -> Strategy:
     return ExpectedCostReduction()
+
+
+def declared_order(order: Any, estimator: Any) -> Any:
+    """``order`` or, failing that, the order of the estimator."""
+    return getattr(split_pipeline(estimator)[1], "order", None) if order is None else order

@@ -25,6 +25,8 @@ class Predictor:
         """The rows as the model sees them, in blocks."""
         if self.featuriser is not None:
             X = self.featuriser.transform(X, embeddings=embeddings)
+        elif embeddings is not None:
+            raise ValueError("The model learnt from no `embeddings=`. Leave them out.")
         return map(self.space.transform, row_blocks(as_rows(X)))
 
     def probabilities(self, X: Any, embeddings: np.ndarray | None = None) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from .._core import Answers, GradeScale, all_or_nothing, take
-from ..active import Engine, Selection, Strategy, row_keys
-from ._labels import UNLABELLED, declared_order, to_ranks
+from ..active import Engine, Selection, Strategy, declared_order, row_keys
+from ._labels import UNLABELLED, to_ranks
 
 
 class _Memory(NamedTuple):

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from .._core import GradeScale, take
-from ..active import split_pipeline
 
 UNLABELLED = -1
 
@@ -18,11 +17,6 @@ def find_gaps(y: Any, missing_label: Any) -> np.ndarray:
     if not pd.isna(missing_label):
         gaps[~gaps] = labels[~gaps] == missing_label
     return gaps
-
-
-def declared_order(order: Any, estimator: Any) -> Any:
-    """``order`` or, failing that, the order of the estimator."""
-    return getattr(split_pipeline(estimator)[1], "order", None) if order is None else order
 
 
 def to_ranks(y: Any, gaps: np.ndarray, order: Any) -> tuple[GradeScale | None, np.ndarray]:

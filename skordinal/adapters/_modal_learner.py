@@ -10,8 +10,8 @@ from sklearn.base import clone
 from sklearn.utils import check_X_y
 
 from .._core import GradeScale, all_or_nothing, n_rows, require, take
+from ..active import declared_order
 from ._driver import Driver
-from ._labels import declared_order
 from ._rows import stack
 
 modAL = require("modAL", "modal")
@@ -42,7 +42,7 @@ class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
     #: The objects that stood after the last plain fit on all the stored rows.
     _after_fit: tuple = ()
 
-    bootstrap_init = False
+    bootstrap_init = False  # for pickles of release 0.1, which lack it
 
     def __init__(
         self,

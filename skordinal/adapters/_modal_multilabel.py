@@ -1,6 +1,7 @@
 """modAL strategies for multi-label learners."""
 
 from contextlib import suppress
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import gen_batches
 
 from .._core import n_rows, take
 from ..active import TagSampling, check_batch_size, choose_rows
+from ..metrics import label_probabilities
 from ..multilabel import narrowed
 
 _BLOCK_ROWS = 4096
@@ -24,7 +26,7 @@ def tag_sampling(
     n_instances: int = 1,
     *,
     random_share: float = TagSampling().random_share,
-    random_state: int = 0,
+    random_state: Any = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Ask about the rows that :class:`~skordinal.active.TagSampling` chooses.
 
@@ -36,7 +38,7 @@ def tag_sampling(
         The pool. Of a long one, a random 1,500 rows are weighed.
     n_instances : int, default=1
     random_share : float, default=0.1
-    random_state : int, default=0
+    random_state : int, numpy generator or None, default=0
 
     Returns
     -------
@@ -58,10 +60,12 @@ def tag_sampling(
     members = getattr(classifier, "learner_list", [classifier])
     taught = members[0].X_training
     n_tagged = 0 if taught is None else n_rows(taught)
+    if not isinstance(random_state, Integral):
+        random_state = np.random.default_rng(random_state).integers(2**31)
     rng = np.random.default_rng([random_state, n_tagged])
     shortlist = rng.permutation(n_rows(X))[: max(_SHORTLIST, n_instances)]
-    parts = [_rows(taught, np.arange(n_tagged))] if n_tagged else []
-    parts.append(_rows(X, shortlist))
+    parts = [taught] if n_tagged else []
+    parts.append(take(X, shortlist))
     chances = np.zeros((n_tagged + len(shortlist), 1))
     with suppress(NotFittedError):
         asked = np.mean([_chances(member.estimator, parts[-1]) for member in members], axis=0)
@@ -71,18 +75,10 @@ def tag_sampling(
     return shortlist[chosen.rows], chosen.scores
 
 
-def _rows(X: Any, rows: np.ndarray) -> Any:
-    if isinstance(X, list):
-        return [X[row] for row in rows]
-    return take(X.tocsr() if sparse.issparse(X) else X, rows)
-
-
 def _chances(estimator: Any, X: Any) -> np.ndarray:
-    if not hasattr(estimator, "predict_proba"):
-        return expit(estimator.decision_function(X)).reshape(n_rows(X), -1)
-    chances = estimator.predict_proba(X)
-    # Forests and MultiOutputClassifier give a table for each tag.
-    return np.column_stack([1 - p[:, 0] for p in chances]) if isinstance(chances, list) else chances
+    if hasattr(estimator, "predict_proba"):
+        return label_probabilities(estimator, X)
+    return expit(estimator.decision_function(X)).reshape(n_rows(X), -1)
 
 
 def _features(parts: list[Any]) -> np.ndarray:
@@ -136,13 +132,11 @@ def threshold_sampling(
     members = [member.estimator for member in getattr(classifier, "learner_list", [classifier])]
     X = X.tocsr() if sparse.issparse(X) else X
     distances = np.zeros(n_rows(X))
-    try:
+    with suppress(NotFittedError):
         for block in gen_batches(len(distances), _BLOCK_ROWS):
             rows = X[block] if isinstance(X, list) else take(X, block)
             scores = np.mean([member.decision_function(rows) for member in members], axis=0)
             distances[block] = np.abs(scores).reshape(len(scores), -1).min(axis=1)
-    except NotFittedError:
-        pass
     tie_breaks = np.random.default_rng(random_state).random(len(distances))
     positions = np.lexsort((tie_breaks, distances))[:n_instances]
     return positions, -distances[positions]

@@ -10,9 +10,9 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from .._core import n_rows, take
-from ..active import Strategy, as_rows, check_batch_size, split_pipeline
+from ..active import Strategy, as_rows, check_batch_size, declared_order, split_pipeline
 from ._driver import Driver
-from ._labels import declared_order, find_gaps
+from ._labels import find_gaps
 from ._rows import identities, stack
 from ._signatures import with_parameters_of
 

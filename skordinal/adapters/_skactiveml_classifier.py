@@ -11,9 +11,17 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import Answers, GradeScale, as_grades, check_weights, cost_matrix
-from ..active import Engine, RandomSampling, as_rows, default_estimator, row_blocks, split_pipeline
+from ..active import (
+    Engine,
+    RandomSampling,
+    as_rows,
+    declared_order,
+    default_estimator,
+    row_blocks,
+    split_pipeline,
+)
 from ..ordinal import OrdinalEstimator
-from ._labels import declared_order, find_gaps, to_ranks
+from ._labels import find_gaps, to_ranks
 
 
 class OrdinalClassifier(SkactivemlClassifier):

@@ -14,9 +14,9 @@ from skactiveml.classifier import SklearnClassifier
 from sklearn.base import clone
 
 from .._core import check_count, take
-from ..active import Selection, Strategy, as_rows
+from ..active import Selection, Strategy, as_rows, declared_order
 from ._driver import Driver
-from ._labels import declared_order, find_gaps
+from ._labels import find_gaps
 from ._rows import identities, stack
 from ._signatures import with_parameters_of
 from ._skactiveml_classifier import OrdinalClassifier, order_of
@@ -195,6 +195,8 @@ class NamedStrategy(PoolStrategy):
         vars(__init__)["__signature__"] = with_parameters_of(of, __init__)
         cls.__init__ = __init__  # type: ignore[method-assign, assignment]
         cls._of, cls._names = of, list(signature(of).parameters)
+        for name, parameter in signature(of).parameters.items():
+            setattr(cls, name, parameter.default)  # for a pickle that is older than the parameter
 
     def _strategy(self) -> Strategy:
         return self._of(**{name: getattr(self, name) for name in self._names})

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from .._core import GradeScale, as_grades
+from .._core import GradeScale, as_grades, check_weights
 from ._counts import count_metrics, rank_counts
-from ._weights import row_weights
 
 
 def mean_zero_one_error(
@@ -152,6 +151,6 @@ def counted_metric(
         )
     GradeScale.resolve(order, y_true)  # Refuses a categorical, which joining would disguise.
     scale = GradeScale.resolve(order, true.tolist() + predicted.tolist())
-    weights = row_weights(sample_weight, len(true))
+    weights = check_weights(sample_weight, len(true))
     counts = rank_counts(scale.ranks(true), scale.ranks(predicted), len(scale), weights)
     return float(count_metrics(counts)[name])

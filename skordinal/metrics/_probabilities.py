@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_consistent_length
 
-from .._core import GradeScale, as_grades
-from ._weights import row_weights
+from .._core import GradeScale, as_grades, check_weights
 
 
 def ranked_probability_score(
@@ -52,7 +51,8 @@ def ranked_probability_score(
         raise ValueError("Each row of y_proba must hold probabilities that add up to 1.")
     proba = np.zeros((len(true), len(scale)))
     proba[:, columns] = given
-    return float(np.average(rps_by_row(true, proba), weights=row_weights(sample_weight, len(true))))
+    weights = check_weights(sample_weight, len(true))
+    return float(np.average(rps_by_row(true, proba), weights=weights))
 
 
 def rps_by_row(true: np.ndarray, proba: np.ndarray) -> np.ndarray:

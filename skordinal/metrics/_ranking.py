@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from .._core import map_blocks
+from .._core import check_weights, map_blocks
 from ..multilabel import block_rows, check_indicators, rows_of
 from ._rank_loop import METRICS, row_metrics
-from ._weights import row_weights
 
 
 def ranking_metrics(
@@ -35,7 +34,8 @@ def ranking_metrics(
     {'one_error': 1.0, 'ranking_loss': 0.5, 'average_precision': 0.5, 'coverage': 1.0}
     """
     rows = metrics_by_row(y_true, y_score)
-    weights = row_weights(sample_weight, len(rows))
+    weights = check_weights(sample_weight, len(rows))
+    weights = np.ones(len(rows)) if weights is None else weights
     ranked = ~np.isnan(rows[:, 0]) & (weights > 0)
     if not ranked.any():
         raise ValueError("No row has both a relevant and an irrelevant label: nothing is ranked.")
@@ -107,6 +107,11 @@ def label_scores(estimator: Any, X: Any) -> np.ndarray:
     """Scores of shape (n_rows, n_labels) from any multi-label classifier."""
     if hasattr(estimator, "decision_function"):
         return estimator.decision_function(X)
+    return label_probabilities(estimator, X)
+
+
+def label_probabilities(estimator: Any, X: Any) -> np.ndarray:
+    """``predict_proba`` with a column for each label, in whichever form it comes."""
     probabilities = estimator.predict_proba(X)
     if not isinstance(probabilities, list):
         return probabilities

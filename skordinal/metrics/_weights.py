@@ -1,22 +1,8 @@
-"""Weights of rows, in metrics and in scorers."""
+"""How a scorer comes by the weights of rows."""
 
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.metadata_routing import MetadataRequest
-
-
-def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
-    """A weight for each row: none negative, and not all zero."""
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = check_array(sample_weight, ensure_2d=False, ensure_non_negative=True, dtype=float)
-    check_consistent_length(np.empty(n_rows), weights)
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row. Give some row a positive weight.")
-    return weights
 
 
 class WeightedScorer:

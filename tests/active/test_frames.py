@@ -106,3 +106,15 @@ def test_positions_get_none(shuffled):
     rows = learner.query(2)
     learner.teach(rows, grades.to_numpy()[rows]).teach([7, 8], grades.iloc[[7, 8]]).forget(rows)
     assert learner.labelled_.tolist() == [7, 8]
+
+
+def test_new_rows_bring_embeddings_if_the_pool_did():
+    embeddings = np.random.default_rng(0).normal(size=(40, 4))
+    frame, grades = pd.DataFrame({"size": np.arange(40) % 7}), (embeddings[:, 0] > 0).astype(int)
+    learner = OrdinalLearner(frame, order=[0, 1], embeddings=embeddings)
+    learner.teach(range(20), grades[:20])
+    assert (learner.predict(frame, embeddings=embeddings) == learner.predict()).all()
+    proba = learner.predict_proba(frame[:3], embeddings=embeddings[:3])
+    np.testing.assert_allclose(proba, learner.predict_proba()[:3], atol=1e-5)
+    with pytest.raises(ValueError, match="no `embeddings=`"):
+        OrdinalLearner(frame, order=[0, 1]).predict(frame, embeddings=embeddings)

@@ -55,3 +55,9 @@ def test_the_stock_learner_can_query_copies_of_a_row():
     assert len(set(positions)) == len(rows) == 7
     with pytest.raises(ValueError, match="9"):
         threshold_sampling(learner, X[:9], 10)
+
+
+@pytest.mark.parametrize("seed", [None, np.random.default_rng(0)])
+def test_tag_sampling_takes_any_random_state(seed):
+    learner = ActiveLearner(MLRPAClassifier(), tag_sampling, X[:9], Y[:9])
+    assert len(set(learner.query(X[9:], n_instances=3, random_state=seed)[0])) == 3

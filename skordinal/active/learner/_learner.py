@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from ..._core import GradeScale, all_or_nothing
 from ...ordinal import Ability
-from .._defaults import default_estimator, default_strategy
-from .._engine import Engine, split_pipeline
+from .._defaults import declared_order, default_estimator, default_strategy
+from .._engine import Engine
 from .._frames import featurised, named_cells
 from .._ledger import Ledger
 from .._space import row_blocks
@@ -98,7 +98,7 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
     ) -> None:
         estimator = default_estimator() if estimator is None else estimator
         strategy = default_strategy() if strategy is None else strategy
-        order = getattr(split_pipeline(estimator)[1], "order", None) if order is None else order
+        order = declared_order(order, estimator)
         if order is None:
             raise ValueError(
                 "A learner must know every grade, even those it has not met. "
@@ -111,8 +111,6 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
             "ignore": ignore,
             "rises_with": rises_with,
             "falls_with": falls_with,
-        }
-        options |= {
             "text_model": text_model,
             "picture_model": picture_model,
             "picture_column": picture_column,
@@ -153,19 +151,22 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
         self._require(Ability.IMPORTANCES, "feature_importances_", AttributeError)
         return self._engine.model().importances(self._engine.pool.X)
 
-    def predict(self, X: ArrayLike | None = None) -> np.ndarray:
-        """The model's grade for each row of ``X``, which has the pool's columns, or of the pool."""
+    def predict(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
+        """The model's grade for each row of ``X``, which has the pool's columns, or of the pool.
+
+        If the pool came with ``embeddings``, ``X`` needs its own.
+        """
         engine = self._engine
         if X is not None:
-            return engine.scale.grades[self._predictor().ranks(X)]
+            return engine.scale.grades[self._predictor().ranks(X, embeddings)]
         ranks = [engine.model().predict(block, engine.costs) for block in row_blocks(engine.X)]
         return engine.scale.grades[np.concatenate(ranks)[engine.from_caller]]
 
-    def predict_proba(self, X: ArrayLike | None = None) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
         """The probability of every grade for each row, in columns that follow ``classes_``."""
         engine, columns = self._engine, np.argsort(self._engine.scale.grades)
         if X is not None:
-            return self._predictor().probabilities(X)[:, columns]
+            return self._predictor().probabilities(X, embeddings)[:, columns]
         proba = [engine.model().predict_proba(block) for block in row_blocks(engine.X)]
         return np.concatenate(proba)[np.ix_(engine.from_caller, columns)]
 
