@@ -12,6 +12,7 @@ from typing import Any
 
 #: Where each module that a released pickle names has gone.
 _MODULES = {
+    "skordinal.active._learner": "skordinal._released._learner",
     "skordinal.ordinal._answers": "skordinal._core._answers",
     "skordinal.ordinal._scale": "skordinal._core._scale",
     "skordinal.tables._category_scores": "skordinal._released._pickled_featuriser",
