@@ -38,12 +38,10 @@ def featurised(
 
 def is_mixed(X: Any) -> bool:
     """Whether ``X`` is a pandas or Polars frame that holds anything but numbers, such as gaps."""
-    if isinstance(X, pd.DataFrame):
-        return any(dtype.kind not in "biuf" for dtype in X.dtypes) or X.isna().any(axis=None)
-    if hasattr(X, "schema") and hasattr(X, "to_numpy"):
-        values = X.to_numpy()
-        return values.dtype.kind not in "biuf" or bool(pd.isna(values).any())
-    return False
+    cells = named_cells(X)
+    if cells is None:
+        return False
+    return any(dtype.kind not in "biuf" for dtype in cells.dtypes) or cells.isna().any(axis=None)
 
 
 def named_cells(X: Any) -> pd.DataFrame | None:

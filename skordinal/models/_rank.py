@@ -56,6 +56,7 @@ class WordRanker:
         self._rng = None if seed is None else np.random.default_rng(seed)
         self._names, self._quality = Names([], []), Quality()
         self._model: MLRPAClassifier | None = None
+        self.left_out_: dict[str, str] = {}
 
     def partial_fit(self, frame: pd.DataFrame, tags: list[Any], classes: Any = None) -> None:
         self._texts = self._texts or texts_among(frame, is_alone=frame.shape[1] == 1)
@@ -71,7 +72,8 @@ class WordRanker:
             _learn(self._model, X, Y, self._rng, self._quality)
 
     def iter_scores(self, frame: pd.DataFrame) -> Iterator[np.ndarray]:
-        assert self._model is not None
+        if self._model is None:
+            raise ValueError("No row is tagged yet, and MLRPA alone cannot rank without one.")
         for rows in _blocks(len(frame), len(self.classes_)):
             yield self._model.decision_function(self._words(frame[rows]))
 

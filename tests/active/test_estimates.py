@@ -161,3 +161,9 @@ def test_advice_adds_nothing_to_the_history(pool):
     learner = pool.learner(30)
     learner.advice(target_error=0.5)
     assert learner.history_ == []
+
+
+@pytest.mark.parametrize("name", ["target_error", "error_cost"])
+def test_advice_names_the_argument_that_is_wrong(pool, name):
+    with pytest.raises(ValueError, match=f"{name} must be"):
+        pool.learner().advice(**{name: 0})

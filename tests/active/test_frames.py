@@ -118,3 +118,19 @@ def test_new_rows_bring_embeddings_if_the_pool_did():
     np.testing.assert_allclose(proba, learner.predict_proba()[:3], atol=1e-5)
     with pytest.raises(ValueError, match="no `embeddings=`"):
         OrdinalLearner(frame, order=[0, 1]).predict(frame, embeddings=embeddings)
+
+
+def test_a_polars_frame_of_numbers_and_dates():
+    frame = pd.DataFrame({"size": np.arange(30.0) % 7, "made": pd.date_range("2020", periods=30)})
+    ours, theirs = (
+        OrdinalLearner(X, order=[0, 1]).teach(range(9), frame["size"][:9] // 4).predict_proba()
+        for X in (frame, pl.from_pandas(frame))
+    )
+    np.testing.assert_allclose(ours, theirs)
+
+
+def test_a_hint_in_an_array_is_reported():
+    grades = np.arange(40) % 3
+    X = np.column_stack([grades, np.arange(40) % 7])
+    learner = OrdinalLearner(X, order=[0, 1, 2], rises_with=["x0"]).teach(range(30), grades[:30])
+    assert learner.hint_report()["error_before"].item() < 0.1

@@ -154,6 +154,8 @@ def test_the_next_rows_are_marked_among_the_untagged(rank, monkeypatch):
     assert sorted(marked["tag_next"]) == list("1234567") and marked["tags"].isna().all()
     rank("train-ranked.csv", "--next", 99, "--out", "again.csv")
     assert pd.read_csv("again.csv")["tag_next"].count() == 53
+    printed = rank("train.csv", "--next", 7, train=posts(60))
+    assert "none is marked" in printed and "Left out: id (" in printed
 
 
 def test_repeated_columns_are_all_read_and_written_back_as_typed(rank, tmp_path):
@@ -191,6 +193,12 @@ def test_measurements_are_standardised(rank, data_dir):
         (["train.csv"], posts(9).rename(columns={"tags": "kind"}), "--tags.*'kind'"),
         (["train.csv", "--ignore", "id,text"], posts(9), "no column to learn from"),
         (["train.csv"], posts(9).assign(text=" "), "blank in every row"),
+        (["train.csv", "--ignore", "text"], posts(60), "No column of train.csv is left"),
+        (
+            ["train.csv", "--tags", "a,b", "--blank", "untagged", "--model", "paper"],
+            posts(9).drop(columns="tags").assign(a="", b=""),
+            "No row is tagged yet",
+        ),
         (["train.csv"], posts(9).assign(tags="one"), "fewer than two"),
         (["train.csv"], posts(2).assign(tags=["a;b", "c,d"]), r"';' \(line 2\).*--tag-separator"),
         (["train.csv", "--out", "x.csv"], posts(9), "--test"),

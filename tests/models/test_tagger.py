@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
 from skordinal import TableGrader, TableTagger
-from skordinal.active import RandomSampling, TagSampling
+from skordinal.active import AOCECM, RandomSampling, TagSampling
 from skordinal.metrics import average_precision
 from skordinal.models.tagger import _encoder, _evidence, _rankers
 
@@ -254,3 +254,22 @@ def test_a_long_stream_still_draws_its_share_at_random_one_row_at_a_time():
         tagger.query(texts[:5], strategy=Watched(random_share=0.5))
         tagger.partial_fit([text], [[]])
     assert np.count_nonzero(chances) == 2
+
+
+def test_a_list_of_texts_may_be_empty_or_start_with_a_gap():
+    tagger = TableTagger().fit([None, "late goal", "leek soup"], [None, ["sport"], ["food"]])
+    assert tagger.predict_top_k([np.nan, "soup"], k=1)[1] == "food"
+    assert tagger.predict([]) == []
+    assert tagger.partial_fit([], []).n_samples_seen_ == 2
+    with pytest.raises(ValueError, match="list of texts"):
+        tagger.predict("soup")
+
+
+def test_a_query_refuses_what_cannot_choose_among_tags():
+    tagger = TableTagger().fit(["late goal", "leek soup"], [["sport"], ["food"]])
+    with pytest.raises(ValueError, match="AOCECM needs a model of grades"):
+        tagger.query(["a goal", "more soup"], strategy=AOCECM())
+    with pytest.raises(TypeError, match="instance"):
+        tagger.query(["a goal"], strategy=TagSampling)
+    with pytest.raises(ValueError, match="not fitted"):
+        TableTagger().likely_slips()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import pandas as pd
 
+from ..._core import check_number
 from .._audit import check_level
 from .._stopping import NotWorthPrice, StoppingRule, TargetError
 from ..estimates.advice import Advice, advise
@@ -96,10 +97,12 @@ class Estimating(Asking):
         learner, last = cast("OrdinalLearner", self), self._ledger.ground
         estimate, reasons = self._estimate(), {}
         if target_error is not None:
+            check_number("target_error", target_error, above=0)
             reasons["target"] = TargetError(target_error)._reason(
                 learner, estimate, last == "target"
             )
         if error_cost is not None:
+            check_number("error_cost", error_cost, above=0)
             # Once given, this stands until an answer would pay twice over.
             rule = NotWorthPrice(error_cost / 2 if last == "price" else error_cost)
             reasons["price"] = rule.reason(learner)

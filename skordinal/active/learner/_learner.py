@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ... import features
 from ..._core import GradeScale, all_or_nothing
 from ...ordinal import Ability
 from .._defaults import declared_order, default_estimator, default_strategy
@@ -116,10 +117,9 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
             "picture_column": picture_column,
             "judge": judge,
         }
-        self._cells = named_cells(X)
-        self.featuriser_, X = featurised(X, embeddings, featuriser, options, scale, estimator)
+        self.featuriser_, rows = featurised(X, embeddings, featuriser, options, scale, estimator)
         self._engine = engine = Engine(
-            X,
+            rows,
             scale,
             estimator,
             strategy,
@@ -128,7 +128,9 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
             trusted=tuple(map(ledger.number_of, trusted)),
             overwrite=hasattr(self.featuriser_, "blocks_"),  # Its features are always a new array.
         )
-        self._asked = {}
+        self._cells, self._asked = named_cells(X), {}
+        if self._cells is None and self._has_hints():
+            self._cells = features.as_frame(X)
         if trusted:
             self._require(Ability.ANNOTATORS, "trusted")
         self.classes_ = np.sort(engine.scale.grades)

@@ -49,8 +49,11 @@ class Explaining(Estimating):
             high), ``error_before`` (its average error as it is), ``error_after`` (the model's) and
             ``text``. The figures are estimates for the whole table.
         """
-        has_hints = any(block.direction for block in self._engine.space.blocks)
         hints = pd.DataFrame()
-        if has_hints and self.featuriser_ is not None:
+        if self._has_hints():
             hints = self.featuriser_._hint_ranks(self._cells).iloc[self._engine.to_caller]
         return hint_report(self._evidence(), self._estimate(), hints)
+
+    def _has_hints(self) -> bool:
+        blocks = self._engine.space.blocks
+        return self.featuriser_ is not None and any(block.direction for block in blocks)

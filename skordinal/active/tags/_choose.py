@@ -31,10 +31,21 @@ def choose_rows(
 
     The pool's answers say only which rows are tagged. They may be a sample of ``n_learnt``.
     """
+    if not isinstance(strategy, Strategy):
+        raise TypeError(f"strategy must be an instance such as TagSampling(); got {strategy!r}.")
     strategy.check_parameters(2)
     answers = Answers.of(np.arange(n_tagged), np.ones(n_tagged, int))
     queue = Queue(np.arange(len(X), dtype=np.uint64), int(rng.integers(2**32)))
     pool = Pool(X, answers, GradeScale([0, 1]), np.arange(n_tagged, len(X)), queue=queue)
     pool.state["n_learnt"] = n_learnt
-    chosen = strategy.select(pool, _Lookup(X, chances), n, rng)
+    model = _Lookup(X, chances)
+    try:
+        chosen = strategy.select(pool, model, n, rng)
+    except AttributeError as error:
+        if error.obj is not model:
+            raise
+        raise ValueError(
+            f"{type(strategy).__name__} needs a model of grades, and tags have only "
+            "probabilities. Use TagSampling or RandomSampling."
+        ) from error
     return chosen._replace(rows=chosen.rows - n_tagged)

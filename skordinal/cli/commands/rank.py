@@ -167,8 +167,10 @@ def _rank_table(arguments: argparse.Namespace, usual: Path) -> None:
         if test:
             _tagging.print_metrics("On the test rows", tagging.quality)
         _tagging.print_written(tagging, out)
-        if marked is not None:
+        if marked is not None and len(marked):
             print(f"Numbered the {len(marked):,} rows to tag next, in the column tag_next.")
+        elif marked is not None:
+            print("No row has a blank for its tags, so none is marked to tag next.")
     if saved:  # Last, so that any failure leaves the file as it was.
         model.save(saved)
         print(printable(f"Saved the model in {saved}."))
@@ -224,6 +226,9 @@ def _report_learning(
             f"{first.name} has fewer than two different tags, so there is nothing to rank. "
             "Check --tags and --tag-separator."
         )
+    _table_options.print_left_out(model.left_out_)
+    if n_rows and not model.kinds_:
+        raise ValueError(f"No column of {first.name} is left to learn from. Add one, or more rows.")
     if n_rows and not any(
         first.cells[first.column(name)].str.strip().any() for name in model.kinds_
     ):

@@ -172,6 +172,7 @@ class TableTagger(BaseEstimator):
             ``row`` counts the tagged rows from 0, in the order learnt. ``given`` is whether it has
             the ``tag``, and ``probability`` what the other rows make of that. The worst is first.
         """
+        check_is_fitted(self)
         evidence, found = self._evidence, [np.zeros((0, 4))]
         for kept, scores in self._blend.held_out():
             given = evidence.kept_tags[kept].toarray()
@@ -337,8 +338,11 @@ class TableTagger(BaseEstimator):
 def _frame(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.Series):
         X = X.to_frame("text" if X.name is None else X.name)
-    elif isinstance(X, list | tuple | np.ndarray) and len(X) and isinstance(X[0], str):
-        X = {"text": X}
+    elif isinstance(X, str):
+        raise ValueError("X must be a table or a list of texts. Write one text as ['text'].")
+    elif isinstance(X, list | tuple | np.ndarray):
+        first = next((cell for cell in X if pd.isna(cell) is not True), "")
+        X = {"text": X} if isinstance(first, str) and getattr(X, "ndim", 1) == 1 else X
     return as_frame(X).reset_index(drop=True)
 
 
