@@ -135,6 +135,17 @@ class Strategy(BaseEstimator, ABC):
         return scores
 
 
+class StrategyInTurn(Strategy):
+    """A strategy that supplies ``scores_in_turn``. A single pick goes by the first turn."""
+
+    def score(
+        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        turns = self.scores_in_turn(pool, model, rows, rng)
+        assert turns is not None
+        return next(turns)
+
+
 def check_batch_size(batch_size: Any, n_candidates: int) -> None:
     """Refuse a number of rows that cannot be picked."""
     check_count("The number of rows to ask for", batch_size)

@@ -8,11 +8,11 @@ from scipy.spatial.distance import cdist
 from ..._core import map_blocks
 from ...ordinal import block_rows
 from .._pool import Pool
-from ._base import ScoresInTurn, Strategy
+from ._base import ScoresInTurn, StrategyInTurn
 from ._graded import graded
 
 
-class IGS(Strategy):
+class IGS(StrategyInTurn):
     """Ask for the row far from every label in both features and grade (Wu, Lin and Huang, 2019).
 
     A least-squares line r predicts the rank. A row's score is the least, over labelled rows i, of
@@ -31,11 +31,6 @@ class IGS(Strategy):
     """
 
     needs_model = False
-
-    def score(
-        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        return next(self.scores_in_turn(pool, model, rows, rng))
 
     def scores_in_turn(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._pool import Pool
-from ._base import ScoresInTurn, Selection, Strategy
+from ._base import ScoresInTurn, Selection, Strategy, StrategyInTurn
 
 
-class Interleaved(Strategy):
+class Interleaved(StrategyInTurn):
     """One batch of ``strategy``, in which the picks marked in ``turns`` are random rows."""
 
     needs_labels = False
@@ -28,11 +28,6 @@ class Interleaved(Strategy):
     ) -> np.ndarray:
         own = self.strategy.shortlist(pool, model, batch_size, rng)
         return np.union1d(own, pool.at_random(self.turns.sum()))
-
-    def score(
-        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        return next(self.scores_in_turn(pool, model, rows, rng))
 
     def scores_in_turn(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator

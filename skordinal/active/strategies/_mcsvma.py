@@ -7,13 +7,13 @@ import numpy as np
 from ..._core import check_number
 from ...ordinal import Kernel, expand, gram_matrix, solve
 from .._pool import Pool
-from ._base import ScoresInTurn, Strategy
+from ._base import ScoresInTurn, StrategyInTurn
 from ._graded import graded
 
 _REJECTION, _COMPATIBILITY, _UNCERTAINTY = _RULES = range(3)
 
 
-class MCSVMA(Strategy):
+class MCSVMA(StrategyInTurn):
     """Rotate through three rules on one-versus-rest SVMs (Guo and Wang, 2015).
 
     1. Among the rows that every SVM rejects, the one whose margins differ least.
@@ -51,11 +51,6 @@ class MCSVMA(Strategy):
     def check_parameters(self, n_grades: int) -> None:
         check_number("C", self.C, above=0)
         check_number("gamma", self.gamma, above=0)
-
-    def score(
-        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        return next(self.scores_in_turn(pool, model, rows, rng))
 
     def scores_in_turn(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator

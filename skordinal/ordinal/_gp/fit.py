@@ -17,8 +17,8 @@ from .prior import Prior
 
 #: Up to this many answers the model is exact; beyond, this many serve as inducing points.
 EXACT_ANSWERS = 600
-#: Rows are predicted this many at a time.
-BLOCK_ROWS = 512
+#: Rows are predicted this many at a time, by all the members and by one.
+BLOCK_ROWS, _BLOCK_ROWS_ALONE = 512, 2048
 
 _INDUCING_PER_GRADE = 10
 #: A member that found an answer less likely than this gains no more weight by leaving it out.
@@ -87,10 +87,9 @@ class Fit:
 
     def latent(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of the latent value, noise included, that decides each row's grade."""
-        if len(X) > BLOCK_ROWS:
-            mean, variance = np.hstack(
-                map_blocks(lambda at: self.latent(X[at]), len(X), BLOCK_ROWS)
-            )
+        size = BLOCK_ROWS if len(self.posteriors) > 1 else _BLOCK_ROWS_ALONE
+        if len(X) > size:
+            mean, variance = np.hstack(map_blocks(lambda at: self.latent(X[at]), len(X), size))
             return mean, variance
         points = self.prior.layout.points(X)
         means, variances = zip(*(each.moments(points) for each in self.posteriors), strict=True)
