@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core import cost_matrix
+from .._core import cost_matrix, one_blas_thread
 from ..ordinal import Fit, LookAhead, Outcomes, row_costs
 from ._annotators import slip_table
 from ._engine import Engine
@@ -68,6 +68,7 @@ def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     return questions
 
 
+@one_blas_thread()
 def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     """The ``n`` questions of any kind that buy the most for their price, allowing for overlap.
 

@@ -134,3 +134,15 @@ def test_a_hint_in_an_array_is_reported():
     X = np.column_stack([grades, np.arange(40) % 7])
     learner = OrdinalLearner(X, order=[0, 1, 2], rises_with=["x0"]).teach(range(30), grades[:30])
     assert learner.hint_report()["error_before"].item() < 0.1
+
+
+@pytest.mark.parametrize("cells", [1, 250, 2**20])
+def test_a_reason_is_the_mean_effect_of_swapping_one_cell(cells, monkeypatch):
+    monkeypatch.setattr("skordinal.active.estimates.reasons._BATCH_CELLS", cells)
+    X = np.random.default_rng(0).integers(3, size=(24, 5)) * [1.0, 1, 1, 1, 0]
+    learner = OrdinalLearner(X, order=[0, 1, 2]).teach(range(12), X[:12, 0])
+    reasons = {name: effect for name, _, effect in learner.explain(20, n=5).reasons}
+    for column in range(5):
+        swapped = np.where(np.arange(5) == column, X, X[20])
+        ranks = learner.predict_proba(np.vstack([X[20], swapped])) @ np.arange(3)
+        assert reasons[f"x{column}"] == pytest.approx(ranks[0] - ranks[1:].mean(), abs=1e-5)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import gen_batches
 
 from ..._core import Block
 from .._engine import Engine
@@ -12,6 +13,7 @@ from .._engine import Engine
 #: About this many rows are predicted in all, however many columns there are.
 _SWAPS = 20_000
 _MOST_ROWS = 500
+_BATCH_CELLS = 2**20
 _BACKGROUND_ROWS = 24
 #: A column has a direction if its effect follows its values with this correlation.
 _STEADY = 0.6
@@ -107,12 +109,18 @@ def _effects(engine: Engine, rows: np.ndarray, donors: np.ndarray) -> np.ndarray
     """For each column and row: its expected rank, less that with its donor's cell instead."""
     model, ranks = engine.model(), np.arange(len(engine.scale))
     own, other = engine.X[rows], engine.X[donors]
-    before, effects = model.predict_proba(own) @ ranks, []
-    for blocks in _columns(engine).values():
-        swapped, features = own.copy(), _features(blocks)
-        swapped[:, features] = other[:, features]
-        effects.append(before - model.predict_proba(swapped) @ ranks)
-    return np.array(effects)
+    columns = [_features(blocks) for blocks in _columns(engine).values()]
+    before, effects = model.predict_proba(own) @ ranks, np.zeros((len(columns), len(rows)))
+    # Several columns at a call, so that the model has enough rows to spread over the cores.
+    for batch in gen_batches(len(columns), max(1, _BATCH_CELLS // own.size)):
+        is_swapped = np.zeros((batch.stop - batch.start, own.shape[1]), bool)
+        for mask, features in zip(is_swapped, columns[batch], strict=True):
+            mask[features] = True
+        column, row = (is_swapped[:, None] & (own != other)).any(axis=2).nonzero()
+        if len(row):
+            swapped = np.where(is_swapped[column], other[row], own[row])
+            effects[batch][column, row] = before[row] - model.predict_proba(swapped) @ ranks
+    return effects
 
 
 def _correlation(one: np.ndarray, other: np.ndarray) -> float:
