@@ -4,6 +4,9 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
+extra_css: [theme/extra.css]
+hooks: [docs/theme/hooks.py]
+exclude_docs: theme/*.py
 nav:
   - Start: index.md
   - Tutorials:
