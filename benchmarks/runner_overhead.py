@@ -1,11 +1,9 @@
-"""The time that ``compare`` adds to the work of its strategies and models.
+"""The time that ``compare`` adds to the work of its strategies and models, by the clock."""
 
-With ``--cpu`` it is processor time, for a busy machine.
-"""
-
-import sys
 import tempfile
-from time import perf_counter, process_time
+from time import perf_counter
+
+from study import print_table
 
 from skordinal.active import AOCECM, McPAL, RandomSampling
 from skordinal.datasets import load_diabetes_grades
@@ -13,23 +11,24 @@ from skordinal.experiments import compare
 
 X, y = load_diabetes_grades(return_X_y=True)
 STRATEGIES = [AOCECM(), McPAL(), RandomSampling()]
-REPEATS, BUDGET = 6, 100
-
-
-def timed(function, *arguments, **options):
-    clock = process_time if "--cpu" in sys.argv else perf_counter
-    began = clock()
-    return function(*arguments, **options), clock() - began
+BUDGET = 100
 
 
 def main():
-    compare((X, y), STRATEGIES, repeats=1, budget=2)  # loads the compiled loops for both
-    with tempfile.TemporaryDirectory() as out:
-        options = {"repeats": REPEATS, "budget": BUDGET, "out": out}
-        comparison, whole = timed(compare, (X, y), STRATEGIES, **options)
-    inside = comparison.timings.filter(like="seconds").to_numpy().sum()
-    print(f"compare: {whole:.1f} s. Queries, updates and predictions: {inside:.1f} s.")
-    print(f"Overhead, with stored runs, CSV files and report: {whole / inside - 1:.1%}")
+    compare((X, y), STRATEGIES, repeats=1, budget=2)  # loads the compiled loops
+    table = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, repeats, out in [
+            ("90 runs, stored and reported", 6, f"{folder}/small"),
+            ("90 runs, in memory", 6, None),
+            ("270 runs, stored and reported", 18, f"{folder}/large"),
+        ]:
+            began = perf_counter()
+            comparison = compare((X, y), STRATEGIES, repeats=repeats, budget=BUDGET, out=out)
+            whole = perf_counter() - began
+            inside = comparison.timings.filter(like="seconds").to_numpy().sum()
+            table.append([name, whole, inside, f"{whole / inside - 1:.1%}"])
+    print_table(["Study", "Seconds", "Queries, updates and predictions", "Overhead"], table, 1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How near the compiled loops of KELMOR and AOCECM come to the machine's arithmetic limit.
+"""How near the compiled loops of KELMOR, AOCECM and GPOR come to the machine's arithmetic limit.
 
 All of them work from cache, so arithmetic bounds them. The limit is the rate of floating-point
 operations in a BLAS product of the same precision. There a multiply-add counts as two; in our loops
@@ -13,6 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from skordinal.active.strategies._kmeans import kmeans
 from skordinal.ordinal._code_proba import code_proba
+from skordinal.ordinal._gp.expected_cost import expected_costs
+from skordinal.ordinal._gp.matern import to_covariance
 from skordinal.ordinal._look_ahead import total_expected_costs
 from skordinal.ordinal._rbf import rbf
 
@@ -40,14 +42,28 @@ def loops():
     # Two trials for each centre, and three assignments.
     yield "k-means", "float32", 5 * pairs, distance + 3, kmeans, *clustering
     yield (
-        "Look-ahead",
+        "KELMOR's look-ahead",
         "float32",
         pairs * K,
         K * (3 * K + EXP32 + 9),
         total_expected_costs,
         *look_ahead,
     )
-    yield "Probabilities", "float64", N_ROWS, K * (3 * K + EXP64 + 4), code_proba, outputs, codes
+    yield (
+        "KELMOR's probabilities",
+        "float64",
+        N_ROWS,
+        K * (3 * K + EXP64 + 4),
+        code_proba,
+        outputs,
+        codes,
+    )
+    norms = rng.random(N_ROWS)
+    covariance = np.zeros((N_POINTS // 4, N_ROWS)), norms, norms, 0.0, 0.1, 1.0, 0.0
+    yield "GPOR's covariance", "float64", pairs // 4, EXP64 + 12, to_covariance, *covariance
+    mean, variance, cuts = np.float32(rng.random((3, N_ROWS)))
+    costs = expected_costs, mean, variance, cuts[: K - 1], None
+    yield "GPOR's expected cost", "float32", (K - 1) * N_ROWS, EXP32 + 14, *costs
 
 
 def blas_rate(dtype):

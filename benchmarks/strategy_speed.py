@@ -1,23 +1,43 @@
 """A step of each strategy on one thread, half-way through the budget of He (2022).
 
-A step is the teaching of an answer and the next query, with KELMOR as the model. Work that is done
-once for a pool is left out. McPAL and ALCE without their shortcuts are scikit-activeml's own.
+A step is the teaching of an answer and the next query, with KELMOR as the model, or GPOR for the
+default strategy. Work that is done once for a pool is left out. McPAL and ALCE without their
+shortcuts are scikit-activeml's own.
 """
 
 from time import process_time
 
 import numpy as np
 from scipy.stats import gmean
-from skactiveml.pool import CostEmbeddingAL
 from sklearn.preprocessing import scale
 from study import NINE, print_table, splits
 from threadpoolctl import threadpool_limits
 
 from skordinal import KELMORClassifier, OrdinalLearner
-from skordinal.active import ALCE, ALOR, AOCECM, FISTA, IGS, MCSVMA, LogitA, MarginSampling, McPAL
+from skordinal.active import (
+    ALCE,
+    ALOR,
+    AOCECM,
+    FISTA,
+    IGS,
+    MCSVMA,
+    ExpectedCostReduction,
+    LogitA,
+    MarginSampling,
+    McPAL,
+)
 
 STRATEGIES = [
-    *(AOCECM(), MarginSampling(), ALOR(), MCSVMA(), IGS(), LogitA(), FISTA()),
+    *(
+        AOCECM(),
+        ExpectedCostReduction(),
+        MarginSampling(),
+        ALOR(),
+        MCSVMA(),
+        IGS(),
+        LogitA(),
+        FISTA(),
+    ),
     *(McPAL(), McPAL(shortcut=False), ALCE(), ALCE(shortcut=False)),
 ]
 SHOWN = ["Newthyroid", "Stock", "Computer"]
@@ -29,25 +49,15 @@ def first_pool(name):
     return scale(dataset.X[split.pool]), dataset.ranks[split.pool], split.start
 
 
-def alce_loop(X, ranks, rows, n_queries):
-    classes = np.arange(len(rows))
-    costs = np.abs(classes[:, None] - classes)
-    strategy = CostEmbeddingAL(classes=classes, cost_matrix=costs, random_state=0)
-    y = np.full(len(X), np.nan)
-    for _ in range(n_queries):
-        y[rows] = ranks[rows]
-        rows = strategy.query(X, y)
-
-
 def milliseconds(strategy, X, ranks, start):
-    """The median of the steps made in a tenth of a second, and at most of ten."""
-    model = KELMORClassifier(order=range(len(start)))
-    learner = OrdinalLearner(X, estimator=model, strategy=strategy)
+    """The median of the steps made in a third of a second, and at most of ten."""
+    model = None if isinstance(strategy, ExpectedCostReduction) else KELMORClassifier()
+    learner = OrdinalLearner(X, order=range(len(start)), estimator=model, strategy=strategy)
     rows = np.union1d(start, np.random.default_rng(0).choice(len(X), 10 * len(start)))
     if getattr(strategy, "shortcut", True):  # Without it, nothing is kept for a later step.
         rows = learner.teach(rows, ranks[rows]).query()
     times = []
-    while len(times) < 10 and sum(times) < 0.1:
+    while len(times) < 10 and sum(times) < 0.33:
         began = process_time()
         rows = learner.teach(rows, ranks[rows]).query()
         times.append(process_time() - began)
