@@ -8,7 +8,7 @@ from scipy import linalg
 
 from ..._core import check_number
 from .._pool import Pool
-from ..strategies._base import ScoresInTurn, Selection, Strategy, check_batch_size
+from ..strategies._base import ScoresInTurn, Selection, StrategyInTurn, check_batch_size
 
 _SHORTLIST = 1500
 _MOST_TAGGED = 1000
@@ -20,7 +20,7 @@ _NOISE = 0.5
 _FAIRNESS = 0.75
 
 
-class TagSampling(Strategy):
+class TagSampling(StrategyInTurn):
     """Ask about rows that are like many others, unlike those tagged, and in the same doubt.
 
     A row's score is how far its answer would lower the variance of the other rows' scores, in a
@@ -59,11 +59,6 @@ class TagSampling(Strategy):
         if len(pool.candidates) <= _SHORTLIST:
             return pool.candidates
         return np.sort(rng.choice(pool.candidates, _SHORTLIST, replace=False))
-
-    def score(
-        self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        return next(self.scores_in_turn(pool, model, rows, rng))
 
     def scores_in_turn(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
