@@ -21,7 +21,7 @@ _NEIGHBOURS, _SWEEPS, _TRUST = 8, 10, 0.8
 class Featuriser(_featuriser.Featuriser):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__init__()
-        vars(self).update(state)
+        self.__dict__.update(state)
 
 
 def _transform(self: Any, cells: pd.DataFrame, embeddings: Any = None) -> np.ndarray:

@@ -164,9 +164,16 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         proba = self._probabilities(X, embeddings)
         return self.order_[self._decide(proba)]
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        embeddings: Any = None,
+    ) -> float:
         """Return the accuracy on the rows that have a grade."""
-        predicted = self.predict(X)
+        predicted = self.predict(X, embeddings=embeddings)
         rows, grades = given_grades(as_vector(y), len(predicted))
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(predicted[rows].astype(object) == grades, weights=weights))

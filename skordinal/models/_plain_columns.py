@@ -16,6 +16,10 @@ class PlainColumns:
 
     names: list[str]
 
+    @property
+    def kinds_(self) -> dict[str, str]:
+        return dict.fromkeys(self.names, "number")
+
     def transform(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         if embeddings is not None:
             raise ValueError("This model was learnt without `embeddings=`.")

@@ -239,3 +239,10 @@ def test_a_read_only_folder_is_named_before_any_work(grade, items, capsys, name)
         assert [path.read_text() for path in folder.iterdir()] == ["kept"]
     said = capsys.readouterr()
     assert (said.out, said.err.count("its folder is read-only")) == ("", 2)
+
+
+def test_options_that_could_do_nothing_are_refused(grade, items, capsys):
+    grade(items[0].assign(grade="n/a"), "--model", "model", status=2)
+    assert "no model to save" in capsys.readouterr().err
+    grade(partly(items), "--image-column", "note", status=2)
+    assert "needs --picture-model" in capsys.readouterr().err

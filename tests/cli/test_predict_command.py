@@ -109,3 +109,11 @@ def test_mistakes_get_one_line_and_write_nothing(predict, folder, tmp_path, caps
         (line,) = capsys.readouterr().err.splitlines()
         assert message in line
         assert {path.name for path in tmp_path.iterdir()} == {"new.csv", "cut"}
+
+
+def test_the_sheet_is_the_one_with_the_models_columns(predict, capsys):
+    with pd.ExcelWriter("new.xlsx") as book:
+        pd.DataFrame({"about": ["rooms"], "by": ["Jo"]}).to_excel(book, sheet_name="Notes")
+        rooms()[0][:1].to_excel(book, sheet_name="Rooms", index=False)
+    assert predict("new.xlsx")["predicted_grade"].isin(ORDER).tolist() == [True]
+    assert "the model: 1 row (" in capsys.readouterr().out

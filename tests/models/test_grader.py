@@ -170,3 +170,10 @@ def test_other_estimators_predict_but_are_not_saved(options, tmp_path):
 @parametrize_with_checks([TableGrader(order="sorted")])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_a_grader_of_embeddings_can_be_scored():
+    frame, embeddings = pd.DataFrame({"room": list("ab") * 10}), np.arange(20.0)[:, None]
+    grades = [1] * 10 + [2] * 10
+    grader = TableGrader().fit(frame, grades, embeddings=embeddings)
+    assert grader.score(frame, grades, embeddings=embeddings) > 0.8

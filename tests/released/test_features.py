@@ -14,6 +14,7 @@ from support import unavailable
 
 from skordinal import tables
 from skordinal.cli import main
+from skordinal.features.pretrained import Source
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -43,15 +44,32 @@ def test_a_pickled_table_lacks_the_later_fields():
     assert (table.title("size"), table.shown(0), table.orders) == ("size", {"size": "1"}, {})
 
 
-def test_a_model_with_a_judge_grades_from_the_cache_of_version_1(tmp_path, monkeypatch):
-    """The judge was a stand-in for a server. Never write these files again."""
-    shutil.copytree(Path(__file__).parent / "0.2.0/judged", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SKORDINAL_CACHE", str(tmp_path))
-    monkeypatch.setitem(sys.modules, "openai", None)  # Nothing can be asked.
-    assert main(["predict", "judged.skordinal", "rooms.csv", "--probabilities"]) == 0
-    rows = pd.read_csv("rooms-predicted.csv")
-    assert rows["predicted_grade"].equals(rows["expected"])
+@pytest.fixture
+def predicted(tmp_path, monkeypatch):
+    """Grade with a model file and its cache alone. Never write those files again."""
+
+    def run(name):
+        shutil.copytree(Path(__file__).parent / "0.2.0" / name, tmp_path, dirs_exist_ok=True)
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setenv("SKORDINAL_CACHE", str(tmp_path))
+        monkeypatch.setattr(Source, "load", lambda *_: pytest.fail("The cache was not enough."))
+        monkeypatch.setitem(sys.modules, "openai", None)
+        assert main(["predict", f"{name}.skordinal", "rooms.csv", "--probabilities"]) == 0
+        rows = pd.read_csv("rooms-predicted.csv")
+        assert rows["predicted_grade"].equals(rows["expected"])
+        return rows
+
+    return run
+
+
+def test_a_model_with_a_judge(predicted):
+    """The judge was a stand-in for a server."""
+    rows = predicted("judged")
     np.testing.assert_allclose(rows["probability_high"], rows["expected_high"], atol=1e-4)
     scores = rows["state"].map({"dry": 1.3, "damp": 2, "flooded": 2.7})
     np.testing.assert_allclose(rows["judge_model_score"], scores)
+
+
+def test_a_model_with_a_text_model(predicted):
+    rows = predicted("embedded")
+    np.testing.assert_allclose(rows["probability_urgent"], rows["expected_urgent"], atol=1e-4)

@@ -224,6 +224,7 @@ def test_a_title_nearly_as_wide_as_the_table_is_told_by_the_columns(saved, title
         ]
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like the rest")
 def test_years_under_a_title_are_headings(saved):
     with pytest.warns(UserWarning, match="header is on line 2"):
         table = read_table(saved("Stock, May,\nroom,2016,2017\na,31.5,45\nb,26.6,30\n"))

@@ -55,8 +55,11 @@ def run(arguments: argparse.Namespace) -> None:
     grades = grades or tables.numeric_grades(table, target)
     if not arguments.overwrite:
         _check_no_grade_is_lost(table, target, out)
-    if arguments.model and not _n_filled(table, target):
-        raise ValueError("No row has a grade yet, so there is no model to save. Leave out --model.")
+    with warnings.catch_warnings(action="ignore"):  # They come when the table is graded.
+        if arguments.model and tables.read_ranks(table, target, grades).max() < 0:
+            raise ValueError(
+                "No row has a grade yet, so there is no model to save. Leave out --model."
+            )
     grading = models.grade_table(
         table,
         target,
@@ -97,6 +100,8 @@ def _check(arguments: argparse.Namespace, out: Path) -> None:
         raise ValueError(f"--seed must be 0 or more, not {arguments.seed}.")
     if arguments.target_error is not None and not 0 < arguments.target_error < float("inf"):
         raise ValueError(f"--target-error must be above 0, not {arguments.target_error}.")
+    if arguments.image_column and not arguments.picture_model:
+        raise ValueError("--image-column needs --picture-model, such as facebook/dinov2-small.")
     check_output(out, [arguments.table], arguments.overwrite)
     if arguments.model:
         others = [arguments.table, arguments.features, out]

@@ -40,9 +40,12 @@ def run(arguments: argparse.Namespace) -> None:
     grader = models.TableGrader.load(arguments.model)
     _model_options.prepare_saved(arguments, grader.featuriser_, source)
 
+    # A column that the model needs tells the sheet and the header, as --target does.
+    needed = next(iter(grader.featuriser_.kinds_), None)
+
     def chunks() -> Iterator["Table"]:
         options = _table_options.reading(arguments)
-        return tables.iter_table(source, chunk_rows=_CHUNK_ROWS, **options)
+        return tables.iter_table(source, chunk_rows=_CHUNK_ROWS, has_column=needed, **options)
 
     with features.warnings_once():
         first = next(chunks())
@@ -56,5 +59,6 @@ def run(arguments: argparse.Namespace) -> None:
         )
         tables.write_table(out, grading, like=first)
     counts = dict(zip(map(str, grader.order_), grading.counts.tolist(), strict=True))
-    print(printable(f"Graded by the model: {sum(counts.values()):,} rows ({counted(counts)})."))
+    rows = f"{(n_rows := sum(counts.values())):,} row{'s' * (n_rows != 1)}"
+    print(printable(f"Graded by the model: {rows} ({counted(counts)})."))
     print(printable(f"Wrote {out}."))
