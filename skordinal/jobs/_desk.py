@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ._claims import Claim, Question
-from ._history import ANSWERS, Event
+from ._history import ANSWERS, OPINIONS, Event
 from ._offer import SLACK, Asker, Offer
 from ._planner import Planner
 from ._record import Record
@@ -128,7 +128,7 @@ class AnsweringDesk:
         if self._planner.patience is not None and (question := offer.stand_in()):
             return self._hold(question)
         is_final = self._planner.has_planned(self._asker, offer)
-        return no_turn(self._record, self.name, offer.end()) if is_final else None
+        return no_turn(self._record, self._task, self.name, offer.end()) if is_final else None
 
     def _hold(self, question: Question, token: str | None = None) -> Turn:
         claims, holder = self._record.claims, self._asker.holder
@@ -194,7 +194,7 @@ class AnsweringDesk:
             event = event._replace(replaces=shown.id)
         else:
             # Nobody has two grades for an item, and nobody's replaces another's.
-            earlier = history.at(event.row, "import", "grade", "audit")
+            earlier = history.at(event.row, *OPINIONS)
             own = [each.id for each in earlier if each.annotator == self.name]
             replaces = own[-1] if own and event.kind in ("grade", "audit") else None
             event = event._replace(replaces=replaces, about=shown and shown.id)
@@ -285,5 +285,6 @@ class AnsweringDesk:
     def _announced(self, receipt: Receipt, ends_audit: bool) -> Receipt:
         if not ends_audit:
             return receipt
-        result = self._planner.figures(thorough=True)[0].audit or "No item of it was graded."
+        audit = self._planner.measurement(thorough=True)[0].figures.audit
+        result = audit or f"No item of it was {self._task.done}."
         return replace(receipt, announcement=f"The audit is complete. {result}")

@@ -1,6 +1,8 @@
 """How a job's settings become features. What pretrained models compute stays in the job."""
 
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ..features import model_parameters, pinned
@@ -14,7 +16,7 @@ def feature_parameters(record: Record, items: Items, settings: Settings) -> dict
     given, places = settings.models, dict(record.places)
     models = record.pinned["found"] if record.pinned.get("given") == given else given
     consent = places.pop("judge_url", None)
-    for name in places.keys() - given.keys():
+    if name := min(places.keys() - given.keys(), default=None):
         raise ValueError(f"This job has no {name.replace('_', ' ')}. Leave out `{name}=`.")
     parameters = model_parameters(models | places, cache=Cache(record.store), folder=record.folder)
     if judge := parameters.get("judge"):
@@ -48,3 +50,10 @@ def pin_models(record: Record, settings: Settings, featuriser: Any) -> None:
         found = {"given": settings.models, "found": pinned(settings.models, featuriser)}
         with suppress(OSError):  # A read-only job can do without.
             record.write(lambda: record.save_settings({"pinned": found}))
+
+
+def detached(model: Any) -> Any:
+    """A copy through a file, whose pretrained models no longer use the job as their cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "model.skordinal"))
+        return type(model).load(path)

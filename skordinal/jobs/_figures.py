@@ -38,15 +38,18 @@ class Figures:
     headline: str | None = None
     advice: str | None = None
     verdict: str | None = None
-    can_stop: bool = False
     audit: str | None = None
     #: The number of answers learnt, with the estimated error then, and with its interval.
     curve: list[tuple[int, float]] = field(default_factory=list)
     band: list[tuple[int, float, float]] = field(default_factory=list)
     shares: list[Share] = field(default_factory=list)
     shares_text: list[str] = field(default_factory=list)
+
+
+class Measurement(NamedTuple):
+    figures: Figures
     #: The ids of the answers that may be slips, each with the reason.
-    doubts: dict[int, str] = field(default_factory=dict)
+    doubts: dict[int, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,16 +60,22 @@ class Progress(Figures):
     ----------
     graded, total : int
         The items that a person has graded, and all items.
-    counts, estimate, advice, audit : str or None
-        Sentences to show. An audit has none until it has ended.
-    mae, accuracy, mae_interval, accuracy_interval, constant_mae
-        The estimate for the other items, and the error of always giving one grade.
-        None while there is too little evidence.
+    counts, estimate, headline, advice, audit : str or None
+        Sentences to show; the headline is the advice in brief. An audit has none until it ends.
+    mae, accuracy, mae_interval, accuracy_interval, constant_mae, constant_grade
+        The estimate for the other items, and the error of always giving one grade, with that
+        grade. None while there is too little evidence.
+    level : float
+        The confidence of the intervals.
+    curve, band : list
+        The estimated error as the answers came in: (answers, error), and (answers, low, high).
     verdict : {"continue", "stop", "no_signal"} or None
     shares : list
         Each with ``group``, ``grade``, ``share``, ``low`` and ``high``.
+    shares_text : list of str
+        The same as lines to print.
     per_grade, people : dict
-        The number of graded items by grade, and of answers by annotator.
+        The number of graded items by grade or tag, and of answers by annotator.
     spent : float
     awaiting_audit : int
     finished : bool
@@ -169,7 +178,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def counts(record: Record) -> tuple[int, str, dict[str, int]]:
+def counts(record: Record, done: str) -> tuple[int, str, dict[str, int]]:
     """The number of graded items, a sentence on all the answers, and their numbers by person."""
     history, settings = record.history, record.settings
     graded, others, people = len(history.answered), Counter[str](), Counter[str]()
@@ -177,7 +186,6 @@ def counts(record: Record) -> tuple[int, str, dict[str, int]]:
         others[kind] += 0 if is_whole else count
         if kind in ("grade", "comparison", "audit") or (kind == "import" and name):
             people[name] += count
-    done = "tagged" if settings.task == "tags" else "graded"
     parts = [f"{graded:,} of {counted(len(record.items.table), 'item')} {done}"]
     nouns = {"grade": "range", "comparison": "comparison", "skip": "skip"}
     parts += [counted(others[kind], noun) for kind, noun in nouns.items() if others[kind]]

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from ..tables import folded
 
 #: What a person did when asked about a row.
-REPLIES = ("grade", "comparison", "skip", "audit")
+_REPLIES = ("grade", "comparison", "skip", "audit")
+#: One person's own word on a row, as opposed to a comparison or a settlement.
+OPINIONS = ("import", "grade", "audit")
 #: What the model learns from.
 LESSONS = ("import", "grade", "comparison", "settle")
 #: What a person can look up and correct.
-ANSWERS = ("import", *REPLIES)
-_UNDOABLE = (*REPLIES, "confirm", "settle")
+ANSWERS = ("import", *_REPLIES)
+_UNDOABLE = (*_REPLIES, "confirm", "settle")
 KINDS = frozenset({*ANSWERS, *_UNDOABLE, "draw", "undo"})
 _BUDGETED = ("grade", "comparison")
 _MAX_NAME_LENGTH = 60

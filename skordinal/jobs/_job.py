@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..tables import Table, check_output, load_embeddings, numeric_grades, read_ranks, read_table
+from ..tables import Table, check_output, load_embeddings, numeric_grades, read_table
 from ._blobs import Cache
 from ._figures import LEVEL, Agreement, Progress
 from ._long_form import ImportReport, import_answers, long_form
@@ -92,11 +92,9 @@ class Job:
         job : Job
         """
         path, table = Path(path), _as_table(table, target)
-        if "tags" in settings:
-            settings["task"] = "tags"
-        elif order is None and target is None:
-            raise ValueError("List the grades, lowest first, as in `order=low,medium,high`.")
-        elif order is None:
+        if order is None and settings.get("tags") is None:
+            if target is None:
+                raise ValueError("List the grades, lowest first, as in `order=low,medium,high`.")
             order = numeric_grades(table, str(target))
         chosen, imported = first_settings(table, {"order": order, "target": target, **settings})
         embeddings = _as_embeddings(embeddings, len(table))
@@ -149,7 +147,9 @@ class Job:
         ``table`` and ``order`` make up for lost cells and for a lost list of the grades.
         """
         source = None if table is None else _as_table(table)
-        return salvage(Path(path), Path(out), source, order and list(map(str, order)))
+        return salvage(
+            Path(path), Path(out), source, None if order is None else list(map(str, order))
+        )
 
     @property
     def backup(self) -> Path | None:
@@ -183,7 +183,9 @@ class Job:
             The columns that a person sees, in this order.
         instructions : str
         descriptions : dict
-            What each grade means.
+            What each grade or tag means.
+        tags : list of str
+            More tags to choose among.
         budget : float
             A cap on the total price; with no prices, on the number of answers.
         comparison_price : float
@@ -222,10 +224,7 @@ class Job:
 
     def answer(self, turn: Turn, grade: Any, highest: Any = None, *, note: str = "") -> Receipt:
         """Save a grade or, with ``highest``, a range. In a job of tags, ``grade`` lists them."""
-        if self._session.settings.task == "tags":
-            reply = Reply(tags=grade)
-        else:
-            reply = Reply(self._rank(grade), self._rank(grade if highest is None else highest))
+        reply = self._session.task.reply(grade, highest)
         return self._session.desk(turn.annotator).answer(turn.token, reply, note)
 
     def compare(self, turn: Turn, outcome: str, *, note: str = "") -> Receipt:
@@ -254,7 +253,7 @@ class Job:
 
     def explain(self, row: int) -> list[str]:
         """The model's main reasons for an answered row's grade, and its nearest graded rows."""
-        return self._session.explain(row)
+        return self._session.desk().explain(row)
 
     def annotators(self) -> pd.DataFrame:
         """A row an annotator: ``name``, ``answers``, ``agreement``, ``noise`` and ``bias``."""
@@ -272,8 +271,7 @@ class Job:
 
     def settle(self, row: int, grade: Any) -> Receipt:
         """Give a row its final grade. People's own answers stay."""
-        is_tags = self._session.settings.task == "tags"
-        return self._session.desk().settle(row, Reply(tags=grade) if is_tags else self._rank(grade))
+        return self._session.desk().settle(row, self._session.task.reply(grade))
 
     def invite(self, name: str, *, owner: bool = False) -> str:
         """A new secret that lets someone answer on a shared server. Only its hash is stored."""
@@ -368,16 +366,6 @@ class Job:
         """The model as a ``TableGrader`` or ``TableTagger``, which needs the job no more."""
         with self._session.planner.model() as model:
             return model.frozen()
-
-    def _rank(self, grade: Any) -> int:
-        grades = self._session.settings.grades
-        cell = Table.from_frame(pd.DataFrame({"grade": [str(grade)]}))
-        try:
-            if (rank := int(read_ranks(cell, "grade", grades)[0])) >= 0:
-                return rank
-        except ValueError:
-            pass
-        raise ValueError(f"{grade!r} is not one of this job's grades: {', '.join(grades)}.")
 
 
 def session_of(job: Job) -> Session:

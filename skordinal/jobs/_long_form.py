@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..tables import Table, folded, listed, quoted
 from ._figures import counted
-from ._history import Event
+from ._history import OPINIONS, Event
 from ._record import Record
 from ._task import Task
 from ._update import read_ids
@@ -19,7 +19,13 @@ _ANSWER = ("grade", "tags", "label")
 
 @dataclass(frozen=True)
 class ImportReport:
-    """How many answers were new, replaced their annotator's earlier one, or were there already."""
+    """What an import of answers changes; ``str`` puts it into words.
+
+    Attributes
+    ----------
+    added, replaced, unchanged : int
+        The answers that were new, replaced their annotator's earlier one, or were there already.
+    """
 
     added: int
     replaced: int
@@ -47,8 +53,7 @@ def long_form(record: Record, task: Task) -> pd.DataFrame:
             )
             for event in history.standing("import", "grade", "comparison", "audit")
         ]
-    answer = "tags" if record.settings.task == "tags" else "grade"
-    columns = ["item", "annotator", answer, "kind", "partial_answer", "note", "time"]
+    columns = ["item", "annotator", task.heading, "kind", "partial_answer", "note", "time"]
     return pd.DataFrame(rows, columns=columns, dtype=str)
 
 
@@ -62,7 +67,7 @@ def import_answers(
         new = _read(record, task, table, column)
         events, history = [], record.history
         for event in new:
-            earlier = history.at(event.row, "import", "grade", "audit")
+            earlier = history.at(event.row, *OPINIONS)
             own = [each for each in earlier if folded(each.annotator) == folded(event.annotator)]
             if not (own and own[-1].says_the_same(event)):
                 # The model must not learn from a row of the audit, whoever grades it.
@@ -81,14 +86,12 @@ def import_answers(
 
 
 def _read(record: Record, task: Task, table: Table, id_column: str | None) -> list[Event]:
-    item = _heading(table, [*_ITEM[:1], *filter(None, [id_column]), *_ITEM[1:]])
-    items, annotators = (
-        table.cells[item].tolist(),
-        table.cells[_heading(table, _ANNOTATOR)].tolist(),
-    )
+    item = _heading(table, task, [*_ITEM[:1], *filter(None, [id_column]), *_ITEM[1:]])
+    items = table.cells[item].tolist()
+    annotators = table.cells[_heading(table, task, _ANNOTATOR)].tolist()
     notes = table.cells["note"].tolist() if "note" in table.cells else [""] * len(table)
     row_of = dict(zip(_item_names(record, id_column), record.items.rows.tolist(), strict=True))
-    found = task.imported(table, _heading(table, _ANSWER))
+    found = task.imported(table, _heading(table, task, [task.heading, *_ANSWER]))
     if unknown := [each.row for each in found if items[each.row].strip() not in row_of]:
         places = listed((f"{quoted(items[at])} in row {table.lines[at]}" for at in unknown), 5)
         cure = (
@@ -115,12 +118,12 @@ def _item_names(record: Record, id_column: str | None) -> list[str]:
     return read_ids(record.items.table, id_column)
 
 
-def _heading(table: Table, names: Sequence[str]) -> str:
+def _heading(table: Table, task: Task, names: Sequence[str]) -> str:
     headings = {folded(heading): heading for heading in table.cells}
     for name in map(folded, names):
         if name in headings:
             return headings[name]
     raise ValueError(
         f"{table.name} has no column {quoted(names[0])}. A table of answers has the columns item, "
-        f"annotator and grade; this has {listed(map(quoted, table.cells))}."
+        f"annotator and {task.heading}; this has {listed(map(quoted, table.cells))}."
     )

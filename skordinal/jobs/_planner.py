@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from ._claims import Question
+from ._figures import Measurement
 from ._offer import Asker, Offer
 from ._record import Record
 from ._settings import Settings
@@ -90,9 +91,9 @@ class Planner:
         """Whether asking the model again would bring nothing new."""
         return asker in self._plans and self._plans[asker].state == offer.state
 
-    def figures(self, *, thorough: bool = False) -> tuple[Any, bool]:
-        """The model's latest ``Figures``, and whether the job has moved on since."""
-        if self._figures[0] != self._state():
+    def measurement(self, *, thorough: bool = False) -> tuple[Measurement, bool]:
+        """What the model last said of itself, and whether the job has moved on since."""
+        if self._figures[0] != self.state():
             if self.patience is None or thorough or self._figures[1] is None:
                 self._measure()
             elif time.monotonic() > self._measure_after:
@@ -100,17 +101,22 @@ class Planner:
                 if not self._is_slow:
                     self._wait(measured)
         state, figures = self._figures
-        return figures, state != self._state()
+        return figures, state != self.state()
 
-    def forget_figures(self) -> None:
-        self._figures = None, None
+    def fill_curve(self) -> None:
+        """Give the progress a curve even if nobody has watched it. This fits several models."""
+        with self.model() as model:
+            model.fill_curve()
+            self._figures = None, self._figures[1]
+            self._measure()
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
         if self._plans:
             self._save()
 
-    def _state(self) -> Any:
+    def state(self) -> Any:
+        """While this is the same, so is all that the model says."""
         record = self._record.glance()
         return record.history.last_id, record.items, record.settings
 
@@ -138,7 +144,7 @@ class Planner:
 
     def _measure(self) -> None:
         with self._lock:
-            start, state = time.monotonic(), self._state()
+            start, state = time.monotonic(), self.state()
             if self._figures[0] == state:
                 return
             with self.model() as model:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -204,8 +204,7 @@ class Record:
         for name in ("grades", "id", "folder", "signing_key"):
             if name not in stored:
                 raise DamagedJob(self.path, f"its setting '{name}' is missing")
-        names = stored.keys() & {each.name for each in fields(Settings)}
-        self.settings = Settings(**{name: stored[name] for name in names})
+        self.settings = Settings.among(stored)
         self.id, self.signing_key = stored["id"], stored["signing_key"]
         self.pinned = stored.get("pinned", {})
         self.folder = (self.path.resolve().parent / stored["folder"]).resolve()
@@ -247,6 +246,10 @@ def as_event(values: Iterable[Any]) -> Event:
     return event if event.tags is None else event._replace(tags=tuple(json.loads(event.tags)))
 
 
+def as_stored(event: Any) -> Event:
+    return event if event.tags is None else event._replace(tags=json.dumps(event.tags))
+
+
 def is_sound(event: Event, n_rows: int, settings: Settings) -> bool:
     """Whether an event can be one that was written: SQLite keeps no checksum of its rows."""
     return (
@@ -260,10 +263,9 @@ def is_sound(event: Event, n_rows: int, settings: Settings) -> bool:
 
 
 def append_events(store: Store, events: Iterable[Event]) -> None:
-    stored = (e if e.tags is None else e._replace(tags=json.dumps(e.tags)) for e in events)  # type: ignore
     store.run_many(
         f"INSERT INTO events ({', '.join(_GIVEN)}) VALUES ({', '.join('?' * len(_GIVEN))})",
-        (event[: len(_GIVEN)] for event in stored),
+        (as_stored(event)[: len(_GIVEN)] for event in events),
     )
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from ..tables import folded
 from ._desk import AnsweringDesk
 from ._display import summaries
 from ._figures import counted
-from ._history import ANSWERS, LESSONS, Event
+from ._history import ANSWERS, LESSONS, OPINIONS, Event
 from ._offer import Offer
 from ._setup import configure
 from ._task import Reply
@@ -85,7 +86,7 @@ class Desk(AnsweringDesk):
 
     def doubts(self, most: int = 5) -> list[Answer]:
         """The answers most worth a second look, less those confirmed or settled."""
-        slips = self._planner.figures()[0].doubts
+        slips = self._planner.measurement()[0].doubts
         with self._record.reading():
             history = self._record.history
             impossible = self._task.contradictions(self._record, history.rows("comparison"))
@@ -128,19 +129,19 @@ class Desk(AnsweringDesk):
             if not record.history.rows(*LESSONS):
                 raise ValueError(
                     "An audit checks the model, which has nothing to learn from yet. "
-                    "Grade some items first."
+                    f"{self._task.verb.capitalize()} some items first."
                 )
             rows = Offer(record, self._task, self._asker).audit_sample(size)
             if not rows:
-                raise ValueError("No ungraded item is left to audit.")
+                raise ValueError(f"No un{self._task.done} item is left to audit.")
             record.add(Event("draw", row, annotator=self.name) for row in rows)
             record.claims.release(self._asker.holder)
             drawn = counted(len(rows), "random item")
             return Receipt(f"Drew {drawn} for the audit. Its result is shown at the end.")
 
         self.require_owner()
-        if size < 1:
-            raise ValueError("An audit needs at least one item.")
+        if not isinstance(size, Integral) or size < 1:
+            raise ValueError("An audit needs a whole number of items, and at least one.")
         return self._save(start)
 
     def end_audit(self) -> Receipt:
@@ -163,11 +164,11 @@ class Desk(AnsweringDesk):
         with self._record.reading():
             rows = self._task.disputed(self._record)
             shown = rows[max(0, offset) :][: max(0, limit)]
-            events = [self._record.history.at(row, "import", "grade", "audit") for row in shown]
+            events = [self._record.history.at(row, *OPINIONS) for row in shown]
         lists = map(self._listed, events)
         return [Disagreement(a[0].row, a[0].number, a[0].summary, a) for a in lists], len(rows)
 
-    def settle(self, row: int, rank: int | Reply) -> Receipt:
+    def settle(self, row: int, reply: Reply) -> Receipt:
         """Give an item its final answer. People's own answers stay, and so does their agreement."""
 
         def settle() -> Receipt:
@@ -177,7 +178,6 @@ class Desk(AnsweringDesk):
                 raise ValueError(f"Item {row + 1} has no answer to settle.")
             # As in an audit, only a single answer will do.
             question = question_of(record, self._task, answers[0])._replace(audit=True)
-            reply = rank if isinstance(rank, Reply) else Reply(rank, rank)
             event = self._task.event(question._replace(reference=None), reply, 0.0)
             event = event._replace(kind="settle", replaces=earlier[-1].id if earlier else None)
             is_repeated = bool(earlier) and earlier[-1].says_the_same(event)

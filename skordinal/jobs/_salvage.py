@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..tables import Table, listed, restored_table, stored_layout
 from ._blobs import load_embeddings
 from ._figures import counted
 from ._history import ANSWERS, Event, History
-from ._record import as_event, is_sound, relative, save_layout, save_settings
+from ._record import as_event, as_stored, is_sound, relative, save_layout, save_settings
 from ._settings import Settings
 from ._setup import fill
 from ._store import Store, uri
@@ -84,17 +84,10 @@ def salvage(
     folder = path.resolve().parent / str(wreck.stored.get("folder", "."))
     with atomic_path(out) as draft, closing(Store(draft, create=True)) as store, store.writing():
         filled = Table(whole.cells.fillna(""), whole.lines, whole.name)
-        fill(
-            store,
-            filled,
-            settings,
-            folder,
-            embeddings if embeddings is None else embeddings[kept],
-            [],
-        )
-        save_settings(store, {"folder": relative(folder, out)})
+        fill(store, filled, settings, folder, None if embeddings is None else embeddings[kept], [])
+        save_settings(store, {"folder": relative(folder, out)})  # The draft lies elsewhere.
         save_layout(store, wreck.table.take(np.flatnonzero(kept)), present)
-        _insert(store, "events", [_stored(event) for event in events])
+        _insert(store, "events", [as_stored(event)._asdict() for event in events])
         for name, found in extras.items():
             if name == "updates":
                 found = [
@@ -103,10 +96,8 @@ def salvage(
             for each in found:
                 with suppress(sqlite3.IntegrityError):
                     _insert(store, name, [each])
-    answers = History(events, np.setdiff1d(np.arange(len(whole)), present).tolist()).standing(
-        *ANSWERS
-    )
-    n_answers = sum(event.kind != "skip" for event in answers)
+    history = History(events, np.setdiff1d(np.arange(len(whole)), present).tolist())
+    n_answers = sum(event.kind != "skip" for event in history.standing(*ANSWERS))
     return SalvageReport(n_answers, n_read, n_lost, len(rows) - len(present), wreck.lost)
 
 
@@ -155,7 +146,7 @@ class _Wreck:
             raise ValueError(f"{self._path} has lost its grades. List them again with `order=`.")
         if not stored.keys() >= {"target", "ignore", "seed", "budget"}:
             self.lost.append("some settings")
-        return Settings(**{f.name: stored[f.name] for f in fields(Settings) if f.name in stored})
+        return Settings.among(stored)
 
     def items(self, source: Table | None) -> tuple[Table, np.ndarray]:
         """The cells of every row, missing where they are lost, and the table's rows."""
@@ -238,10 +229,6 @@ class _Wreck:
         except sqlite3.DatabaseError as error:
             return "no such table" in str(error)  # Earlier formats have fewer.
         return True
-
-
-def _stored(event: Event) -> dict[str, Any]:
-    return event._asdict() | {"tags": None if event.tags is None else json.dumps(event.tags)}
 
 
 def _insert(store: Store, table: str, rows: list[dict[str, Any]]) -> None:

@@ -2,8 +2,7 @@
 
 import secrets
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 from ..tables import Table, check_output, write_table
 from . import _display, _invitations
 from ._figures import LEVEL, Agreement, Insights, Progress, Team, counts
+from ._history import OPINIONS
 from ._long_form import long_form
 from ._offer import Asker, Offer
 from ._planner import Planner
@@ -50,14 +50,9 @@ class Session:
         finally:
             self.record.store.close()
 
-    @property
-    def patience(self) -> float | None:
-        """How many seconds a turn or the progress may wait for the model; None for any time."""
-        return self.planner.patience
-
-    @patience.setter
-    def patience(self, seconds: float | None) -> None:
-        self.planner.patience = seconds
+    def hurry(self, patience: float = 0.15) -> None:
+        """A person is waiting: from now on, wait at most so many seconds for the model."""
+        self.planner.patience = patience
 
     @property
     def settings(self) -> Settings:
@@ -127,16 +122,16 @@ class Session:
     def progress(self, by: str | None = None) -> Progress:
         """``by`` names a column whose groups each get their own shares."""
         if by is None:
-            figures, behind = self.planner.figures()
+            (figures, _), behind = self.planner.measurement()
         else:
             with self.planner.model() as model:
-                figures, behind = model.measure(self.table.column(by)), False
+                figures, behind = model.measure(self.table.column(by)).figures, False
         with self.record.reading():
             record = self.record
-            graded, sentence, people = counts(record)
+            graded, sentence, people = counts(record, self.task.done)
             awaiting = len(record.history.awaiting_audit())
             return Progress(
-                **vars(figures) | {"audit": None if awaiting else figures.audit, "doubts": {}},
+                **vars(figures) | {"audit": None if awaiting else figures.audit},
                 graded=graded,
                 total=len(record.items.table),
                 counts=sentence,
@@ -149,33 +144,19 @@ class Session:
             )
 
     def fill_curve(self) -> None:
-        """Give the progress a curve even if nobody has watched it. This fits several models."""
-        with self.planner.model() as model:
-            if hasattr(model, "fill_curve"):
-                model.fill_curve()
-                self.planner.forget_figures()
+        self.planner.fill_curve()
 
     def insights(self) -> Insights:
         with self.planner.model() as model:
             return model.insights()
-
-    def explain(self, row: int) -> list[str]:
-        return self.desk().explain(row)
 
     def featuriser(self) -> Any:
         """What makes the features; the first call fits it."""
         with self.planner.model(learnt=False) as model:
             return model.featuriser
 
-    @contextmanager
-    def learner(self) -> Iterator[Any]:
-        """The learner, which has learnt every answer and is nobody else's meanwhile."""
-        with self.planner.model() as model:
-            yield model.learner
-
     def team(self) -> Team:
-        with self.record.reading():
-            state, known = (self.record.history.last_id, self.record.items), self._team
+        state, known = self.planner.state(), self._team
         if known is None or known[0] != state:
             with self.planner.model() as model:
                 annotators = model.annotators()
@@ -184,7 +165,7 @@ class Session:
 
     def agreement(self, level: float = 0.95) -> Agreement | None:
         with self.record.reading():
-            answers = self.record.history.standing("import", "grade", "audit")
+            answers = self.record.history.standing(*OPINIONS)
         # An answer given with another's on screen is no independent one.
         return self.task.agreement([each for each in answers if each.about is None], level)
 

@@ -5,15 +5,17 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 from ..tables import Table, folded, listed, quoted
 
 #: The parameters of ``Job.create`` whose settings are stored under other names.
-STORED_AS = {"order": "grades", "picture_column": "image_column", "random_state": "seed"}
-_PARAMETER = {setting: parameter for parameter, setting in STORED_AS.items()}
+_STORED_AS = {"order": "grades", "picture_column": "image_column", "random_state": "seed"}
+_PARAMETER = {setting: parameter for parameter, setting in _STORED_AS.items()}
 #: The settings on which the answers rest. The others may change at any time.
-_FIXED = ("task", "grades", "target", "ignore", "image_column", "price_column", "seed")
+_FIXED = ("grades", "tag_separator", "target", "ignore", "image_column", "price_column", "seed")
+#: Those that the job itself sets.
+_OWN = ("task", "later_columns", "port", "address")
 _ONE_COLUMN = ("target", "image_column", "price_column", "id_column")
 _COLUMNS = ("ignore", "show", "rises_with", "falls_with")
 _AMOUNTS = ("comparison_price", "budget", "target_error", "error_cost", "overlap")
@@ -62,6 +64,10 @@ class Settings:
     port: int = 0
     address: str = ""
 
+    @classmethod
+    def among(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+
     @property
     def unlearnt(self) -> list[str]:
         """The columns that are not features."""
@@ -78,15 +84,21 @@ class Settings:
         """The settings that may change, and with them the features."""
         return [self.kinds, self.rises_with, self.falls_with, self.models, self.id_column]
 
+    def given_column(self, name: str, table: Table) -> str:
+        """Where an export puts people's answers: under ``name``, unless the table has its own."""
+        while name in table.cells and name not in self.later_columns:
+            name += "_"
+        return name
 
-def checked(given: Mapping[str, Any], table: Table, grades: list[str]) -> dict[str, Any]:
+
+def checked(given: Mapping[str, Any], table: Table, old: Settings) -> dict[str, Any]:
     """Parameters as they are stored, with columns and grades in the job's own spelling."""
-    known = {each.name for each in fields(Settings)}
-    settings = {STORED_AS.get(name, name): value for name, value in given.items()}
+    known = {_PARAMETER.get(f.name, f.name) for f in fields(Settings) if f.name not in _OWN}
+    if unknown := given.keys() - known:
+        raise TypeError(f"A job has no setting {min(unknown)!r}.")
+    settings = {_STORED_AS.get(name, name): value for name, value in given.items()}
     for name, value in settings.items():
         parameter = f"`{_PARAMETER.get(name, name)}=`"
-        if name not in known:
-            raise TypeError(f"A job has no setting {name!r}.")
         if name in _ONE_COLUMN and value is not None:
             settings[name] = table.column(str(value))
         elif name in _COLUMNS:
@@ -101,13 +113,19 @@ def checked(given: Mapping[str, Any], table: Table, grades: list[str]) -> dict[s
             if not isinstance(value, Integral) or int(value) < 0:
                 raise ValueError(f"{parameter} must be a whole number from 0.")
             settings[name] = int(value)
+        elif name == "second_opinions":
+            settings[name] = bool(value)
         elif name in _MODELS and value is not None:
             text = os.fspath(value) if isinstance(value, os.PathLike) else value
             settings[name] = checked_text(parameter, text) or None
         elif name == "instructions":
             settings[name] = checked_text("The instructions", value)
-        elif name == "descriptions":
-            settings[name] = _descriptions(value, grades)
+    if "tags" in settings:
+        settings["tags"] = list(dict.fromkeys([*old.tags, *settings["tags"]]))
+    if given.get("tags") is not None:
+        settings["task"] = "tags"
+    if "descriptions" in settings:
+        settings["descriptions"] = _descriptions(given["descriptions"], replace(old, **settings))
     return settings
 
 
@@ -142,13 +160,17 @@ def _amount(parameter: str, value: object, most: float) -> float:
     return float(value)
 
 
-def _descriptions(given: object, grades: list[str]) -> dict[str, str]:
+def _descriptions(given: object, settings: Settings) -> dict[str, str]:
+    """Tags come and go with the answers, so any name may be described as one."""
     if not isinstance(given, Mapping):
-        raise ValueError("`descriptions=` must give a text for each of some grades.")
-    spelling = {folded(grade): grade for grade in grades}
-    for grade in map(str, given):
-        if folded(grade) not in spelling:
+        raise ValueError("`descriptions=` must give a text for each of some grades or tags.")
+    spelling = {folded(name): name for name in settings.grades or settings.tags}
+    described = {}
+    for name, text in zip(map(str, given), given.values(), strict=True):
+        if settings.grades and folded(name) not in spelling:
             raise ValueError(
-                f"There is no grade {quoted(grade)} to describe. The grades are {listed(grades)}."
+                f"There is no grade {quoted(name)} to describe. "
+                f"The grades are {listed(settings.grades)}."
             )
-    return {spelling[folded(str(g))]: checked_text("A description", given[g]) for g in given}
+        described[spelling.get(folded(name), name.strip())] = checked_text("A description", text)
+    return described

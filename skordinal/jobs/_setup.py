@@ -24,21 +24,20 @@ from .grades._task import GradeTask
 from .tags._task import TagTask
 
 #: By the setting ``task``.
-TASKS: dict[str, Any] = {"grades": GradeTask, "tags": TagTask}
+_TASKS: dict[str, Any] = {"grades": GradeTask, "tags": TagTask}
 
 
 def task_of(settings: Settings) -> Task:
-    if settings.task not in TASKS:
+    if settings.task not in _TASKS:
         raise ValueError(f"This job's answers are {settings.task}. Upgrade skordinal to open it.")
-    return TASKS[settings.task](settings)
+    return _TASKS[settings.task](settings)
 
 
 def first_settings(table: Table, given: Mapping[str, Any]) -> tuple[Settings, list[Event]]:
     """The settings of a new job and the answers that its table holds, if it can start at all."""
     if not len(table):
         raise ValueError(f"{table.name} has no rows.")
-    names = checked({"order": given.get("order"), "tags": given.get("tags")}, table, [])
-    settings = Settings(**checked(given, table, names["grades"] or names["tags"]))
+    settings = Settings(**checked(given, table, Settings()))
     task = task_of(settings)
     read_prices(table, settings.price_column)
     if settings.id_column is not None:
@@ -88,10 +87,7 @@ def fill(
 def configure(record: Record, planner: Planner, given: Mapping[str, Any]) -> None:
     with record.reading():
         table, old = record.items.table, record.settings
-        names = old.grades or list(task_of(old).tally(record))
-    changes = checked(given, table, names)
-    if "tags" in changes:
-        changes |= {"task": "tags", "tags": list(dict.fromkeys([*old.tags, *changes["tags"]]))}
+    changes = checked(given, table, old)
     if changes.get("judge_url"):
         record.places["judge_url"] = changes["judge_url"]
     changes = {name: value for name, value in changes.items() if value != getattr(old, name)}
@@ -117,7 +113,7 @@ def check_source(record: Record, table: Table, embeddings: np.ndarray | None) ->
     elif embeddings is not None and not _has(record, embeddings):
         change = "comes with other `embeddings=`"
     else:
-        return move_folder(record, table)
+        return _move_folder(record, table)
     raise ValueError(
         f"{table.name} is not the table of {record.path}: it {change}. To take in the changes "
         "and keep the answers, use `Job.update`. To go on with the job's own copy, leave the "
@@ -125,7 +121,7 @@ def check_source(record: Record, table: Table, embeddings: np.ndarray | None) ->
     )
 
 
-def move_folder(record: Record, table: Table) -> None:
+def _move_folder(record: Record, table: Table) -> None:
     if table.source is not None and table.source.parent.resolve() != record.folder:
         moved = {"folder": relative(table.source.parent, record.path)}
         record.write(lambda: record.save_settings(moved))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..tables import Table
 from ._claims import Question
-from ._figures import Agreement, Annotator, Figures, Insights
+from ._figures import Agreement, Annotator, Insights, Measurement
 from ._history import Event
 from ._record import Items, Record
 from ._settings import Settings
@@ -44,7 +44,10 @@ class Model(Protocol):
     def ask(self, annotator: str, n: int, barred: Collection[int], money: float) -> list[Question]:
         """Up to ``n`` questions, best first, that ``money`` can pay for."""
 
-    def measure(self, by: str | None = None) -> Figures: ...
+    def measure(self, by: str | None = None) -> Measurement: ...
+
+    def fill_curve(self) -> None:
+        """Add what the estimate was at some numbers of answers at which nobody asked for it."""
 
     def save(self) -> None:
         """Store whatever lets a resumed job go on as an unbroken one."""
@@ -70,10 +73,18 @@ class Model(Protocol):
 class Task(Protocol):
     """Made from a job's settings. Methods that take the record are called under its lock."""
 
+    #: What people do to an item, what it then is, and the heading of a column of answers.
+    verb: str
+    done: str
+    heading: str
+
     def new_model(self, record: Record, settings: Settings) -> Model: ...
 
     def imported(self, table: Table, column: str) -> list[Event]:
         """The answers that a column holds, with positions in ``table`` for rows."""
+
+    def reply(self, answer: Any, highest: Any = None) -> Reply:
+        """An answer as a Python program gives it."""
 
     def event(self, question: Question, reply: Reply, price: float) -> Event:
         """What a reply, other than a skip, says. Refuses one that does not fit the question."""

@@ -9,7 +9,7 @@ from ._record import Record
 from ._task import Task
 
 _ENDS = {
-    "done": "No item is left to grade.",
+    "done": "No item is left to {}.",
     "budget": "No item is left within the budget.",
     "waiting": "The items that are left are open in another tab or with someone else.",
 }
@@ -74,7 +74,21 @@ class Turn:
 
 @dataclass(frozen=True)
 class Receipt:
-    """Proof that something is in the job file. After an undo, ``turn`` shows its item."""
+    """Proof that something is in the job file.
+
+    Attributes
+    ----------
+    text : str
+        What was saved, as a sentence.
+    warning : str or None
+        That the answer contradicts the scale or an earlier one.
+    announcement : str or None
+        The result of an audit that has just ended.
+    turn : Turn or None
+        After an undo, the question about its item.
+    repeated : bool
+        Whether it had been saved before, so that nothing has changed.
+    """
 
     text: str
     warning: str | None = None
@@ -83,8 +97,9 @@ class Receipt:
     repeated: bool = False
 
 
-def no_turn(record: Record, annotator: str, end: str) -> Turn:
-    return Turn(f"{record.id}-{record.history.last_id}", annotator, _ENDS[end], end=end)
+def no_turn(record: Record, task: Task, annotator: str, end: str) -> Turn:
+    token = f"{record.id}-{record.history.last_id}"
+    return Turn(token, annotator, _ENDS[end].format(task.verb), end=end)
 
 
 def open_turn(

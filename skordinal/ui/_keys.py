@@ -24,6 +24,16 @@ def grade_keys(grades: Sequence[str]) -> list[str]:
     return [grade if grade in numbers else next(spare) for grade in grades]
 
 
+def short_keys(grades: Sequence[str]) -> dict[str, str]:
+    """The key that another stands for: 0 gives the 10 of a scale that has digits but no 0.
+
+    >>> short_keys(["9", "10"]), short_keys(["0", "10"]), short_keys(["10", "20"])
+    ({'0': '10'}, {}, {})
+    """
+    has_digits = not set(digits).isdisjoint(grades)
+    return {"0": "10"} if has_digits and "10" in grades and "0" not in grades else {}
+
+
 def spelt_keys(grades: Sequence[str]) -> dict[str, str]:
     """The key for what else a whole line may hold: a grade's name, or one sign for a long number.
 
@@ -34,8 +44,7 @@ def spelt_keys(grades: Sequence[str]) -> dict[str, str]:
     """
     keys = dict(zip(grades, grade_keys(grades), strict=True))
     signs = {grade: grade for grade in grades if grade in set(digits)}
-    if signs and "10" in grades and "0" not in signs:
-        signs["10"] = "0"
+    signs |= {grade: sign for sign, grade in short_keys(grades).items()}
     spare = iter(_LETTERS if signs else [*"1234567890", *_LETTERS])
     names = {folded(grade): key for grade, key in keys.items() if len(folded(grade)) > 1}
     return names | {signs.get(grade) or next(spare, key): key for grade, key in keys.items()}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+THUMBNAIL_PIXELS = 128
+
 
 def shrunk(path: Path | None, size: int) -> bytes | None:
     """The picture as a JPEG of at most ``size`` pixels a side, or None if it cannot be read."""

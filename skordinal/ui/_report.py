@@ -7,11 +7,10 @@ from .. import __version__
 from .._core import atomic_path
 from ..jobs import Job, Session, session_of
 from ._figures import error_chart, templates
-from ._pictures import inline
+from ._pictures import THUMBNAIL_PIXELS, inline
 
 _MOST_LISTED = 20
 _DRIVERS = 10
-_THUMBNAIL_PIXELS = 128
 
 
 def write_report(job: Job, path: str | os.PathLike[str]) -> None:
@@ -58,6 +57,7 @@ def report_page(session: Session) -> str:
         today=date.today().isoformat(),
         version=__version__,
         settings=settings,
+        task=session.task,
         progress=progress,
         chart=error_chart(progress, settings.target_error),
         drivers=insights.drivers[:_DRIVERS],
@@ -66,5 +66,5 @@ def report_page(session: Session) -> str:
         doubts=desk.doubts(_MOST_LISTED),
         disagreements=disagreements,
         n_disagreements=n_disagreements,
-        thumbnail=lambda row: inline(session.picture(row), _THUMBNAIL_PIXELS),
+        thumbnail=lambda row: inline(session.picture(row), THUMBNAIL_PIXELS),
     )

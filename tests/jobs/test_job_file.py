@@ -3,11 +3,13 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing, suppress
 
 import numpy as np
 import pytest
-from labelling_support import GRADES, N_ITEMS, RANKS, answer, events, query, write_items
+from labelling_support import COMMAND, GRADES, N_ITEMS, RANKS, answer, events, query, write_items
+from support import unavailable
 
 from skordinal.jobs import DamagedJob, Job, _blobs, _store, session_of
 
@@ -130,6 +132,31 @@ def test_an_unsaved_answer_is_named_and_sets_the_exit_status(run_command, job_pa
     assert (status, "NOT saved" in output, "Every answer is saved" in output) == (1, True, False)
 
 
+def test_a_job_in_a_read_only_folder_is_read_and_left_alone(open_job, tmp_path):
+    folder, start = tmp_path / "archive", COMMAND
+    if os.geteuid() == 0:
+        if not shutil.which("setpriv"):
+            unavailable("Without setpriv, no folder is read-only to root")
+        start = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override", *COMMAND]
+
+    def run(*command):
+        return subprocess.run([*start, *command], input="1", capture_output=True, text=True)
+
+    folder.mkdir()
+    open_job(path := folder / "items.db", target="known").close()
+    before = path.read_bytes()
+    folder.chmod(0o555)
+    try:
+        status, label = run("status", path), run("label", "--job", path)
+        export = run("export", path, "--out", tmp_path / "out.csv")
+    finally:
+        folder.chmod(0o755)
+    assert (status.returncode, export.returncode, label.returncode) == (0, 0, 2)
+    assert "6 of 120 items graded" in status.stdout and "6 graded by a person" in export.stdout
+    assert "you may write to both" in label.stderr and "saved" not in label.stdout
+    assert (list(folder.iterdir()), path.read_bytes()) == ([path], before)
+
+
 @pytest.mark.parametrize("put_over", [shutil.copy, os.replace])
 def test_an_older_copy_put_over_an_open_job_is_noticed(open_job, job_path, tmp_path, put_over):
     job = open_job()
@@ -196,3 +223,4 @@ def test_damaged_embeddings_are_noticed_and_left_behind(open_job, job_path, tmp_
         open_job().status()
     report = Job.salvage(job_path, tmp_path / "new.db")
     assert (report.answers, report.lost) == (6, ["any embeddings"])
+    assert open_job(tmp_path / "new.db").source == tmp_path / "items.csv"

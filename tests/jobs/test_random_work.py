@@ -37,7 +37,7 @@ def act(desk, shown, rng):
             return desk.end_audit() if turn.audit else desk.start_audit(2)
     if choice < 0.3 and past:
         with suppress(ValueError):
-            return desk.settle(rng.choice(past).row, rng.randrange(3))
+            return desk.settle(rng.choice(past).row, Reply(rng.randrange(3)))
     if past and (turn.row is None or choice < 0.5):
         turn = desk.correction(rng.choice(past).id)
     if turn.row is not None:
@@ -47,8 +47,8 @@ def act(desk, shown, rng):
 
 
 def knowledge(session):
-    with session.learner() as learner:
-        state = learner.get_state()
+    with session.planner.model() as model:
+        state = model.learner.get_state()
     names = [*state["names"], None]
     answers = {(*answer[:3], names[answer[3]]) for answer in zip(*state["answers"], strict=True)}
     return answers, dict(state["audit"])

@@ -19,8 +19,8 @@ from skordinal.jobs import NotAllowed, Reply, StaleTurn, session_of
 
 
 def probabilities(session):
-    with session.learner() as learner:
-        return learner.predict_proba()[:, [1, 2, 0]]
+    with session.planner.model() as model:
+        return model.learner.predict_proba()[:, [1, 2, 0]]
 
 
 def guesses(session):
@@ -36,7 +36,8 @@ def test_thirty_answers_grade_the_table(open_session):
     session = open_session()
     assert len({turn.row for turn in answer(session, 5)}) == 5
     early = session.progress()
-    assert (early.mae, early.shares, early.curve, early.can_stop) == (None, [], [], False)
+    assert (early.mae, early.shares, early.curve) == (None, [], [])
+    assert early.verdict != "stop"
     assert early.estimate
     assert early.advice
     answer(session, 25)
@@ -196,9 +197,9 @@ def test_the_audit_is_not_learnt_from_and_its_result_comes_at_the_end(open_sessi
 def test_advice_to_stop_comes_at_the_target_and_not_at_once(open_session):
     session = open_session(target_error=0.4)
     answer(session, 2)
-    assert not session.progress().can_stop
+    assert session.progress().verdict != "stop"
     answer(session, 38)
-    assert session.progress().can_stop
+    assert session.progress().verdict == "stop"
     assert "target" in session.progress().advice
 
 
@@ -288,7 +289,7 @@ def test_a_guest_acts_only_as_themselves(open_session):
         lambda: guest.confirm(1),
         lambda: guest.start_audit(3),
         lambda: guest.configure(budget=5),
-        lambda: guest.settle(0, 1),
+        lambda: guest.settle(0, Reply(1)),
         guest.end_audit,
         guest.disagreements,
     ):
@@ -304,3 +305,19 @@ def test_a_curve_that_nobody_watched_can_be_worked_out(open_session, items):
     curve = session.progress().curve
     assert (len(curve), curve[0][0], curve[-1]) == (10, 20, pytest.approx(last))
     np.testing.assert_allclose(probabilities(session), before)
+
+
+@pytest.mark.parametrize("name", ["task", "port", "later_columns", "seed", "colour"])
+def test_only_the_documented_settings_are_taken(open_job, name):
+    with pytest.raises(TypeError, match=f"no setting '{name}'"):
+        open_job().configure(**{name: 1})
+
+
+def test_mistakes_of_a_program_are_named(open_job):
+    job = open_job(target="known", tags=None)
+    with pytest.raises(ValueError, match="'low', then 'high'"):
+        job.answer(job.ask(), "high", "low")
+    with pytest.raises(ValueError, match="whole number"):
+        job.start_audit(2.5)
+    with pytest.raises(ValueError, match="`order=` or `tags=`, not both"):
+        job.configure(tags=["a"])

@@ -13,9 +13,10 @@ import pytest
 from labelling_support import query, read_rows
 
 from skordinal.cli import main
-from skordinal.jobs import Job, Reply, Settings, _schema, session_of
+from skordinal.jobs import Job, Reply, _schema, session_of
 from skordinal.jobs._blobs import load_embeddings
 from skordinal.jobs._history import ANSWERS
+from skordinal.jobs._settings import Settings
 
 HERE = Path(__file__).parent
 
@@ -82,8 +83,8 @@ def test_it_is_reported_exported_and_resumed(session, job_path, tmp_path, capsys
     desk = session.desk("First")
     assert "Audit of 3" in desk.answer(desk.turn().token, Reply(1)).announcement
     assert not desk.turn().audit
-    with session.learner() as learner:
-        assert learner.n_labels_ == 10
+    with session.planner.model() as model:
+        assert model.learner.n_labels_ == 10
 
 
 def test_the_documented_query_gives_the_standing_events(session, job_path):

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -68,6 +69,36 @@ def test_what_is_no_list_of_tags_is_refused(job, wrong):
     with pytest.raises(ValueError, match="tag"):
         job.answer(job.ask(), wrong)
     assert job.status().graded == 0
+
+
+@pytest.mark.parametrize("setting", [{"target_error": 1}, {"trusted": "A"}, {"tag_separator": "|"}])
+def test_a_setting_that_cannot_apply_is_not_stored(job, setting):
+    before = session_of(job).settings
+    with pytest.raises(ValueError, match=f"`{min(setting)}=`"):
+        job.configure(**setting)
+    assert session_of(job).settings == before
+
+
+def test_a_second_tag_is_not_dropped_as_the_end_of_a_range(job):
+    with pytest.raises(ValueError, match="one list"):
+        job.answer(job.ask(), ["sport"], ["law"])
+
+
+def test_a_tag_can_be_described_before_any_answer_has_it(job):
+    job.configure(descriptions={"LAW": "Courts", "food": "Soup"})
+    assert session_of(job).settings.descriptions == {"law": "Courts", "food": "Soup"}
+
+
+def test_nothing_speaks_of_grades(tmp_path, run_command):
+    posts(5).to_csv("posts.csv", index=False)
+    said = run_command("label posts.csv --tags 2024,law", "a\n1\na\nq")[1]
+    said += run_command("status posts.db")[1] + run_command("report posts.db")[1]
+    page = (tmp_path / "posts-report.html").read_text("utf-8")
+    said += re.sub("<[^>]*>", "", page.partition("<body>")[2])
+    said += run_command("label --job posts.db", "a\n1\n1\n1\n1\na")[1]
+    for part in ("Tag some", "2024 (1)", "Still to tag", "was tagged", "left to tag", "untagged"):
+        assert part in said
+    assert "grad" not in said.lower()
 
 
 def test_a_team_s_answers_are_compared_settled_and_pass_through_long_form(job, tmp_path):

@@ -112,7 +112,7 @@ def test_prices_are_recorded_and_spent(open_session, job_path):
 
 def test_threads_share_a_patient_session_and_never_an_item(open_session, job_path):
     session = open_session(budget=90)
-    session.patience = 0.01
+    session.hurry(0.01)
 
     def work(name):
         desk = session.desk(name)
@@ -130,9 +130,9 @@ def test_threads_share_a_patient_session_and_never_an_item(open_session, job_pat
 
 def test_an_answer_does_not_wait_for_a_busy_model(open_session, job_path):
     session = open_session()
-    session.patience = 0.01
+    session.hurry(0.01)
     answer(session, 1)
-    with session.learner(), ThreadPoolExecutor(1) as person:
+    with session.planner.model(), ThreadPoolExecutor(1) as person:
         assert len(person.submit(answer, session, 8).result(timeout=60)) == 8
     assert query(job_path, "SELECT chance FROM events")[-1] == (1 / (N_ITEMS - 8),)
 
@@ -151,3 +151,15 @@ def test_invitations_are_stored_hashed_and_can_be_revoked(open_job, job_path):
     ]:
         with pytest.raises(ValueError, match=message):
             act()
+
+
+def test_the_annotators_biases_follow_a_change_of_whom_to_trust(open_job):
+    job = open_job()
+    for row in range(30):
+        give(session_of(job), row, RANKS[row], annotator="First")
+        give(session_of(job), row, min(RANKS[row] + 1, 2), annotator="Second")
+    before = job.annotators()["bias"].tolist()
+    job.configure(trusted=["Second"])
+    after = job.annotators()["bias"].tolist()
+    assert after != pytest.approx(before, abs=0.05)
+    assert after == pytest.approx(open_job().annotators()["bias"].tolist(), abs=0.01)

@@ -78,14 +78,14 @@ def test_an_export_with_added_rows_keeps_the_audit_an_audit(open_job, settings):
     answer(session_of(job), 8)
     job.start_audit(10)
     answer(session_of(job), 10)
-    with session_of(job).learner() as learner:
-        n_learnt, kinds = learner.n_labels_, learner.featuriser_.kinds_
+    with session_of(job).planner.model() as model:
+        n_learnt, kinds = model.learner.n_labels_, model.featuriser.kinds_
     exported = job.results()
     more = longer(exported).head(30).assign(**{n: "" for n in exported if "grade" in n})
     report = job.update(pd.concat([exported, more]), id_column="id")
     assert (report.changed, report.imported, report.uncovers_audit) == ([], 0, True)
-    with session_of(job).learner() as learner:
-        assert (learner.n_labels_, learner.featuriser_.kinds_) == (n_learnt, kinds)
+    with session_of(job).planner.model() as model:
+        assert (model.learner.n_labels_, model.featuriser.kinds_) == (n_learnt, kinds)
     assert not [name for name in session_of(job).shown if "grade" in name]
     assert "Audit of 10" in job.status().audit
     assert "covers the 120 items that the job had then, and not the 30" in job.status().audit
@@ -154,3 +154,16 @@ def test_a_table_that_was_only_saved_anew_has_not_changed(open_job, items):
     report = job.update(items, id_column="id")
     assert (report.added, report.changed, report.removed) == ([], ["1"], [])
     assert job.item(7)["id"] == "7"
+
+
+def test_the_model_goes_on_learning_after_a_failed_update(open_job, table, monkeypatch):
+    def fail(*_):
+        raise OSError("The disk is full.")
+
+    job = open_job()
+    answer(session_of(job), 3)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setattr("skordinal.jobs._record.append_events", fail)
+        job.update(longer(table), id_column="id")
+    answer(session_of(job), 3)
+    assert (len(job.results()), len(by_person(job))) == (N_ITEMS, 6)

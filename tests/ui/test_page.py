@@ -90,15 +90,22 @@ def test_two_digit_grades(open_page, open_job, job_path):
     page = open_page(open_job(order=TEN))
     page.clock.install()
     page.clock.pause_at(page.evaluate("Date.now() / 1000") + 1)
-    for keys in ["10", "7", "15", "0"]:
+    for keys in ["10", "7", "0", "15"]:
         for key in keys:
             press(page, key)
             page.clock.run_for(180)
-    expect(page.locator("#notice")).to_contain_text("Nothing was saved: 0")
+    expect(page.locator("#notice")).to_contain_text("Nothing was saved: 15")
     press(page, "1", "Enter", "1", "Escape", "1")
     page.clock.run_for(1000)
     press(settled(page), "r", "9", "1", "0")
-    assert [event[2:] for event in events(job_path)] == [(9, 9), (6, 6), (0, 0), (0, 0), (8, 9)]
+    assert [event[2:] for event in events(job_path)] == [
+        (9, 9),
+        (6, 6),
+        (9, 9),
+        (0, 0),
+        (0, 0),
+        (8, 9),
+    ]
 
 
 def test_undoing_a_correction_shows_its_item(open_page, open_job, job_path):
@@ -205,7 +212,7 @@ def test_downloading_nothing_and_finishing_everything(open_page, open_job, items
     page = open_page(open_job())
     expect(page.locator("#tally")).to_contain_text("0 graded")
     page.get_by_role("link", name="CSV").click()
-    expect(page.locator("#notice")).to_contain_text("Nothing is graded yet")
+    expect(page.locator("#notice")).to_contain_text("nothing to download yet")
     press(page, "1", "2", "3")
     expect(page.locator("#question")).to_have_text("No item is left to grade.")
     expect(page.locator("#tally")).to_contain_text("3 graded")

@@ -111,7 +111,7 @@ def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
     child = pexpect.spawn(
         COMMAND[0], [*COMMAND[1:], "label", str(items), "--grades", "1..10"], timeout=120
     )
-    steps = [("10", "10."), ("1", "1."), ("15", "'15' is not"), ("0", "'0' is not"), ("1\r", "1.")]
+    steps = [("10", "10."), ("1", "1."), ("15", "'15' is not"), ("0", "10."), ("1\r", "1.")]
     steps += [("nQ 1x\x7f\r7", "7."), ("r110", "'11' is not"), ("\x1b", "Cancelled")]
     child.delaybeforesend = 0.05
     try:
@@ -127,6 +127,7 @@ def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
     assert query(job_path, "SELECT low, note FROM events") == [
         (9, ""),
         (0, ""),
+        (9, ""),
         (0, ""),
         (6, "Q 1"),
     ]

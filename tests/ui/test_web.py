@@ -9,6 +9,7 @@ from labelling_support import N_ITEMS, events, fetch, serving, true_answer, writ
 from PIL import Image
 
 from skordinal.cli import main
+from skordinal.ui import create_app
 
 PICTURES = [
     "pictures/a.png",
@@ -144,3 +145,21 @@ def test_a_port_in_use_is_named(open_session, job_path, capsys):
         port = taken.getsockname()[1]
         assert main(["label", "--job", str(job_path), "--web", "--port", str(port)]) == 2
     assert f"Cannot listen on port {port}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("route", ["audit", "undo"])
+def test_a_request_sent_again_with_its_old_token_is_a_conflict(open_session, job_path, route):
+    client = create_app(open_session(target="known")).test_client()
+    state = client.post("/api/answer", json=true_answer(client.get("/api/state").json)).json
+    body = {"token": state["turn"]["token"], "size": 5}
+    assert client.post(f"/api/{route}", json=body).status_code == 200
+    before = events(job_path)
+    assert client.post(f"/api/{route}", json=body).status_code == 409
+    assert events(job_path) == before
+
+
+def test_a_second_audit_is_a_mistake_only_if_the_first_has_been_seen(open_session):
+    client = create_app(open_session(target="known")).test_client()
+    token = client.post("/api/audit", json={"size": 5}).json["turn"]["token"]
+    assert client.post("/api/audit", json={"size": 5}).status_code == 409
+    assert client.post("/api/audit", json={"size": 5, "token": token}).status_code == 400

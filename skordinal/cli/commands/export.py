@@ -74,7 +74,7 @@ def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
         check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
         frame = job.apply(table, embeddings=arguments.features, **options)
         write_table(out, frame, like=table)
-    done = "tagged" if session.settings.task == "tags" else "graded"
+    done = session.task.done
     person, guessed = ((frame[f"{done}_by"] == who).sum() for who in ("person", "model"))
     print(
         printable(f"Wrote {out}: {len(table):,} rows,"),

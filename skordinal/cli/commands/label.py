@@ -120,7 +120,7 @@ def run(arguments: argparse.Namespace) -> int:
         _say(f"Every other answer is. To give these again: skordinal label --job {name}")
         return 1
     _say(f"Every answer is saved. To go on: skordinal label --job {name}")
-    _say(f"For the result: skordinal export {name} --out graded.csv")
+    _say(f"For the result: skordinal export {name} --out {session.task.done}.csv")
     return 0
 
 
@@ -138,7 +138,7 @@ def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespac
     from ...ui import invitation_link, serve
 
     def announce(address: str) -> None:
-        _say(f"Grade at {address} (Ctrl+C to stop)")
+        _say(f"{session.task.verb.capitalize()} at {address} (Ctrl+C to stop)")
         if arguments.host or arguments.public_url:
             _warn_if_unencrypted(address)
             if sys.stdout.isatty():

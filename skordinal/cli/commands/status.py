@@ -1,6 +1,7 @@
 """Show how far a job has come, how its annotators agree, and which answers to review."""
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 _REVIEW = 10
 _DRIVERS = 5
+_TAGS = 20
 _UNNAMED = "(no name)"
 
 
@@ -41,12 +43,17 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _summary(session: "Session", by: str | None) -> Iterator[str]:
+    from ...tables import listed
+
     progress = session.progress(by)
     yield f"{session.name}: {progress.counts}"
-    yield f"Learnt from: {_grading.counted(progress.per_grade)}."
+    if session.settings.grades:
+        yield f"Learnt from: {_grading.counted(progress.per_grade)}."
+    elif tags := (+Counter(progress.per_grade)).most_common():
+        yield f"Learnt from: {listed((f'{tag} ({count:,})' for tag, count in tags), _TAGS)}."
     yield from filter(None, [progress.estimate, progress.audit, progress.advice])
     if progress.awaiting_audit:
-        yield f"Still to grade in the audit: {progress.awaiting_audit}."
+        yield f"Still to {session.task.verb} in the audit: {progress.awaiting_audit}."
     if progress.shares_text:
         yield from ["", *progress.shares_text]
 

@@ -79,9 +79,8 @@ def verdicts(
         if event.kind != "settle" and event.rank is not None:
             given[positions[event.row], event.annotator] = low
         else:
-            (settled if event.kind == "settle" else loose)[
-                positions[event.row], low : high + 1
-            ] += 1
+            counts = settled if event.kind == "settle" else loose
+            counts[positions[event.row], low : high + 1] += 1
     rows, ranks = [row for row, _ in given], list(given.values())
     np.add.at(single, (rows, ranks), 1)
     votes = np.where(settled.any(axis=1, keepdims=True), settled, single)

@@ -22,7 +22,7 @@ from .._settings import Settings
 from ._evidence import Lesson, lessons
 
 #: The learner takes a settlement as one more person's answer. Nobody can type this name.
-SETTLED = "\0settled"
+_SETTLED = "\0settled"
 
 
 class Follower:
@@ -67,7 +67,7 @@ class Follower:
 
     def suits(self, items: Items, settings: Settings) -> bool:
         with self.record.reading():
-            return self._basis_of(items, settings) == self._basis
+            return items is self.items and self._basis_of(items, settings) == self._basis
 
     def catch_up(self) -> None:
         """Learn what is new in the history and unlearn what is gone."""
@@ -171,7 +171,7 @@ class Follower:
         grades, comparisons, audit = {}, [], {}
         for event, shown in new:
             position = self.items.position(event.row)
-            name = SETTLED if event.kind == "settle" else event.annotator or None
+            name = _SETTLED if event.kind == "settle" else event.annotator or None
             if event.kind == "audit":
                 audit[position] = self.grades[event.low or 0]
             elif shown is not None:

@@ -9,7 +9,17 @@ import pandas as pd
 
 from ...active import shares_text
 from ...tables import Table
-from .._figures import LEVEL, Annotator, Driver, Figures, Hint, Insights, Share, counted
+from .._figures import (
+    LEVEL,
+    Annotator,
+    Driver,
+    Figures,
+    Hint,
+    Insights,
+    Measurement,
+    Share,
+    counted,
+)
 from . import _results
 from ._learner import Follower
 
@@ -29,24 +39,21 @@ _ESTIMATED = (
 
 
 class GradeModel(Follower):
-    def measure(self, by: str | None = None) -> Figures:
+    def measure(self, by: str | None = None) -> Measurement:
         """This adds a point to the curve."""
         if not self.has_learnt:
-            return Figures()
-        figures: dict[str, Any] = {"audit": self._audit_text(), "doubts": self._doubts()}
+            return Measurement(Figures(), {})
+        figures: dict[str, Any] = {"audit": self._audit_text()}
         if len(self.learner.labelled_) < len(self.items.table):
             figures |= self._estimate()
         if "estimate" not in figures or figures.get("mae") is not None:
             figures |= self._shares(by)
         points = sorted(self.curve.items())
-        return Figures(
-            curve=[(n, error) for n, (error, _, _) in points],
-            band=[(n, low, high) for n, (_, low, high) in points if low is not None],
-            **figures,
-        )
+        curve = [(n, error) for n, (error, _, _) in points]
+        band = [(n, low, high) for n, (_, low, high) in points if low is not None]
+        return Measurement(Figures(curve=curve, band=band, **figures), self._doubts())
 
     def fill_curve(self) -> None:
-        """Add what the estimate was at some numbers of answers at which nobody asked for it."""
         learner, labelled = self.learner, set(self.learner.labelled_.tolist())
         rows = dict.fromkeys(self.items.position(each.event.row) for each in self.known.values())
         order, state = [row for row in rows if row in labelled], learner.get_state()
@@ -136,7 +143,6 @@ class GradeModel(Follower):
             "headline": advice.headline,
             "advice": advice.text,
             "verdict": advice.verdict,
-            "can_stop": advice.verdict == "stop",
         }
         if estimate.caveat is not None:
             return figures
@@ -156,15 +162,11 @@ class GradeModel(Follower):
             return None
         report = self.learner.audit_report(LEVEL)
         size = counted(report.n_rows, "random item")
+        accuracy = "{:.0%} ({:.0%} to {:.0%})".format(report.accuracy, *report.accuracy_interval)
+        error = "{:.2f} grades ({:.2f} to {:.2f})".format(report.mae, *report.mae_interval)
         return (
             f"Audit of {size}, with {report.level:.0%} intervals: "
-            "accuracy {:.0%} ({:.0%} to {:.0%}), ".format(
-                report.accuracy, *report.accuracy_interval
-            )
-            + "average error {:.2f} grades ({:.2f} to {:.2f}).".format(
-                report.mae, *report.mae_interval
-            )
-            + self.audit.limits
+            f"accuracy {accuracy}, average error {error}.{self.audit.limits}"
         )
 
     def _doubts(self) -> dict[int, str]:
@@ -172,10 +174,9 @@ class GradeModel(Follower):
         slips = slips[slips["probability"] >= _SLIP_CHANCE]
         events = (each.event for each in self.known.values() if each.event.kind != "settle")
         latest = {(event.row, event.annotator or None): event.id for event in events}
+        reason = "the other answers suggest {} ({:.0%} a slip)"
         return {
-            latest[
-                key
-            ]: f"the other answers suggest {slip.expected} ({slip.probability:.0%} a slip)"
+            latest[key]: reason.format(slip.expected, slip.probability)
             for slip in slips.itertuples()
             if (key := (self.items.rows.item(slip.row), slip.annotator)) in latest
         }

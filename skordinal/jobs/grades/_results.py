@@ -1,8 +1,6 @@
 """A table with a grade on every row, and who gave it."""
 
-import tempfile
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ import pandas as pd
 from ...features import reconnect
 from ...tables import Table, read_ranks, with_results
 from .._blobs import Cache
+from .._features import detached
 from .._settings import GIVEN_COLUMN
 from ._evidence import verdicts
 from ._learner import Follower
@@ -64,17 +63,14 @@ def graded_new_rows(
 
 
 def grader(model: Follower) -> Any:
-    from ...models import TableGrader, grader_of
+    from ...models import grader_of
 
     if not model.has_learnt:
         raise ValueError(f"{model.record.path} holds no grade to learn from yet. Give some first.")
     fitted = grader_of(model.learner)
     if not model.featuriser.pretrained():
         return fitted
-    # A copy through a file, whose pretrained models no longer use the job as their cache.
-    with tempfile.TemporaryDirectory() as folder:
-        fitted.save(path := Path(folder, "model.skordinal"))
-        fitted = TableGrader.load(path)
+    fitted = detached(fitted)
     reconnect(fitted.featuriser_, folder=model.record.folder, **model.record.places)
     return fitted
 
@@ -91,10 +87,7 @@ def _given_grades(model: Follower, ranks: np.ndarray) -> dict[str, np.ndarray]:
     """People's grades alone, in the target column, fit to be learnt from again."""
     table, settings, given = model.items.table, model.record.settings, _names(model)[ranks]
     if (column := settings.target) is None:
-        column = GIVEN_COLUMN
-        while column in table.cells and column not in settings.later_columns:
-            column += "_"
-        return {column: given}
+        return {settings.given_column(GIVEN_COLUMN, table): given}
     with warnings.catch_warnings(action="ignore"):  # They were given when it was imported.
         typed = read_ranks(table, column, model.grades)
     # A cell that already says the same stays as it was typed.

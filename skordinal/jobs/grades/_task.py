@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Integral
+from typing import Any
+
+import pandas as pd
 
 from ...active import OUTCOMES
 from ...tables import Table, folded, listed, read_ranks
 from .._claims import Question
 from .._figures import Agreement
-from .._history import Event
+from .._history import OPINIONS, Event
 from .._record import Record
 from .._settings import Settings
 from .._task import Reply
@@ -21,6 +25,8 @@ _MOST_GRADES = 30
 
 
 class GradeTask:
+    verb, done, heading = "grade", "graded", "grade"
+
     def __init__(self, settings: Settings) -> None:
         self._grades = grades = settings.grades
         if len(grades) > _MOST_GRADES:
@@ -39,6 +45,12 @@ class GradeTask:
     def imported(self, table: Table, column: str) -> list[Event]:
         ranks = read_ranks(table, column, self._grades).tolist()
         return [Event("import", row, rank, rank) for row, rank in enumerate(ranks) if rank >= 0]
+
+    def reply(self, answer: Any, highest: Any = None) -> Reply:
+        low, high = self._rank(answer), self._rank(answer if highest is None else highest)
+        if low > high:
+            raise ValueError(f"A range starts with its lower grade: {highest!r}, then {answer!r}.")
+        return Reply(low, high)
 
     def event(self, question: Question, reply: Reply, price: float) -> Event:
         if reply.outcome is not None:
@@ -88,10 +100,17 @@ class GradeTask:
     def disputed(self, record: Record) -> list[int]:
         history = record.history
         several = (row for row, count in history.answered.items() if count > 1)
-        given = opinions(e for row in several for e in history.at(row, "import", "grade", "audit"))
+        given = opinions(e for row in several for e in history.at(row, *OPINIONS))
         gaps = {row: max(ranks) - min(ranks) for row, ranks in given.items()}
         rows = (row for row, gap in gaps.items() if gap and not history.at(row, "settle"))
         return sorted(rows, key=lambda row: (-gaps[row], row))
 
     def agreement(self, answers: list[Event], level: float) -> Agreement | None:
         return agreement(list(opinions(answers).values()), len(self._grades), level)
+
+    def _rank(self, grade: Any) -> int:
+        cell = Table.from_frame(pd.DataFrame({"grade": [str(grade)]}))
+        with suppress(ValueError):
+            if (rank := int(read_ranks(cell, "grade", self._grades)[0])) >= 0:
+                return rank
+        raise ValueError(f"{grade!r} is not one of this job's grades: {', '.join(self._grades)}.")

@@ -1,10 +1,8 @@
 """A tagger that follows a job's history."""
 
 import copy
-import tempfile
 import warnings
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,11 +10,21 @@ import pandas as pd
 
 from ...features import reconnect, warnings_once
 from ...tables import Table, TagColumns, with_results
-from .._blobs import load_embeddings
+from .._blobs import embedding_width
 from .._claims import Question
-from .._features import feature_parameters, pin_models
-from .._figures import LEVEL, Annotator, AuditScope, Figures, Insights, audit_scope, counted
-from .._history import Event
+from .._features import detached, feature_parameters, pin_models
+from .._figures import (
+    LEVEL,
+    Annotator,
+    AuditScope,
+    Figures,
+    Insights,
+    Measurement,
+    audit_scope,
+    counted,
+)
+from .._history import OPINIONS, Event
+from .._offer import SLACK
 from .._record import Items, Record
 from .._settings import GIVEN_TAGS, Settings
 from ._evidence import Tags, keys, opinions, verdicts
@@ -24,10 +32,6 @@ from ._statistics import audit_text
 
 _FEWEST_ANSWERS = 20
 _TOP = 5
-_OF_GRADES = (
-    *("comparison_price", "second_opinions", "trusted", "target_error", "error_cost"),
-    *("rises_with", "falls_with", "picture_model", "judge"),
-)
 
 
 class TagModel:
@@ -36,13 +40,9 @@ class TagModel:
     def __init__(self, record: Record, settings: Settings) -> None:
         from ...models import TableTagger
 
-        with record.reading(), record.store.reading():
-            self.record, self.items = record, record.items
-            has_embeddings = load_embeddings(record.store, len(self.items.table)) is not None
-        refused = [name for name in _OF_GRADES if getattr(settings, name)]
-        if refused or has_embeddings:
-            name = refused[0] if refused else "embeddings"
-            raise ValueError(f"`{name}=` is for a job of grades. Leave it out.")
+        if embedding_width(record.store):
+            raise ValueError("`embeddings=` is for a job of grades. Leave it out.")
+        self.record, self.items = record, record.glance().items
         table, self._basis = self.items.table, (settings.for_features, settings.tags)
         self._layout = TagColumns([], separator=settings.tag_separator)
         if settings.target is not None:
@@ -77,12 +77,8 @@ class TagModel:
             history = self.record.history
             if history.last_id == self.last_id or self.record.items is not self.items:
                 return
-            last_id, audit, held_out = (
-                history.last_id,
-                audit_scope(self.record),
-                history.rows("draw"),
-            )
-            answers = history.standing("import", "grade", "audit", "settle")
+            last_id, audit = history.last_id, audit_scope(self.record)
+            answers, held_out = history.standing(*OPINIONS, "settle"), history.rows("draw")
         given = verdicts(answers)
         taught = [(row, tags) for row, tags in given.items() if row not in held_out]
         n_known = len(self._taught) if taught[: len(self._taught)] == self._taught else 0
@@ -97,19 +93,24 @@ class TagModel:
 
     def ask(self, annotator: str, n: int, barred: Collection[int], money: float) -> list[Question]:
         is_free = ~np.isin(self.items.rows, [*barred, *self._given])
-        free = np.flatnonzero(is_free & (self.items.prices <= money + 1e-9))
+        free = np.flatnonzero(is_free & (self.items.prices <= money + SLACK))
         if not len(free):
             return []
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             chosen = free[self.tagger.query(self.items.table.cells.iloc[free], min(n, len(free)))]
         return [Question(row) for row in self.items.rows[chosen].tolist()]
 
-    def measure(self, by: str | None = None) -> Figures:
+    def measure(self, by: str | None = None) -> Measurement:
         if by is not None:
             raise ValueError("`by=` gives the shares of grades, and this is a job of tags.")
         if not self._taught:
-            return Figures()
-        return Figures(estimate=self._estimate(), audit=self._audit_text(), doubts=self._doubts())
+            return Measurement(Figures(), {})
+        return Measurement(
+            Figures(estimate=self._estimate(), audit=self._audit_text()), self._doubts()
+        )
+
+    def fill_curve(self) -> None:
+        return None
 
     def save(self) -> None:
         return None
@@ -162,10 +163,7 @@ class TagModel:
 
     def frozen(self) -> Any:
         self._check_can_tag()
-        # A copy through a file, whose text model no longer uses the job as its cache.
-        with tempfile.TemporaryDirectory() as folder:
-            self.tagger.save(path := Path(folder, "model.skordinal"))
-            tagger = type(self.tagger).load(path)
+        tagger = detached(self.tagger)
         reconnect(tagger, **self.record.places)
         return tagger
 
@@ -188,17 +186,13 @@ class TagModel:
         with warnings_once():
             tagging = Tagging(_TOP, self._layout, probabilities)
             found = tagging.of_rows(self.tagger, table.cells, [None] * len(table))
-        first = {"predicted_tags": None, "tagged_by": np.full(len(table), "model")}
-        return first | {name: found[name] for name in found}
+        return {"predicted_tags": None, "tagged_by": np.full(len(table), "model"), **found}
 
     def _given_cells(self, given: list[Tags | None], cells: np.ndarray) -> dict[str, np.ndarray]:
         """People's tags alone, fit to be learnt from again. A row that says them stays as typed."""
         table, columns = self.items.table, self._layout.columns
         if not columns:
-            name = GIVEN_TAGS
-            while name in table.cells and name not in self.record.settings.later_columns:
-                name += "_"
-            return {name: cells}
+            return {self.record.settings.given_column(GIVEN_TAGS, table): cells}
         pairs = zip(given, self._layout.read(table), strict=True)
         is_same = np.array([(a is None, keys(a)) == (b is None, keys(b)) for a, b in pairs])
         return {

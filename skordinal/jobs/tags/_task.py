@@ -9,7 +9,7 @@ from typing import Any
 from ...tables import GAPS, Table, TagColumns, folded, quoted
 from .._claims import Question
 from .._figures import Agreement
-from .._history import Event
+from .._history import OPINIONS, Event
 from .._record import Record
 from .._settings import Settings
 from .._task import Reply
@@ -17,16 +17,24 @@ from ._evidence import keys, opinions, verdicts
 from ._model import TagModel
 from ._statistics import agreement
 
-NO_TAGS = "no tags"
+_NO_TAGS = "no tags"
 _LONGEST_TAG = 100
 _MOST_IN_ANSWER = 200
-_GIVEN = ("import", "grade", "audit")
+_OF_GRADES = (
+    *("comparison_price", "second_opinions", "trusted", "target_error", "error_cost"),
+    *("rises_with", "falls_with", "picture_model", "judge"),
+)
 
 
 class TagTask:
+    verb, done, heading = "tag", "tagged", "tags"
+
     def __init__(self, settings: Settings) -> None:
         if settings.grades:
             raise ValueError("A job has `order=` or `tags=`, not both.")
+        for name in _OF_GRADES:
+            if getattr(settings, name):
+                raise ValueError(f"`{name}=` is for a job of grades. Leave it out.")
         self._target, self._separator = settings.target, settings.tag_separator
         self._spellings = _checked(settings.tags)
         self._listed: tuple[Any, list[str]] = None, []
@@ -36,18 +44,23 @@ class TagTask:
 
     def imported(self, table: Table, column: str) -> list[Event]:
         layout = TagColumns.find(table, column, self._separator)
-        layout = layout.settled(table, [*self._spellings, *[NO_TAGS] * (column != self._target)])
+        layout = layout.settled(table, [*self._spellings, *[_NO_TAGS] * (column != self._target)])
         events = []
         for row, tags in enumerate(layout.read(table)):
             if tags is None:
                 continue
             try:
-                spelt = self._spelt([tag for tag in tags if folded(tag) != NO_TAGS])
+                spelt = self._spelt([tag for tag in tags if folded(tag) != _NO_TAGS])
             except ValueError as error:
                 raise ValueError(f"{table.name}, row {table.lines[row]}: {error}") from None
             self._spellings |= _checked(spelt)
             events.append(Event("import", row, tags=spelt))
         return events
+
+    def reply(self, answer: Any, highest: Any = None) -> Reply:
+        if highest is not None:
+            raise ValueError("Give an item's tags as one list. A range is for a job of grades.")
+        return Reply(tags=answer)
 
     def event(self, question: Question, reply: Reply, price: float) -> Event:
         tags = reply.tags
@@ -58,7 +71,7 @@ class TagTask:
 
     def describe(self, event: Event) -> str:
         if not event.tags:
-            return "skipped" if event.tags is None else NO_TAGS
+            return "skipped" if event.tags is None else _NO_TAGS
         sign = self._separator or ";"
         cell = replace(TagColumns([]), separator=sign).written(event.tags)
         return "; ".join(event.tags) if cell == ";".join(event.tags) else cell
@@ -85,7 +98,7 @@ class TagTask:
     def disputed(self, record: Record) -> list[int]:
         gaps = {
             row: max(len(keys(a.tags) ^ keys(b.tags)) for a, b in combinations(given.values(), 2))
-            for row, given in opinions(record.history.standing(*_GIVEN)).items()
+            for row, given in opinions(record.history.standing(*OPINIONS)).items()
             if len(given) > 1
         }
         rows = (row for row, gap in gaps.items() if gap and not record.history.at(row, "settle"))
@@ -99,7 +112,7 @@ class TagTask:
         """In an order that keeps their keys: as named, imported ones by use, then the new."""
         state = record.history.last_id, record.settings.tags
         if self._listed[0] != state:
-            events = record.history.standing(*_GIVEN, "settle")
+            events = record.history.standing(*OPINIONS, "settle")
             imported = Counter(t for e in events if e.kind == "import" for t in e.tags or ())
             given = dict.fromkeys(tag for event in events for tag in event.tags or ())
             self._spellings = {}
@@ -118,7 +131,7 @@ def _checked(tags: Iterable[Any]) -> dict[str, str]:
     for tag in tags:
         name = " ".join(str(tag).split())
         is_text = isinstance(tag, str | int) and name.isprintable() and len(name) <= _LONGEST_TAG
-        if not is_text or folded(name) in GAPS or folded(name) == NO_TAGS:
+        if not is_text or folded(name) in GAPS or folded(name) == _NO_TAGS:
             raise ValueError(
                 f"{quoted(name)} cannot be a tag. A tag is a name of at most {_LONGEST_TAG} "
                 "printable characters, and not one that stands for a blank."

@@ -64,7 +64,7 @@ class Keyboard(Lines):
                 return press
             elif len(press) == 1 and not press.isspace():
                 typed, deadline = typed + press, time.monotonic() + _NEXT_DIGIT_SECONDS
-        return typed
+        return spelt.get(typed, typed)
 
     def text(self) -> str:
         """A line, echoed as it is typed. Escape gives up on it."""

@@ -8,15 +8,13 @@ from typing import Any
 
 from ...active import OUTCOMES
 from ...jobs import Answer, Receipt, Reply, Session, Turn
-from .._keys import grade_keys, spelt_keys
+from .._keys import grade_keys, short_keys, spelt_keys
 from ._input import Keyboard, Lines
 from ._screen import Screen
 from ._tags import TagPrompt
 
-AUDIT_SIZE = 30
+_AUDIT_SIZE = 30
 _OUTCOME_KEYS = dict(zip(OUTCOMES, "<=>", strict=True))
-#: How long a key may wait for the model before the next item is chosen without it.
-_PATIENCE_SECONDS = 0.15
 _SECONDS_BETWEEN_LOOKS = 5
 #: A terminal that has had no reply for this long stops holding on to its item.
 _AWAY_AFTER_SECONDS = 300
@@ -49,6 +47,7 @@ class Terminal:
         self._say = self._screen.say
         self._grades = session.settings.grades
         self._keys = grade_keys(self._grades)
+        self._spelt = (short_keys if isinstance(replies, Keyboard) else spelt_keys)(self._grades)
         self._unsaved: dict[int, str] = {}
         self._asked = self._looked = time.monotonic()
         self._is_waiting = False
@@ -56,7 +55,7 @@ class Terminal:
     def run(self) -> list[str]:
         """Ask until the person quits or the input ends. Returns the answers that were not saved."""
         if isinstance(self._replies, Keyboard):
-            self._session.patience = _PATIENCE_SECONDS
+            self._session.hurry()
         self._screen.guide(self._session)
         with suppress(EOFError):
             undone = None
@@ -115,7 +114,7 @@ class Terminal:
             case "c":
                 return self._ask(desk.correction(self._pick_answer().id))
             case "a":
-                return desk.end_audit() if turn.audit else desk.start_audit(AUDIT_SIZE)
+                return desk.end_audit() if turn.audit else desk.start_audit(_AUDIT_SIZE)
             case "s":
                 return self._answer(turn, Reply(skip=True), "skipped", note)
             case _ if key in outcomes:
@@ -165,7 +164,7 @@ class Terminal:
     def _choose(self, *menus: Mapping[str, str]) -> str:
         for menu in filter(None, menus):
             self._screen.menu(menu)
-        return self._read([key for menu in menus for key in menu], spelt_keys(self._grades))
+        return self._read([key for menu in menus for key in menu], self._spelt)
 
     def _read(self, keys: Collection[str], spelt: Mapping[str, str]) -> str:
         while (key := self._replies.choice(keys, spelt, self._look)) != "q":
@@ -186,7 +185,7 @@ class Terminal:
 
     def _read_end(self, end: str) -> str:
         self._say(f"{end} grade it could be? ([escape] cancel)")
-        return self._read([*self._keys, "escape"], spelt_keys(self._grades))
+        return self._read([*self._keys, "escape"], self._spelt)
 
     def _pick_answer(self) -> Answer:
         listed = {answer.id: answer for answer in self._desk.doubts(4)}

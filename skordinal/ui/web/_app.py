@@ -9,14 +9,13 @@ from typing import Any
 from flask import Flask, Response, abort, g, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from ...jobs import PICTURE_TYPES, NotAllowed, Reply, Session, StaleTurn
+from ...jobs import PICTURE_TYPES, NotAllowed, Receipt, Reply, Session, StaleTurn
 from .._figures import templates
-from .._pictures import shrunk
+from .._pictures import THUMBNAIL_PIXELS, shrunk
 from .._report import report_page
 from . import _access
 from ._views import Json, Views
 
-_THUMBNAIL_PIXELS = 128
 # Stated here because Python would ask Windows' registry, where a script may be text/plain.
 _TYPES = {
     ".css": "text/css",
@@ -75,7 +74,7 @@ def _add_files(app: Flask, session: Session) -> None:
 
     @app.get(f"/thumbnails/{session.id}/<int:row>")
     def thumbnail(row: int) -> Response:
-        content = shrunk(session.picture(row), _THUMBNAIL_PIXELS) or abort(404)
+        content = shrunk(session.picture(row), THUMBNAIL_PIXELS) or abort(404)
         return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
 
 
@@ -107,14 +106,12 @@ def _add_answering(app: Flask, views: Views) -> None:
                 unsaved[token] = f"{g.desk.name or 'the page'}'s answer at {datetime.now():%H:%M}"
             raise
         unsaved.pop(token, None)
-        if receipt.repeated and not _field("request", str | None):
-            raise StaleTurn  # Only a request with an id can be told from a second tab's.
-        return views.state(g.desk, receipt)
+        return views.state(g.desk, _unless_stale(receipt))
 
     @app.post("/api/undo")
     def undo() -> Json:
         identity = _field("request", str | None) or _field("token", str)
-        return views.state(g.desk, g.desk.undo(identity))
+        return views.state(g.desk, _unless_stale(g.desk.undo(identity)))
 
     @app.get("/api/answers/<int:answer_id>")
     def past_answer(answer_id: int) -> Json:
@@ -148,7 +145,9 @@ def _add_owners(app: Flask, session: Session, views: Views) -> None:
     @app.post("/api/audit")
     def audit() -> Json:
         g.desk.require_owner()
-        size = _field("size", int)
+        size, turn = _field("size", int), g.desk.turn()
+        if size and turn.audit and _field("token", str | None) != turn.token:
+            raise StaleTurn("an audit is under way already")
         return views.state(g.desk, g.desk.start_audit(size) if size else g.desk.end_audit())
 
     @app.get("/api/disagreements/<int(min=1):number>")
@@ -194,6 +193,13 @@ def _add_failures(app: Flask) -> None:
     @app.errorhandler(OSError)
     def trouble(error: OSError) -> tuple[Json, int]:
         return {"error": str(error)}, 403 if isinstance(error, NotAllowed) else 503
+
+
+def _unless_stale(receipt: Receipt) -> Receipt:
+    """Only a request with an id can be told from a second tab's."""
+    if receipt.repeated and not _field("request", str | None):
+        raise StaleTurn
+    return receipt
 
 
 def _download(content: bytes, name: str) -> Response:

@@ -12,9 +12,7 @@ import waitress
 from ...jobs import Session
 from ._app import create_app
 
-LOOPBACK = "127.0.0.1"
-#: How long an answer may wait for the model before the next item is chosen without it.
-_PATIENCE_SECONDS = 0.15
+_LOOPBACK = "127.0.0.1"
 _MAX_REQUEST_BYTES = 2**18
 
 
@@ -34,13 +32,13 @@ def serve(
     job's last port if that is free, so that open tabs and links outlast a restart.
     """
     public_url = public_url and _checked_url(public_url)
-    with _listen(host or LOOPBACK, port, session.settings.port) as listener:
+    with _listen(host or _LOOPBACK, port, session.settings.port) as listener:
         port = listener.getsockname()[1]
-        address = public_url or f"http://{_name(host or LOOPBACK)}:{port}/"
+        address = public_url or f"http://{_name(host or _LOOPBACK)}:{port}/"
         shared = bool(host or public_url)
         with suppress(OSError):  # A read-only job can still be looked at.
             session.remember_address(address if shared else session.settings.address, port)
-        session.patience = _PATIENCE_SECONDS
+        session.hurry()
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         app = create_app(session, annotator, shared=shared, public_url=public_url)
         session.progress()  # Builds the model, so that its errors end the command.

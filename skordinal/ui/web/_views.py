@@ -7,7 +7,7 @@ from flask import g, url_for
 
 from ...jobs import Answer, Desk, Disagreement, Receipt, Session, StaleTurn, Turn
 from .._figures import error_chart, figure
-from .._keys import grade_keys
+from .._keys import grade_keys, short_keys
 
 Json = dict[str, Any]
 _PAGE_SIZE = 50
@@ -46,6 +46,7 @@ class Views:
                 {"name": name, "key": key, "description": settings.descriptions.get(name, "")}
                 for name, key in keys
             ],
+            "short_keys": short_keys(settings.grades),
             "task": settings.task,
             "tags": [
                 {"name": name, "description": settings.descriptions.get(name, "")}

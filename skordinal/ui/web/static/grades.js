@@ -16,6 +16,7 @@ export function gradePicker(container, send, { changed, complain }) {
   let turn = null;
   let range = null; // the ends of a range chosen so far
   let typed = "";
+  let shortKeys = {};
   let timer = null;
 
   container.append(
@@ -64,7 +65,7 @@ export function gradePicker(container, send, { changed, complain }) {
   }
 
   function finishTyping() {
-    const text = typed;
+    const text = shortKeys[typed] ?? typed;
     setTyped("");
     const rank = buttons().findIndex(({ dataset }) => dataset.key === text);
     if (rank >= 0) choose(rank);
@@ -74,9 +75,9 @@ export function gradePicker(container, send, { changed, complain }) {
   byId("range").onclick = () => setRange(range ? null : []);
 
   return {
-    show(next, { grades }) {
+    show(next, { grades, short_keys }) {
       const same = next.item?.number === turn?.item?.number && next.replaces === turn?.replaces;
-      turn = next;
+      [turn, shortKeys] = [next, short_keys];
       draw("grades", grades, (grades) => grades.map(gradeButton));
       byId("grades").classList.toggle("many", grades.length > 6);
       draw("outcomes", turn.outcomes, (outcomes) => outcomes.map(outcomeButton));

@@ -144,7 +144,7 @@ document.addEventListener("click", (event) => {
   if (!target || !state) return;
   if (target.matches("a") && graded === 0) {
     event.preventDefault();
-    notify("Nothing is graded yet, so there is nothing to download. Grade a few items first.", true);
+    notify("There is nothing to download yet. Answer for a few items first.", true);
     byId("notice").scrollIntoView({ block: "nearest" });
   }
   if (target.dataset.open) revisit(target.dataset.open);
