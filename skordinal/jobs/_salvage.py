@@ -177,9 +177,8 @@ class _Wreck:
             cells = given | cells
         frame = pd.DataFrame(list(cells.values()), list(cells), layout["columns"], dtype=object)
         frame = frame.reindex(range(max([int(rows.max()), *cells]) + 1))
-        self.table = restored_table(layout, frame.iloc[rows].fillna("").to_numpy().tolist())
-        if layout.get("source"):
-            self.table = restored_table(layout, self.table.rows(), self._path.parent)
+        in_order = frame.iloc[rows].fillna("").to_numpy().tolist()
+        self.table = restored_table(layout, in_order, self._path.parent)
         return Table(frame, np.arange(len(frame)), layout["name"]), rows
 
     def events(self, n_rows: int, settings: Settings) -> tuple[list[Event], int, int]:
