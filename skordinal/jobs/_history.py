@@ -67,6 +67,8 @@ class Event(NamedTuple):
 
 
 def annotator_name(typed: str) -> str:
+    if not isinstance(typed, str):
+        raise TypeError(f'An annotator is a name, or "" for none; got {typed!r}.')
     name = " ".join(typed.split())
     if len(name) > _MAX_NAME_LENGTH or not name.isprintable():
         raise ValueError(f"An annotator's name is at most {_MAX_NAME_LENGTH} printable characters.")

@@ -320,6 +320,7 @@ class Job:
         """Take in a table with the columns item, annotator and grade, whole or not at all.
 
         An item is named by the job's ``id_column`` or, if there is none, by its number from 1.
+        A table from :meth:`answers` says which of the two it holds.
         """
         table = _as_table(answers)
         return import_answers(self._record, self._session.task, table, id_column, dry_run)

@@ -15,6 +15,8 @@ from ._update import read_ids
 #: The headings that are understood. The last of each is crowd-kit's.
 _ITEM, _ANNOTATOR = ("item", "id", "task"), ("annotator", "rater", "worker")
 _ANSWER = ("grade", "tags", "label")
+#: An export says how it names its items, since ids and numbers can look alike.
+_NAMED_BY, _BY_NUMBER = "named_by", "(number)"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class ImportReport:
 
 def long_form(record: Record, task: Task) -> pd.DataFrame:
     with record.reading():
-        history, names = record.history, _item_names(record, record.settings.id_column)
+        history, id_column = record.history, record.settings.id_column
+        names = _item_names(record, id_column)
         rows = [
             (
                 names[record.items.position(event.row)],
@@ -50,10 +53,20 @@ def long_form(record: Record, task: Task) -> pd.DataFrame:
                 "" if event.is_whole else task.describe(event),
                 history.note(event),
                 event.time,
+                id_column or _BY_NUMBER,
             )
             for event in history.standing("import", "grade", "comparison", "audit")
         ]
-    columns = ["item", "annotator", task.heading, "kind", "partial_answer", "note", "time"]
+    columns = [
+        "item",
+        "annotator",
+        task.heading,
+        "kind",
+        "partial_answer",
+        "note",
+        "time",
+        _NAMED_BY,
+    ]
     return pd.DataFrame(rows, columns=columns, dtype=str)
 
 
@@ -61,10 +74,8 @@ def import_answers(
     record: Record, task: Task, table: Table, id_column: str | None, dry_run: bool
 ) -> ImportReport:
     def take_in() -> ImportReport:
-        column = (
-            record.settings.id_column if id_column is None else record.items.table.column(id_column)
-        )
-        new = _read(record, task, table, column)
+        given = None if id_column is None else record.items.table.column(id_column)
+        new = _read(record, task, table, _naming_column(record, table, given))
         events, history = [], record.history
         for event in new:
             earlier = history.at(event.row, *OPINIONS)
@@ -75,7 +86,7 @@ def import_answers(
                 events.append(event._replace(kind=kind, replaces=own[-1].id if own else None))
         if not dry_run:
             record.add(events)
-            record.save_settings({"id_column": column})
+            record.save_settings({"id_column": given or record.settings.id_column})
         replaced = sum(event.replaces is not None for event in events)
         return ImportReport(len(events) - replaced, replaced, len(new) - len(events))
 
@@ -83,6 +94,23 @@ def import_answers(
         return record.write(take_in)
     with record.reading():
         return take_in()
+
+
+def _naming_column(record: Record, table: Table, given: str | None) -> str | None:
+    """The job's column by which a table of answers names its items; None for their numbers."""
+    own, stated = record.items.table, set(table.cells.get(_NAMED_BY, ())) - {""}
+    if given is not None:
+        read_ids(own, given)
+    if len(stated) > 1:
+        raise ValueError(
+            f"{table.name} names its items in several ways: {listed(sorted(stated))}. "
+            "Import each part on its own."
+        )
+    if not stated:
+        return given or record.settings.id_column
+    if (name := stated.pop()) == _BY_NUMBER:
+        return None
+    return given or (name if name in own.cells else record.settings.id_column or own.column(name))
 
 
 def _read(record: Record, task: Task, table: Table, id_column: str | None) -> list[Event]:

@@ -103,6 +103,7 @@ class Desk(AnsweringDesk):
     def explain(self, row: int) -> list[str]:
         """Why the model grades an item as it does. That would sway an answer not yet given."""
         with self._record.reading():
+            self._record.items.position(row)  # Refuses a row that the job does not have.
             answers = self._record.history.at(row, *LESSONS, "audit")
             claim = self._record.claims.of(self._asker.holder)
             is_asked = claim is not None and claim.question.row == row

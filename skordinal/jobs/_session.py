@@ -3,6 +3,7 @@
 import secrets
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -131,7 +132,7 @@ class Session:
             graded, sentence, people = counts(record, self.task.done)
             awaiting = len(record.history.awaiting_audit())
             return Progress(
-                **vars(figures) | {"audit": None if awaiting else figures.audit},
+                **vars(replace(figures, audit=None) if awaiting else figures),
                 graded=graded,
                 total=len(record.items.table),
                 counts=sentence,

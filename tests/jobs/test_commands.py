@@ -182,3 +182,18 @@ def test_the_library_names_no_flag_or_command():
     sources = Path(skordinal.jobs.__file__).parent.rglob("*.py")
     flag = re.compile(r" --[a-z]|skordinal (label|export|status|update|grade)")
     assert not [path.name for path in sources if flag.search(path.read_text("utf-8"))]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("status items.db --item 999", "no item 999"),
+        ("invite items.db First --url grading.example", "--url is the address"),
+        ("update items.db --answers a.csv --features x.npy", "--features goes with"),
+        ("report items.db --text-model folder", "Leave out --text-model"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_named(open_job, run_command, command, message):
+    open_job(target="known")
+    status, output = run_command(command)
+    assert (status, message in output) == (2, True)

@@ -143,7 +143,9 @@ def test_a_job_of_format_2_opens_whole(open_job, job_path):
         "Go by the size.",
         {"low": "Under −1"},
     )
-    assert job.answers().drop(columns=["kind", "time"]).agg("|".join, axis=1).tolist() == [
+    assert job.answers().drop(columns=["kind", "time", "named_by"]).agg(
+        "|".join, axis=1
+    ).tolist() == [
         "P0||medium||",
         "P1||low||",
         "P2||low||",

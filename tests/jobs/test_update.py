@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, query
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, query, write_items
 
 from skordinal.jobs import session_of
 
@@ -135,7 +135,8 @@ def test_answers_go_out_and_come_back_in_long_form(open_job, run_command, tmp_pa
     assert "9 answers" in run_command("export items.db --answers long.csv")[1]
     assert job.answers().iloc[0, :3].tolist() == ["007", "First", GRADES[RANKS[7]]]
     copy = open_job(tmp_path / "copy.db")
-    assert "no item '007'" in run_command("update copy.db --answers long.csv")[1]
+    job.answers().drop(columns="named_by").to_csv("bare.csv", index=False)
+    assert "no item '007'" in run_command("update copy.db --answers bare.csv")[1]
     assert "8 answers added" in run_command("update copy.db --answers long.csv --id id")[1]
     assert "and 8 in the job already" in run_command("update copy.db --answers long.csv")[1]
     assert copy.agreement() == job.agreement()
@@ -167,3 +168,17 @@ def test_the_model_goes_on_learning_after_a_failed_update(open_job, table, monke
         job.update(longer(table), id_column="id")
     answer(session_of(job), 3)
     assert (len(job.results()), len(by_person(job))) == (N_ITEMS, 6)
+
+
+@pytest.mark.parametrize(("source", "target"), [("id", None), (None, "id")])
+def test_exported_ids_and_numbers_are_not_taken_for_each_other(
+    open_job, items, tmp_path, source, target
+):
+    write_items(items, id=range(N_ITEMS, 0, -1))
+    job, other = open_job(id_column=source), open_job(tmp_path / "other.db", id_column=target)
+    answer(session_of(job), 5)
+    other.import_answers(job.answers())
+    assert by_person(other) == by_person(job)
+    assert session_of(other).settings.id_column == target
+    with pytest.raises(ValueError, match="several ways"):
+        other.import_answers(pd.concat([job.answers(), other.answers()]))

@@ -19,9 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ...jobs import session_of
-    from ...ui import invitation_link
+    from ...ui import checked_url, invitation_link
 
-    name = arguments.name
+    name, url = arguments.name, arguments.url and checked_url(arguments.url, "url")
     if name is None and arguments.revoke:
         raise ValueError('Name the person whose links are to end; "" is an owner with no name.')
     is_listing = name is None and not arguments.owner
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
             job.revoke(name)
             print(printable(f"The links of {name or 'the owner'} no longer work."))
         else:
-            address = arguments.url or session_of(job).settings.address
+            address = url or session_of(job).settings.address
             secret = job.invite(name or "", owner=arguments.owner)
             print(printable(invitation_link(address or "http://ADDRESS:PORT/", secret)))
             _advise(address)

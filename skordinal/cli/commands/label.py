@@ -63,9 +63,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what you see").add_argument
     add("--show", metavar="COLUMNS", action="append", help="columns to show (default: all)")
     add("--image-column", metavar="COLUMN", help="paths of pictures under the table's folder")
-    add("--instructions", metavar="TEXT", help="shown to everyone who grades")
-    add("--describe", metavar="GRADE=TEXT", action="append", help="what a grade means")
-    add("--web", action="store_true", help="grade in a browser (needs the 'web' extra)")
+    add("--instructions", metavar="TEXT", help="shown to everyone who answers")
+    add("--describe", metavar="GRADE=TEXT", action="append", help="what a grade or tag means")
+    add("--web", action="store_true", help="answer in a browser (needs the 'web' extra)")
     add("--port", type=_port, default=0, help="for --web (default: the job's last, or any free)")
     add("--no-browser", action="store_true", help="for --web: only print the address")
 

@@ -27,6 +27,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     if (arguments.table is None) == (arguments.answers is None):
         raise ValueError("Name either a table of items or, with --answers, one of answers.")
+    if arguments.answers and arguments.features:
+        raise ValueError("--features goes with a table of items, and not with --answers.")
     options = {"id_column": arguments.id, "dry_run": arguments.dry_run}
     with _job_options.open_job(arguments, upgrade=not arguments.dry_run) as job:
         if arguments.answers:

@@ -11,6 +11,7 @@ import waitress
 
 from ...jobs import Session
 from ._app import create_app
+from ._links import checked_url
 
 _LOOPBACK = "127.0.0.1"
 _MAX_REQUEST_BYTES = 2**18
@@ -31,7 +32,7 @@ def serve(
     With a ``host`` or a ``public_url``, only people with an invitation are let in. Port 0 is the
     job's last port if that is free, so that open tabs and links outlast a restart.
     """
-    public_url = public_url and _checked_url(public_url)
+    public_url = public_url and checked_url(public_url, "public_url")
     with _listen(host or _LOOPBACK, port, session.settings.port) as listener:
         port = listener.getsockname()[1]
         address = public_url or f"http://{_name(host or _LOOPBACK)}:{port}/"
@@ -82,14 +83,3 @@ def _name(host: str) -> str:
         if ipaddress.ip_address(host).is_unspecified:
             return socket.gethostname()
     return f"[{host}]" if ":" in host else host
-
-
-def _checked_url(text: str) -> str:
-    url = urlsplit(text)
-    if url.scheme not in ("http", "https") or not url.hostname or set("?#@ ") & set(text):
-        raise ValueError(
-            f"`public_url=` is the address that people open, such as https://grading.example.org; "
-            f"got {text!r}."
-        )
-    host = url.netloc.lower().removesuffix({"http": ":80", "https": ":443"}[url.scheme])
-    return f"{url.scheme}://{host}{url.path.rstrip('/')}/"
