@@ -101,6 +101,8 @@ class Source:
             )
         with _quiet_transformers(), _explained(self.name, self.parameter), enough_memory(self):
             config = transformers.AutoConfig.from_pretrained(self.name, **options)
+            # The models' code loads here, since older torch cannot be imported on the meta device.
+            require("transformers.modeling_utils", "models")
             with torch.device("meta"):  # Weighs the model before it is downloaded.
                 outline = transformers.AutoModel.from_config(config, trust_remote_code=False)
             size = outline.num_parameters() * _DTYPES[dtype]
