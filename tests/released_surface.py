@@ -1,8 +1,14 @@
-"""What programs can be written against: names, their arguments, flags and routes."""
+"""What programs can be written against: names, their arguments, flags and routes.
+
+Run as a script, this prints the ``surface.json`` of a new release.
+"""
 
 import argparse
 import importlib
 import inspect
+import json
+import pkgutil
+import re
 
 DOORS = [
     "skordinal",
@@ -14,6 +20,8 @@ DOORS = [
             "adapters.skactiveml",
             "datasets",
             "experiments",
+            "features",
+            "jobs",
             "metrics",
             "multilabel",
             "ordinal",
@@ -66,3 +74,12 @@ def flags(command):
         for action in parser._actions
         for name in action.option_strings or [f"#{positionals.index(action)}"]
     }
+
+
+if __name__ == "__main__":
+    from skordinal.cli import commands
+
+    every = {found.name: flags(found.name) for found in pkgutil.iter_modules(commands.__path__)}
+    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(own)}" for name, own in names().items())
+    lines = re.sub(r" at 0x[0-9a-f]+", " at 0x0", lines)
+    print(f'{{"names": {{\n{lines}}},\n"flags": {json.dumps(every)}}}')

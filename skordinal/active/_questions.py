@@ -56,7 +56,7 @@ def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     chosen = engine.select(pool, min(n, len(pool.candidates)))
     rows = engine.from_caller[chosen.rows]
     prices, gains = offer.prices[rows], np.full(len(rows), np.nan)
-    if engine.strategy.gives_gains:
+    if engine.strategy._gives_gains:
         per_row = chosen.scores * (1 if pool.prices is None else prices)
         gains = per_row * len(engine.pool.candidates) + _own_costs(engine, rows)
     questions, money = [], offer.money
@@ -82,7 +82,7 @@ def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
         model = replace(model, fitted=fit)
     pool, gradable = affordable(offer, offer.can_compare), affordable(offer, comparisons=False)
     n = min(n, len(pool.X))
-    turns = strategy.random_turns(pool, model, n, _usual_price_ratio(offer))
+    turns = strategy._random_turns(pool, model, n, _usual_price_ratio(offer))
     drawn = gradable.at_random(turns.sum())
     fresh = np.union1d(strategy.shortlist(pool, model, n, rng), drawn)
     revisits = n + _REVISITS

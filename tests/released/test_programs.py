@@ -11,7 +11,10 @@ from doc_examples import run
 from labelling_support import fetch, serving
 
 RELEASE = Path(__file__).parent / "e6822ec"
-SURFACE = json.loads((RELEASE / "surface.json").read_text())
+SURFACES = {
+    path.parent.name: json.loads(path.read_text())
+    for path in sorted(RELEASE.parent.glob("*/surface.json"))
+}
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
@@ -33,10 +36,11 @@ def breaks(old, new):
             yield f"{name} is new and needed"
 
 
-def test_names_and_arguments():
-    now = released_surface.names()
-    assert not SURFACE["names"].keys() - now.keys()
-    broken = {name: list(breaks(old, now[name])) for name, old in SURFACE["names"].items() if old}
+@pytest.mark.parametrize("release", SURFACES)
+def test_names_and_arguments(release):
+    names, now = SURFACES[release]["names"], released_surface.names()
+    assert not names.keys() - now.keys()
+    broken = {name: list(breaks(old, now[name])) for name, old in names.items() if old}
     # How many candidates the default strategy scores is its own affair.
     tuned = ["n_candidates has another default"]
     assert not {name: reasons for name, reasons in broken.items() if reasons not in ([], tuned)}
@@ -48,9 +52,12 @@ def test_a_break_is_noticed():
     assert len(list(breaks(old, new))) == 5
 
 
-@pytest.mark.parametrize("command", SURFACE["flags"])
-def test_flags(command):
-    old, now = SURFACE["flags"][command], released_surface.flags(command)
+@pytest.mark.parametrize(
+    ("release", "command"),
+    [(release, command) for release in SURFACES for command in SURFACES[release]["flags"]],
+)
+def test_flags(release, command):
+    old, now = SURFACES[release]["flags"][command], released_surface.flags(command)
     for name, flag in old.items():
         assert now[name]["takes_value"] == flag["takes_value"], name
         assert not now[name]["choices"] or set(flag["choices"]) <= set(now[name]["choices"]), name

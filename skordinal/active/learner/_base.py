@@ -70,5 +70,5 @@ class LearnerBase:
             raise error(f"{feature} needs GPORClassifier, or the default, as the estimator.")
 
     def _require_gains(self, feature: str) -> None:
-        if not self._engine.strategy.gives_gains:
+        if not self._engine.strategy._gives_gains:
             raise ValueError(f"{feature} needs the default strategy, or ExpectedCostReduction.")

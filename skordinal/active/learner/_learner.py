@@ -106,6 +106,8 @@ class OrdinalLearner(Teaching, Explaining, Auditing):
                 "Pass them lowest first, as in order=['low', 'medium', 'high']."
             )
         scale, self._index = GradeScale(order), IndexGuard(X)
+        if not np.iterable(trusted):
+            raise ValueError(f"`trusted=` lists annotators, by name; got {trusted!r}.")
         trusted = [trusted] if isinstance(trusted, str) else list(dict.fromkeys(trusted))
         self._ledger = ledger = Ledger().introduced(as_names(trusted, len(trusted)))
         options: dict[str, Any] = {

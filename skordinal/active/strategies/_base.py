@@ -58,7 +58,7 @@ class Strategy(BaseEstimator, ABC):
     needs_labels = True
     needs_model = True
     #: Whether a score is the expected fall in the cost of a row's mistakes, per unit of price.
-    gives_gains = False
+    _gives_gains = False
 
     def check_parameters(self, n_grades: int) -> None:
         """Raise ``ValueError`` if a parameter is wrong. Called before the first query."""

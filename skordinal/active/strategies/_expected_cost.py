@@ -62,7 +62,7 @@ class ExpectedCostReduction(Strategy):
     """
 
     needs_labels = False
-    gives_gains = True
+    _gives_gains = True
     random_share: float | str = "auto"  # for pickles of 0.1.0, which lack it
 
     def __init__(
@@ -94,12 +94,12 @@ class ExpectedCostReduction(Strategy):
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
     ) -> Selection:
         check_batch_size(batch_size, len(pool.candidates))
-        turns = self.random_turns(pool, model, batch_size)
+        turns = self._random_turns(pool, model, batch_size)
         if turns.any():
             return Interleaved(self, turns).select(pool, model, batch_size, rng)
         return super().select(pool, model, batch_size, rng)
 
-    def random_turns(self, pool: Pool, model: Any, n: int, price: float = 1.0) -> np.ndarray:
+    def _random_turns(self, pool: Pool, model: Any, n: int, price: float = 1.0) -> np.ndarray:
         """Which of the next ``n`` rows to draw at random, if the others cost ``price`` grades."""
         share = self.random_share
         if share == "auto":
