@@ -32,20 +32,20 @@ def kmeans(
         return loops.cluster_alone(X, rows, draws, iterations)[:2]
     seeds = step * loops.cluster_alone(X, rows[::step].copy(), draws, 0)[2]
     n_tiles = -(-len(rows) // TILE)
-    points = np.empty((len(rows), X.shape[1]), np.float32)
     tiles = np.zeros((n_tiles, X.shape[1] * TILE), np.float32)
     clusters, nearest = np.empty((n_tiles, TILE), np.int32), np.empty((n_tiles, TILE), np.float32)
 
     def shared(loop: Callable[..., Any], *arguments: Any) -> list:
         return map_blocks(lambda at: loop(*arguments, at.start, at.stop), n_tiles, _BLOCK_TILES)
 
-    shared(loops.lay_out, X, rows, max(shared(loops.extent, X, rows)), points, tiles)
-    centres, members = points[seeds], np.zeros(len(rows), np.intp)
+    shared(loops.lay_out, X, rows, max(shared(loops.extent, X, rows)), tiles)
+    centres = tiles.reshape(n_tiles, -1, TILE)[seeds // TILE, :, seeds % TILE].copy()
+    members = np.zeros(len(rows), np.intp)
 
     def assign(start: int, stop: int) -> np.ndarray:
         changes = np.zeros((len(centres), X.shape[1] + 1))
         loops.assign(tiles, centres, clusters, nearest, start, stop)
-        loops.tally(points, clusters, members, changes, start, stop)
+        loops.tally(tiles, clusters, members, changes, start, stop)
         return changes
 
     totals = sum(shared(assign))

@@ -15,17 +15,15 @@ def cluster_alone(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The whole of ``kmeans`` on one thread. The last result is the rows that it started from."""
     n_tiles, start = -(-len(rows) // TILE), np.intp(0)
-    points = np.empty((len(rows), X.shape[1]), np.float32)
     tiles = np.zeros((n_tiles, X.shape[1] * TILE), np.float32)
-    lay_out(X, rows, extent(X, rows, start, n_tiles), points, tiles, start, n_tiles)
-    clusters, nearest, seeds = _seeded(points, tiles, draws)
+    lay_out(X, rows, extent(X, rows, start, n_tiles), tiles, start, n_tiles)
+    clusters, nearest, seeds = _seeded(tiles, len(rows), draws)
     centres = np.empty((len(seeds), X.shape[1]), np.float32)
     for cluster in range(len(seeds)):
-        for feature in range(X.shape[1]):
-            centres[cluster, feature] = points[seeds[cluster], feature]
+        _copy_row(tiles, seeds[cluster], centres, cluster)
     members, totals = np.zeros(len(rows), np.intp), np.zeros((len(centres), X.shape[1] + 1))
     for _ in range(iterations):
-        tally(points, clusters, members, totals, start, n_tiles)
+        tally(tiles, clusters, members, totals, start, n_tiles)
         if not move_centres(centres, totals):
             break
         assign(tiles, centres, clusters, nearest, start, n_tiles)
@@ -50,40 +48,46 @@ def lay_out(
     X: np.ndarray,
     rows: np.ndarray,
     unit: float,
-    points: np.ndarray,
     tiles: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
-    """Copy ``rows`` of ``X`` to ``points`` and ``tiles``, moved and scaled to suit float32."""
-    origin, unit = np.uintp(rows[0]), unit if unit > 0 else 1.0
+    """Copy ``rows`` of ``X`` to ``tiles``, moved and scaled to suit float32."""
+    origin, factor = np.uintp(rows[0]), 1 / unit if unit > 1e-300 else 1.0
     for t in range(start, stop):
         for u in range(min(TILE, len(rows) - t * TILE)):
-            at = np.uintp(t * TILE + u)
-            row = np.uintp(rows[at])
+            row = np.uintp(rows[np.uintp(t * TILE + u)])
             for feature in range(X.shape[1]):
-                value = (X[row, feature] - X[origin, feature]) / unit
-                points[at, feature] = tiles[np.uintp(t), feature * TILE + u] = value
+                value = (X[row, feature] - X[origin, feature]) * factor
+                tiles[np.uintp(t), np.uintp(feature * TILE + u)] = value
+
+
+@compiled_fused
+def _copy_row(tiles: np.ndarray, row: int, points: np.ndarray, point: int) -> None:
+    for feature in range(points.shape[1]):
+        points[point, feature] = tiles[row // TILE, feature * TILE + row % TILE]
 
 
 @compiled_fused
 def _seeded(
-    points: np.ndarray, tiles: np.ndarray, draws: np.ndarray
+    tiles: np.ndarray, n_rows: int, draws: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Greedy k-means++: each row's cluster and squared distance, and the rows made centres."""
     n_tiles = len(tiles)
     clusters, nearest = np.zeros((n_tiles, TILE), np.int32), np.zeros((n_tiles, TILE), np.float32)
-    for row in range(len(points)):
+    for row in range(n_rows):
         nearest[row // TILE, row % TILE] = np.inf
     # What ``nearest`` and its tiles' sums would be with either of ``pair`` as a centre.
     trials, sums = np.empty((2 * n_tiles, TILE), np.float32), np.empty(2 * n_tiles)
     distances, pair = np.empty(2 * TILE, np.float32), np.empty(2, np.intp)
-    seeds = np.empty(len(draws), np.intp)
-    pair[0] = pair[1] = int(draws[0, 0] * len(points))
+    seeds, points = np.empty(len(draws), np.intp), np.empty((2, tiles.shape[1] // TILE), np.float32)
+    pair[0] = pair[1] = int(draws[0, 0] * n_rows)
     for cluster in range(len(draws)):
         first = second = 0.0
+        for side in range(2):
+            _copy_row(tiles, pair[side], points, side)
         for t in range(n_tiles):
-            squared_distances(tiles, t, points, pair[0], pair[1], distances)
+            squared_distances(tiles, t, points, np.intp(0), np.intp(1), distances)
             for side in range(2):
                 at = side * n_tiles + t
                 for u in range(TILE):
@@ -154,7 +158,7 @@ def assign(
 
 @compiled_fused
 def tally(
-    points: np.ndarray,
+    tiles: np.ndarray,
     clusters: np.ndarray,
     members: np.ndarray,
     sums: np.ndarray,
@@ -166,19 +170,21 @@ def tally(
     ``members`` holds the rows' earlier clusters, counted from 1. Few rows change their cluster, so
     only those are added and taken away.
     """
-    count = points.shape[1]
-    for row in range(start * TILE, min(stop * TILE, len(points))):
-        new, old = np.uintp(clusters[row // TILE, row % TILE]), members[row] - 1
-        if old == np.intp(new):
-            continue
-        members[row] = np.intp(new) + 1
-        sums[new, count] += 1
-        for feature in range(count):
-            sums[new, feature] += points[row, feature]
-        if old >= 0:
-            sums[old, count] -= 1
+    count = tiles.shape[1] // TILE
+    for t in range(start, stop):
+        for u in range(min(TILE, len(members) - t * TILE)):
+            row = np.uintp(t * TILE + u)
+            new, old = np.intp(clusters[t, u]), members[row] - 1
+            if old == new:
+                continue
+            members[row] = new + 1
+            sums[np.uintp(new), count] += 1
             for feature in range(count):
-                sums[old, feature] -= points[row, feature]
+                sums[np.uintp(new), feature] += tiles[t, np.uintp(feature * TILE + u)]
+            if old >= 0:
+                sums[old, count] -= 1
+                for feature in range(count):
+                    sums[old, feature] -= tiles[t, np.uintp(feature * TILE + u)]
 
 
 @compiled_fused
