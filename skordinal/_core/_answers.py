@@ -56,9 +56,11 @@ class Answers:
 
     def extends(self, earlier: "Answers") -> bool:
         """Whether these answers begin with the ``earlier`` ones."""
-        return all(
-            mine.tobytes().startswith(theirs.tobytes())
-            for mine, theirs in zip(self.columns, earlier.columns, strict=True)
+        return (
+            self.rows.tobytes().startswith(earlier.rows.tobytes())
+            and self.low.tobytes().startswith(earlier.low.tobytes())
+            and self.high.tobytes().startswith(earlier.high.tobytes())
+            and self.annotator.tobytes().startswith(earlier.annotator.tobytes())
         )
 
     def shared_with(self, other: "Answers") -> tuple[np.ndarray, np.ndarray]:

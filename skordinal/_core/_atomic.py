@@ -1,19 +1,19 @@
 """Make a failed call leave its object as it was."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-
-@contextmanager
-def all_or_nothing(target: object) -> Iterator[None]:
-    """Restore the attributes of ``target`` if the block raises.
+class all_or_nothing:
+    """A context that restores the attributes of ``target`` if its block raises.
 
     The block must rebind attributes, not change their values in place.
     """
-    before = dict(vars(target))
-    try:
-        yield
-    except BaseException:
-        vars(target).clear()
-        vars(target).update(before)
-        raise
+
+    def __init__(self, target: object) -> None:
+        self._attributes = vars(target)
+
+    def __enter__(self) -> None:
+        self._before = self._attributes.copy()
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is not None:
+            self._attributes.clear()
+            self._attributes.update(self._before)

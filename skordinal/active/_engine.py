@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.random import PCG64, Generator
 from sklearn.base import clone, is_classifier
 from sklearn.utils import check_random_state
 
@@ -154,7 +155,7 @@ class Engine:
         """A generator that depends only on the seed, the number of answers and ``purpose``."""
         key = [self.seed, len(self.pool.answers), *purpose]
         # The same generator as from the list, in half the time.
-        return np.random.default_rng(np.array(key, np.uint32) if max(key) < 2**32 else key)
+        return Generator(PCG64(np.array(key, np.uint32) if max(key) < 2**32 else key))
 
     def query(self, batch_size: int, candidates: np.ndarray | None = None) -> Selection:
         """Run the strategy on the given candidates, by default every unlabelled row."""
@@ -167,9 +168,8 @@ class Engine:
         """Run the strategy on ``pool``, which is ``self.pool`` with any candidates."""
         model = self.model("guide") if self.strategy.needs_model else None
         chosen = self.strategy.select(pool, model, batch_size, self.rng())
-        return chosen._replace(
-            rows=self.to_caller[chosen.rows], shortlist=self.to_caller[chosen.shortlist]
-        )
+        rows, shortlist = self.to_caller[chosen.rows], self.to_caller[chosen.shortlist]
+        return Selection(rows, chosen.scores, shortlist, chosen.utilities, chosen.chances)
 
     @property
     def blank(self) -> RankModel:

@@ -50,7 +50,7 @@ class Ledger:
         payments = dict(self.payments)
         for row, price in zip(rows.tolist(), prices.tolist(), strict=True):
             payments[row] = payments.get(row, 0.0) + price
-        return replace(self, payments=payments, **changes)
+        return Ledger(**vars(self) | changes | {"payments": payments})  # quicker than replace
 
     def noted(self, estimate: Estimate) -> "Ledger":
         earlier = [entry for entry in self.history if entry.n_labels < estimate.n_labels]

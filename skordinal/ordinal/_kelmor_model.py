@@ -18,6 +18,7 @@ from ._simd import TILE
 # Kernel values computed at a time: enough to be worth a thread, few enough to stay in cache.
 _BLOCK_VALUES = 2**18
 _BLOCK_CANDIDATES = 256
+_ONE = np.ones(1)
 
 
 @lru_cache(maxsize=8)
@@ -60,7 +61,7 @@ class KELMORModel(RankModel):
 
     def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
         if len(answers) == n_known + 1 and answers.low[-1] == answers.high[-1]:  # in fewer calls
-            return self.extended(X.take(answers.rows[-1:], axis=0), answers.low[-1:])
+            return self.extended(X.take(answers.rows[-1:], axis=0), answers.low[-1:], _ONE)
         return super().taught(X, answers, n_known)
 
     def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:

@@ -33,6 +33,12 @@ def _costs(cost: Any, n_grades: int) -> np.ndarray:
     return (_named_costs if isinstance(cost, str | None) else cost_matrix)(cost, n_grades)
 
 
+def _distinct(rows: np.ndarray) -> np.ndarray:
+    """``np.unique``, in a third of its time if no row repeats."""
+    rows = np.sort(rows)
+    return np.unique(rows) if np.count_nonzero(rows[1:] == rows[:-1]) else rows
+
+
 class AOCECM(Strategy):
     """Pick the row whose label is expected to leave the least misclassification cost.
 
@@ -101,14 +107,15 @@ class AOCECM(Strategy):
     ) -> np.ndarray:
         if self.subset is None:
             return pool.candidates
-        labelled = np.array(sorted(set(pool.answers.rows.tolist())), np.intp)
+        labelled = _distinct(pool.answers.rows)
         n_clusters, candidates = len(labelled) + batch_size, pool.candidates
         if len(candidates) > self._n_costed(pool):
             least = _ROWS_PER_CLUSTER * n_clusters
             sample = sample_positions(len(candidates), self.sample_size, rng, at_least=least)
             candidates = candidates[sample]
         rows = np.concatenate([labelled, candidates])
-        draws = np.random.default_rng(rng.integers(2**63).item()).random((n_clusters, 2))
+        seed = rng.bit_generator.random_raw() >> 1
+        draws = np.random.Generator(np.random.PCG64(seed)).random((n_clusters, 2))
         free = free_rows(rows, len(labelled), *kmeans(pool.X, rows, draws, self._iterations))
         if len(free) >= batch_size:
             return self._contenders(pool, model, free, batch_size)
