@@ -21,7 +21,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = _parser().parse_args(argv)
+    arguments, extra = _parser().parse_known_args(argv)
+    if extra:
+        cure = " Separate a list with commas, and put a name with spaces in quotes."
+        arguments.command_parser.error(
+            f"unrecognized arguments: {' '.join(extra)}.{'' if extra[0][:1] == '-' else cure}"
+        )
 
     def complain(kind: str, message: object) -> None:
         text = with_flags(str(message), arguments.command_parser, arguments.parameters)

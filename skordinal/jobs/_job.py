@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..tables import Table, check_output, load_embeddings, numeric_grades, read_table
 from ._blobs import Cache
+from ._desk import Desk
 from ._figures import LEVEL, Agreement, Progress
 from ._long_form import ImportReport, import_answers, long_form
 from ._record import Record
@@ -225,15 +226,22 @@ class Job:
     def answer(self, turn: Turn, grade: Any, highest: Any = None, *, note: str = "") -> Receipt:
         """Save a grade or, with ``highest``, a range. In a job of tags, ``grade`` lists them."""
         reply = self._session.task.reply(grade, highest)
-        return self._session.desk(turn.annotator).answer(turn.token, reply, note)
+        return self._desk_of(turn).answer(turn.token, reply, note)
 
     def compare(self, turn: Turn, outcome: str, *, note: str = "") -> Receipt:
         """Save that the item is "lower" than the turn's reference, the "same" or "higher"."""
-        return self._session.desk(turn.annotator).answer(turn.token, Reply(outcome=outcome), note)
+        return self._desk_of(turn).answer(turn.token, Reply(outcome=outcome), note)
 
     def skip(self, turn: Turn, *, note: str = "") -> Receipt:
         """Save that this annotator is not to be asked about the item again."""
-        return self._session.desk(turn.annotator).answer(turn.token, Reply(skip=True), note)
+        return self._desk_of(turn).answer(turn.token, Reply(skip=True), note)
+
+    def _desk_of(self, turn: Turn) -> Desk:
+        if not isinstance(turn, Turn):
+            raise TypeError(
+                f"Expected the turn that `ask` gave; got {turn!r}. None means no item is left."
+            )
+        return self._session.desk(turn.annotator)
 
     def undo(self, annotator: str = "") -> Receipt:
         """Withdraw an annotator's last answer. The receipt's ``turn`` asks about its item again."""

@@ -106,7 +106,9 @@ def checked(given: Mapping[str, Any], table: Table, old: Settings) -> dict[str, 
         elif name in ("grades", "tags", "trusted"):
             settings[name] = _texts(value)
         elif name == "kinds":
-            settings[name] = {table.column(str(column)): value[column] for column in value or ()}
+            if not isinstance(value, Mapping | None):
+                raise ValueError(f"{parameter} must be a dictionary of columns and their kinds.")
+            settings[name] = {table.column(str(c)): kind for c, kind in (value or {}).items()}
         elif name in _AMOUNTS:
             settings[name] = _amount(parameter, value or 0, 1 if name == "overlap" else math.inf)
         elif name == "seed":

@@ -125,6 +125,13 @@ def test_shuffled_grades_are_never_called_good(pool):
     assert advice.verdict == "no_signal" and "do not predict the grade" in advice.text
 
 
+def test_no_gain_is_promised_before_the_model_beats_chance(pool):
+    shuffled = np.random.default_rng(1).permutation(pool.y)
+    advice = pool.learner().teach(range(30), shuffled[:30]).advice()
+    assert advice.verdict == "continue" and "not yet clearly better" in advice.text
+    assert "should lower" in pool.learner().teach(range(30), pool.y[:30]).advice().text
+
+
 def test_advice_names_a_missed_target_and_then_holds(pool):
     learner, verdicts = pool.learner(25), []
     assert "target of 0.01 is not met" in learner.advice(target_error=0.01).text

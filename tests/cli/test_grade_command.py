@@ -246,3 +246,17 @@ def test_options_that_could_do_nothing_are_refused(grade, items, capsys):
     assert "no model to save" in capsys.readouterr().err
     grade(partly(items), "--image-column", "note", status=2)
     assert "needs --picture-model" in capsys.readouterr().err
+
+
+def test_a_few_meaningless_grades_have_no_drivers(items, grade, capsys):
+    cells, truth = items
+    for given, is_named in [(truth[:30], True), (np.resize(GRADES, 30), False)]:
+        cells.loc[:29, "grade"] = given
+        grade(cells, "--overwrite")
+        assert ("What drives the grade" in capsys.readouterr().out) == is_named
+
+
+def test_grades_separated_by_spaces_get_the_cure(capsys):
+    with pytest.raises(SystemExit):
+        main(["grade", "items.csv", "--target", "grade", "--grades", "low", "high"])
+    assert "arguments: high. Separate a list with commas" in capsys.readouterr().err

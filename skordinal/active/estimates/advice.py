@@ -61,9 +61,10 @@ def advise(
         )
         headline = "These columns do not predict the grade so far"
         return _advice("no_signal", headline, reason, fall), "no_signal"
-    # Until the model is clearly ahead of a constant, a target that it meets says nothing for it.
+    # Until the model is clearly ahead of a constant, a target that it meets says nothing for it;
+    # and while it may be no better at all, no gain is promised.
     is_clear = last in reasons or last == "level" or strength >= _SIGNAL[1]
-    if reasons and not is_clear:
+    if not is_clear and (reasons or strength < _SIGNAL[0]):
         reason = (
             f"The model is not yet clearly better than always answering {estimate.constant_grade}."
         )
@@ -84,6 +85,11 @@ def advise(
         reason = f"The gains have levelled off: {outlook}"
         return _advice("stop", "You can stop", reason, fall), "level"
     return _advice("continue", "Keep going", outlook, fall), "level" if is_level else ""
+
+
+def has_signal(evidence: Evidence) -> bool:
+    """Whether the model's reasons are worth showing: it does better than chance would."""
+    return evidence.caveat is None and signal(evidence) >= _SIGNAL[0]
 
 
 def has_levelled(evidence: Evidence, estimate: Estimate, had: bool = False) -> bool:

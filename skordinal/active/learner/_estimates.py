@@ -9,7 +9,7 @@ import pandas as pd
 from ..._core import check_number
 from .._audit import check_level
 from .._stopping import NotWorthPrice, StoppingRule, TargetError
-from ..estimates.advice import Advice, advise
+from ..estimates.advice import Advice, advise, has_signal
 from ..estimates.error import estimate_error
 from ..estimates.evidence import Evidence
 from ..estimates.result import Estimate
@@ -123,6 +123,9 @@ class Estimating(Asking):
             return "Every row is labelled."
         learner = cast("OrdinalLearner", self)
         return next(filter(None, (rule.reason(learner) for rule in rules)), None)
+
+    def _has_signal(self) -> bool:
+        return self._ledger.ground != "no_signal" and has_signal(self._evidence())
 
     def _estimate(self) -> Estimate:
         """The estimate at the usual level, which the history does not hear of."""

@@ -155,7 +155,7 @@ def _findings(grading: "Grading", by: str | None, target_error: float | None) ->
             yield from (f"  {line}" for line in shares_text(learner.estimate_shares(by=by)))
         drivers = learner.drivers().head(_DRIVERS)
         drivers = drivers["text"][drivers["importance"] >= _LEAST_IMPORTANCE]
-        if advice.verdict != "no_signal" and len(drivers):
+        if learner._has_signal() and len(drivers):
             yield "What drives the grade:"
             yield from (f"  {line}" for line in drivers)
         yield from learner.hint_report()["text"]

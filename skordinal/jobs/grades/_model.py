@@ -84,7 +84,7 @@ class GradeModel(Follower):
             )
             for h in self.learner.hint_report().itertuples()
         ]
-        if self.learner.estimate_error().caveat or self._advice().verdict == "no_signal":
+        if self._advice().verdict == "no_signal" or not self.learner._has_signal():
             return Insights([], hints)
         drivers = self.learner.drivers().head(_MOST_DRIVERS).itertuples()
         return Insights([Driver(d.column, float(d.importance), d.text) for d in drivers], hints)
