@@ -50,7 +50,8 @@ class Ledger:
         payments = dict(self.payments)
         for row, price in zip(rows.tolist(), prices.tolist(), strict=True):
             payments[row] = payments.get(row, 0.0) + price
-        return Ledger(**vars(self) | changes | {"payments": payments})  # quicker than replace
+        changes["payments"] = payments
+        return Ledger(**vars(self) | changes)  # quicker than replace
 
     def noted(self, estimate: Estimate) -> "Ledger":
         earlier = [entry for entry in self.history if entry.n_labels < estimate.n_labels]

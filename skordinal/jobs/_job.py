@@ -11,10 +11,10 @@ import pandas as pd
 
 from ..tables import Table, check_output, load_embeddings, numeric_grades, read_table
 from ._blobs import Cache
-from ._desk import Desk
 from ._figures import LEVEL, Agreement, Progress
 from ._long_form import ImportReport, import_answers, long_form
 from ._record import Record
+from ._review import Desk
 from ._salvage import SalvageReport, salvage
 from ._session import Session
 from ._setup import check_source, configure, fill, first_settings
