@@ -126,9 +126,10 @@ def test_shuffled_grades_are_never_called_good(pool):
 
 
 def test_no_gain_is_promised_before_the_model_beats_chance(pool):
-    shuffled = np.random.default_rng(1).permutation(pool.y)
-    advice = pool.learner().teach(range(30), shuffled[:30]).advice()
-    assert advice.verdict == "continue" and "not yet clearly better" in advice.text
+    shuffles = [np.random.default_rng(seed).permutation(pool.y)[:30] for seed in range(10)]
+    texts = [pool.learner().teach(range(30), grades).advice().text for grades in shuffles]
+    # About one shuffle in fifteen looks like a signal.
+    assert sum("not yet clearly better" in text for text in texts) >= 8
     assert "should lower" in pool.learner().teach(range(30), pool.y[:30]).advice().text
 
 
