@@ -19,7 +19,7 @@ def test_the_shared_passes_equal_scoring_each_name_alone(name):
 
     judge = Judge(name, QUESTION, order=ORDER[:3]).fit(ROWS)
     found = judge.predict_proba(ROWS)[1]
-    tokenizer, network = judge._local._tokenizer, judge._local._network
+    tokenizer, network = judge._network._tokenizer, judge._network._network
 
     def chance(answer):
         prompt, answer = (
