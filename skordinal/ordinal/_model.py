@@ -21,6 +21,8 @@ class Ability(Flag):
     IMPORTANCES = auto()
     #: It has ``held_out_proba``.
     POSTERIOR = auto()
+    #: Several threads may predict with it at once.
+    THREADS = auto()
 
 
 class RankModel(ABC):
@@ -32,7 +34,7 @@ class RankModel(ABC):
     """
 
     n_grades: int
-    can = Ability.PROBABILITIES
+    can = Ability.PROBABILITIES | Ability.THREADS
 
     @abstractmethod
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:

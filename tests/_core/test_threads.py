@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from skordinal import KELMORClassifier, OrdinalLearner
 from skordinal._core import _threads, map_blocks, one_blas_thread
-from skordinal.active import AOCECM
+from skordinal.active import AOCECM, ExpectedCostReduction, MarginSampling
 
 pytestmark = pytest.mark.threads
 
@@ -82,3 +82,15 @@ def test_holding_blas_to_one_thread_leaves_the_blocks_their_threads(monkeypatch)
         meet()
     with threadpool_limits(1), one_blas_thread():
         assert set(map_blocks(lambda _: threading.get_ident(), 8, 1)) == {threading.get_ident()}
+
+
+@pytest.mark.parametrize("strategy", [MarginSampling(), ExpectedCostReduction(sample_size=None)])
+def test_other_queries_do_not_depend_on_the_threads(strategy, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(40_000, 3))
+    y = np.digitize(X[:30, 0], [-0.5, 0.5])
+
+    def picks(threads):
+        monkeypatch.setattr(_threads, "_allowed_threads", lambda: threads)
+        return OrdinalLearner(X, order=range(3), strategy=strategy).teach(range(30), y).query(3)
+
+    np.testing.assert_array_equal(picks(1), picks(2))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core import ANONYMOUS, Answers, check_count, cost_matrix, one_blas_thread
+from ..._core import ANONYMOUS, Answers, check_count, cost_matrix, map_blocks, one_blas_thread
 from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs
 from .._pool import Pool
 from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
@@ -14,6 +14,7 @@ from ._sampling import sample_positions
 
 REFERENCE_ROWS = 250
 _COSTLIEST = 5
+_BLOCK_ROWS = 2048
 #: Meeting a grade for the first time counts as this share of a mistake saved on every row. The
 #: look-ahead alone undervalues it, since it holds the cuts fixed.
 DISCOVERY = 0.02
@@ -186,7 +187,11 @@ class ExpectedCostReduction(Strategy):
     def _costs(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
         costs = cost_matrix(self.cost, len(pool.scale))
         fit = model.fit_for(pool.X).rough
-        return row_costs(fit, pool.X.take(rows, axis=0), costs)
+
+        def some(block: slice) -> np.ndarray:
+            return row_costs(fit, pool.X.take(rows[block], axis=0), costs)
+
+        return np.concatenate(map_blocks(some, len(rows), _BLOCK_ROWS))
 
     @staticmethod
     def _rough_proba(pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from scipy.special import entr
+from sklearn.utils import gen_batches
 
-from ...ordinal import KELMORClassifier
+from ..._core import map_blocks
+from ...ordinal import Ability, KELMORClassifier
 from .._pool import Pool
 from ._base import Strategy
 
-_BLOCK_ROWS = 2**15
+_BLOCK_ROWS = 2**14
 
 
 def margins(proba: np.ndarray) -> np.ndarray:
@@ -29,10 +31,12 @@ class UncertaintySampling(Strategy):
     def score(
         self, pool: Pool, model: Any, rows: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        blocks = (rows[start : start + _BLOCK_ROWS] for start in range(0, len(rows), _BLOCK_ROWS))
-        return np.concatenate(
-            [self._uncertainty(model.predict_proba(pool.X.take(block, axis=0))) for block in blocks]
-        )
+        def scores(block: slice) -> np.ndarray:
+            return self._uncertainty(model.predict_proba(pool.X.take(rows[block], axis=0)))
+
+        if Ability.THREADS in model.can:
+            return np.concatenate(map_blocks(scores, len(rows), _BLOCK_ROWS))
+        return np.concatenate(list(map(scores, gen_batches(len(rows), _BLOCK_ROWS))))
 
     @abstractmethod
     def _uncertainty(self, proba: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ class GPORModel(RankModel):
     trusted: tuple[int, ...] = ()
 
     can = Ability.PROBABILITIES | Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES
-    can |= Ability.POSTERIOR
+    can |= Ability.POSTERIOR | Ability.THREADS
 
     def fit_for(self, X: np.ndarray) -> Fit:
         """The fit so far, which before any answer is the prior for rows like ``X``."""
