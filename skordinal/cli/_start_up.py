@@ -1,4 +1,4 @@
-"""Savings that a library may not make in another's program. They halve a short command's time."""
+"""Savings that a library may not make in another's program. They shorten every command's start."""
 
 import atexit
 import gc

@@ -114,7 +114,7 @@ class AOCECM(Strategy):
             sample = sample_positions(len(candidates), self.sample_size, rng, at_least=least)
             candidates = candidates[sample]
         rows = np.concatenate([labelled, candidates])
-        seed = rng.bit_generator.random_raw() >> 1
+        seed = rng.bit_generator.random_raw() >> 1  # as rng.integers(2**63), but quicker
         draws = np.random.Generator(np.random.PCG64(seed)).random((n_clusters, 2))
         free = free_rows(rows, len(labelled), *kmeans(pool.X, rows, draws, self._iterations))
         if len(free) >= batch_size:
