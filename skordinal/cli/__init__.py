@@ -13,7 +13,6 @@ from .. import __version__
 from .._core import printable
 from . import commands
 from ._flags import with_flags
-from ._start_up import hasten
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,8 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
-            if argv is None:  # The process is ours.
-                hasten()
             status = arguments.run(arguments) or 0
             sys.stdout.flush()
             return status

@@ -3,7 +3,7 @@
 The loops that LLVM vectorises test for overlap and finish with scalars, which with a few dozen
 labels is most of their time. The sums here are those of the plain versions, bit for bit.
 
-This reaches past numba's public API; benchmarks/multilabel_lanes.py measures what that buys.
+This reaches past numba's public API; benchmarks/multilabel/lanes.py measures what that buys.
 """
 
 from typing import Any

@@ -2,13 +2,10 @@
 
 import lazy_loader
 
-from .._released import keep_moved_names
-
 __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 #: For users. The other names in __init__.pyi are for the neighbouring packages.
 __all__ = [
     "RESULT_COLUMNS",
-    "Featuriser",
     "Table",
     "atomic_path",
     "check_output",
@@ -22,4 +19,3 @@ __all__ = [
     "with_results",
     "write_table",
 ]
-__getattr__ = keep_moved_names(__name__, __getattr__)

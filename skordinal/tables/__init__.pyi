@@ -26,5 +26,6 @@ from ._table import Table as Table
 from ._table import find_column as find_column
 from ._tags import TagColumns as TagColumns
 from ._tags import read_tags as read_tags
+from ._write import atomic_path as atomic_path
 from ._write import check_output as check_output
 from ._write import write_table as write_table

@@ -7,7 +7,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from skordinal import GPORClassifier, OrdinalLearner
-from skordinal.tables import Featuriser
+from skordinal.features import Featuriser
 
 ORDER = ["low", "medium", "high"]
 

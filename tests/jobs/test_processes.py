@@ -9,7 +9,7 @@ from labelling_support import COMMAND, RANKS, fetch, query, serving, true_answer
 
 from skordinal.jobs import Job
 
-KILLS = Path(__file__).parents[2] / "benchmarks/job_kills.py"
+KILLS = Path(__file__).parents[2] / "benchmarks/jobs/job_kills.py"
 
 
 def test_kills_while_answering_updating_and_migrating_lose_nothing():
