@@ -1,5 +1,6 @@
 """Refuse work that cannot fit in memory, before the system ends the process for it."""
 
+import sys
 from pathlib import Path
 
 import psutil
@@ -15,6 +16,10 @@ def available_memory() -> int:
     for path in map(Path, _CONTAINER_LIMITS):
         if path.is_file() and (limit := path.read_text().strip()).isdigit():
             available = min(available, int(limit) - psutil.Process().memory_info().rss)
+    if sys.platform == "linux":  # where `ulimit -v` is enforced
+        process = psutil.Process()
+        if (most := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            available = min(available, most - process.memory_info().vms)
     return available
 
 
@@ -29,7 +34,6 @@ def require_memory(n_bytes: int, task: str, cure: str) -> None:
 
 def release_memory() -> None:
     """Give freed memory back to the system. Allocators keep it, and a large array cannot use it."""
-    import pyarrow
-
-    pyarrow.default_memory_pool().release_unused()
-    pyarrow.system_memory_pool().release_unused()  # This one is malloc, which NumPy uses too.
+    if pyarrow := sys.modules.get("pyarrow"):  # in which pandas keeps text, if it is installed
+        pyarrow.default_memory_pool().release_unused()
+        pyarrow.system_memory_pool().release_unused()  # This one is malloc, which NumPy uses too.

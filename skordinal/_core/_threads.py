@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from threading import Lock, local
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -35,42 +34,13 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int
     if threads <= 1:
         return [function(block) for block in blocks]
 
-    results: list[Any] = [None] * len(blocks)
-    left = deque(enumerate(blocks))
-
-    def work() -> None:
-        try:
-            while True:
-                try:
-                    place, block = left.popleft()
-                except IndexError:
-                    return
-                results[place] = function(block)
-        finally:
-            left.clear()  # After an error or an interrupt, the other threads stop too.
-
     # Each thread's matrix products would otherwise start threads of their own.
-    with one_blas_thread():
-        helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
-        try:
-            work()
-        finally:
-            # The caller works too, so it never waits for a helper that others keep busy.
-            started = [helper for helper in helpers if not helper.cancel()]
-            wait(started)
-    for helper in started:
-        helper.result()
-    return results
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, blocks))
 
 
 @lru_cache(maxsize=1)
-def _helpers(process: int) -> ThreadPoolExecutor:
-    """Threads that wait for work. A forked process inherits none, and starts its own."""
-    return ThreadPoolExecutor(_cores(process), thread_name_prefix="skordinal")
-
-
-@lru_cache(maxsize=1)
-def _cores(process: int) -> int:
+def _cores() -> int:
     return cpu_count()  # which reads files
 
 
@@ -101,7 +71,7 @@ def _allowed_threads() -> int:
     numba_limit = os.environ.get("NUMBA_NUM_THREADS", "")
     if numba_limit.isdigit():
         limits.append(int(numba_limit))
-    return min([_cores(os.getpid()), *limits])
+    return min([_cores(), *limits])
 
 
 def thread_pools() -> ThreadpoolController:

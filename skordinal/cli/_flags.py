@@ -1,11 +1,8 @@
 """The library's messages name parameters. On the command line they name flags."""
 
 import argparse
-import re
 from collections.abc import Mapping
 
-#: As in `encoding=` or `encoding=cp1250`.
-_PARAMETER = re.compile(r"`([a-z_]+)=([^`]*)`")
 #: The parameters whose flags have other names, in every command that has those flags.
 _FLAGS = {
     "order": "--grades",
@@ -24,16 +21,17 @@ _COMMANDS = {
 
 def with_flags(message: str, parser: argparse.ArgumentParser, own: Mapping[str, str]) -> str:
     """``message`` for the user of a command, whose ``own`` parameters have unusual flags."""
-    known = set(re.findall(r"--[a-z-]+", parser.format_help()))
+    words = (word.strip("[](),") for word in parser.format_usage().split())
+    flags = {word[2:].replace("-", "_"): word for word in words if word.startswith("--")}
+    flags |= {name: flag for name, flag in _FLAGS.items() if flag in flags.values()} | dict(own)
 
-    def flag(match: re.Match[str]) -> str:
-        name, value = match[1], match[2].strip("'\"")
-        usual = (_FLAGS.get(name), "--" + name.replace("_", "-"))
-        found = own.get(name) or next((flag for flag in usual if flag in known), None)
-        if found is None:
-            return match[0]
-        return found if value in ("", "True") else f"{found} {value}"
+    def spelt(code: str) -> str:
+        name, equals, value = code.partition("=")
+        if equals and name in flags:
+            return flags[name] if value in ("", "True") else flags[name] + " " + value.strip("'\"")
+        return f"`skordinal {_COMMANDS[code]}`" if code in _COMMANDS else f"`{code}`"
 
-    for method, command in _COMMANDS.items():
-        message = message.replace(f"`{method}`", f"`skordinal {command}`")
-    return _PARAMETER.sub(flag, message)
+    parts = message.split("`")
+    if len(parts) % 2 == 0:  # A user's text holds a backtick, so the pairs cannot be told.
+        return message
+    return "".join(spelt(part) if place % 2 else part for place, part in enumerate(parts))

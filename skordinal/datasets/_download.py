@@ -1,13 +1,14 @@
 """Find a benchmark file on disk or download it, checking its hash either way."""
 
 import functools
+import hashlib
 import os
 import tomllib
 from importlib import resources
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import pooch
+from .._core import require
 
 _TIMEOUT_SECONDS = 30
 
@@ -47,13 +48,14 @@ def fetch_file(relative_path: str) -> Path:
     source = sources()[relative_path]
     folder = os.environ.get("SKORDINAL_DATA")
     if folder and (local := Path(folder).expanduser() / relative_path).is_file():
-        if pooch.file_hash(local) != source.sha256:
+        if hashlib.sha256(local.read_bytes()).hexdigest() != source.sha256:
             raise ValueError(
                 f"{local} is not the published file (its SHA-256 differs). "
                 f"Replace it with {source.url}, or unset SKORDINAL_DATA to download a copy."
             )
         return local
 
+    pooch = require("pooch", "data")
     cached = Path(pooch.os_cache("skordinal")) / relative_path
     by_hand = f"save the file as DIR/{relative_path} and set SKORDINAL_DATA=DIR"
     try:

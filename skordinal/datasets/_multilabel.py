@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.utils import Bunch
 
 from ._arff import read_arff
+from ._corel16k import read_corel16k
 from ._download import credit, fetch_file
 
 _MULAN = ("delicious", "tmc2007-500", "emotions", "yeast", "enron", "medical", "birds", "genbase")
@@ -62,7 +63,7 @@ def fetch_multilabel(name: str, *, subset: str = "all", return_X_y: bool = False
     if subset not in ("all", "train", "test"):
         raise ValueError(f"subset must be 'all', 'train' or 'test', not {subset!r}.")
     files = [f"multilabel/{file}" for file in _FILES[known]]
-    bunch = _read_corel16k(*files) if known == "Corel16k001" else _read_arffs(*files)
+    bunch = read_corel16k(fetch_file(*files)) if known == "Corel16k001" else _read_arffs(*files)
     if subset != "all":
         if bunch.n_train == len(bunch.target):
             raise ValueError(f"{known} has no published split. Use subset='all'.")
@@ -82,9 +83,3 @@ def _read_arffs(train: str, test: str | None = None, xml: str | None = None) -> 
         bunch.data = stack([bunch.data, rest.data])
         bunch.target = np.vstack([bunch.target, rest.target])
     return bunch
-
-
-def _read_corel16k(file: str) -> Bunch:
-    from ._rda import read_corel16k  # rdata is slow to import, and only this set needs it
-
-    return read_corel16k(fetch_file(file))

@@ -74,7 +74,7 @@ def test_results_do_not_depend_on_the_threads(monkeypatch):
 
 
 def test_holding_blas_to_one_thread_leaves_the_blocks_their_threads(monkeypatch):
-    monkeypatch.setattr(_threads, "_cores", lambda process: 2)
+    monkeypatch.setattr(_threads, "_cores", lambda: 2)
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     with threadpool_limits(2), one_blas_thread():
         blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]

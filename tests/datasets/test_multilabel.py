@@ -43,6 +43,12 @@ def test_files_read_by_path_find_their_labels(data_dir):
     assert genbase.data.mean() < 0.01, "YES is rare, and is 1"
 
 
+def test_corel16k_has_the_values_that_an_r_reader_finds(data_dir):
+    data = fetch_multilabel("Corel16k001")
+    assert data.data.sum() == 115_815
+    assert (data.feature_names[0], data.target_names[::152]) == ("Cluster1", ["animal", "zebra"])
+
+
 def test_subsets_divide_the_rows(data_dir):
     whole = fetch_multilabel("medical")
     (X1, Y1), (X2, Y2) = (

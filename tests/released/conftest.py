@@ -1,6 +1,6 @@
-"""The folder e6822ec was written by that commit. Never write it again: add another beside it.
+"""Each folder here was written by the release it names. Never write one again: add another.
 
-Its tables are made up, and its answers simulated.
+Their tables are made up, and their answers simulated.
 """
 
 import json

@@ -13,15 +13,19 @@ from skordinal import KELMORClassifier, OrdinalLearner
 from skordinal.active import AOCECM
 from skordinal.cli import main
 
-PICKLES = Path(__file__).parent / "e6822ec/pickles"
-EXPECTED = json.loads((PICKLES / "expected.json").read_text())
+PICKLES = {
+    f"{listing.parts[-3]}-{name}": (listing.with_name(f"{name}.pkl"), expected)
+    for listing in sorted(Path(__file__).parent.glob("*/pickles/expected.json"))
+    for name, expected in json.loads(listing.read_text()).items()
+}
 ORDER = ["low", "medium", "high"]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", PICKLES)
 def test_a_pickled_classifier_predicts_and_learns_on(name, rows):
-    model, expected = pickle.loads((PICKLES / f"{name}.pkl").read_bytes()), EXPECTED[name]
+    path, expected = PICKLES[name]
+    model = pickle.loads(path.read_bytes())
     X, method = rows["X"], expected["method"]
     np.testing.assert_allclose(getattr(model, method)(X[60:66]), expected["scores"], atol=1e-6)
     assert model.predict(X[60:66]).tolist() == expected["predicted"]

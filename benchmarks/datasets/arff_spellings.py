@@ -1,16 +1,12 @@
-"""What liac-arff and rdata do alone, beside the loaders that prepare their input."""
+"""What liac-arff reads alone, beside the loader that prepares its input."""
 
-import argparse
-import signal
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
 import arff
-import rdata
 
-from skordinal.datasets import fetch_multilabel, read_arff
+from skordinal.datasets import read_arff
 
 HEADER = "@relation 'r -C 1'\n@attribute y {0,1}\n@attribute x numeric\n@attribute c {a,b}\n@data\n"
 PLAIN = HEADER + "1,2.5,b\n"
@@ -34,15 +30,7 @@ def gives_the_number(read):
         return "refused"
 
 
-def give_up(*_):
-    raise TimeoutError
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rda", type=Path, help="corel16k001.rda")
-    parser.add_argument("--patience", type=float, default=30, help="CPU seconds for rdata alone")
-    arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| ARFF file | liac-arff alone | read_arff |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
@@ -51,18 +39,6 @@ def main():
             path.write_text(text)
             alone = gives_the_number(lambda: arff.loads(path.read_text())["data"][0][1])
             print(f"| {name} | {alone} | {gives_the_number(lambda: read_arff(path).data[0, 0])} |")
-
-    start = time.process_time()
-    fetch_multilabel("Corel16k001")
-    print(f"\nCorel16k001: {time.process_time() - start:.1f} s", flush=True)
-    signal.signal(signal.SIGPROF, give_up)
-    signal.setitimer(signal.ITIMER_PROF, arguments.patience)
-    start = time.process_time()
-    try:
-        rdata.read_rda(arguments.rda)
-        print(f"rdata alone: {time.process_time() - start:.1f} s")
-    except TimeoutError:
-        print(f"rdata alone: stopped after {arguments.patience:.0f} s")
 
 
 if __name__ == "__main__":
