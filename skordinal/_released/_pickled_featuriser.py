@@ -1,4 +1,4 @@
-"""The classes inside a pickle of the released ``tables.Featuriser``.
+"""The classes inside a pickle of 0.1.0's ``tables.Featuriser``.
 
 A model that was pickled beside it needs the same features, so it transforms as it did until it is
 fitted again. Unpickling sets the attributes.
@@ -13,42 +13,41 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from .. import features
 from ..tables import folded
-from . import _featuriser
 
 _NEIGHBOURS, _SWEEPS, _TRUST = 8, 10, 0.8
 
 
-class Featuriser(_featuriser.Featuriser):
+class Featuriser(features.Featuriser):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__init__()
         self.__dict__.update(state)
 
-
-def _transform(self: Any, cells: pd.DataFrame, embeddings: Any = None) -> np.ndarray:
-    if hasattr(self, "blocks_"):  # It has been fitted again.
-        return _featuriser.Featuriser.transform(self, cells, embeddings)  # type: ignore[call-arg]
-    given = [] if embeddings is None else [embeddings]
-    if sum(array.shape[1] for array in given) != self._n_embedded:
-        raise ValueError(f"The first table came with {self._n_embedded} columns of `embeddings=`.")
-    blocks = {}
-    for name, values in features.select_columns(cells.rename(columns=str), self._encoders).items():
-        texts = pd.Series(["" if pd.isna(cell) else str(cell) for cell in values], dtype=object)
-        column = features.Column(name, texts)
-        blocks[name] = self._encoders[name].encode(column)[column.codes]
-    X = np.hstack(
-        [np.empty((len(cells), 0))]
-        + [block[:, self._varying[name]] for name, block in blocks.items()]
-        + [np.isnan(blocks[name][:, :1]) for name in self._often_blank]
-    )
-    self._filler.fill(X)
-    lines, kept = [], np.ones(X.shape[1], bool)
-    for span, line in self._category_scores:
-        lines.append(X[:, span] @ line.scores / np.maximum(X[:, span].sum(axis=1), 1))
-        kept[span] = not line.suffice
-    return np.column_stack([X[:, kept], *lines, *given])
-
-
-Featuriser.transform = _transform  # type: ignore[assignment]
+    def transform(self: Any, cells: Any, *, embeddings: Any = None) -> np.ndarray:
+        if hasattr(self, "blocks_"):  # It has been fitted again.
+            return super().transform(cells, embeddings=embeddings)
+        given = [] if embeddings is None else [embeddings]
+        if sum(array.shape[1] for array in given) != self._n_embedded:
+            raise ValueError(
+                f"The first table came with {self._n_embedded} columns of `embeddings=`."
+            )
+        blocks = {}
+        for name, values in features.select_columns(
+            cells.rename(columns=str), self._encoders
+        ).items():
+            texts = pd.Series(["" if pd.isna(cell) else str(cell) for cell in values], dtype=object)
+            column = features.Column(name, texts)
+            blocks[name] = self._encoders[name].encode(column)[column.codes]
+        X = np.hstack(
+            [np.empty((len(cells), 0))]
+            + [block[:, self._varying[name]] for name, block in blocks.items()]
+            + [np.isnan(blocks[name][:, :1]) for name in self._often_blank]
+        )
+        self._filler.fill(X)
+        lines, kept = [], np.ones(X.shape[1], bool)
+        for span, line in self._category_scores:
+            lines.append(X[:, span] @ line.scores / np.maximum(X[:, span].sum(axis=1), 1))
+            kept[span] = not line.suffice
+        return np.column_stack([X[:, kept], *lines, *given])
 
 
 class NumberEncoder(SimpleNamespace):

@@ -11,8 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import Block, release_memory
+from ._column import as_texts
 from ._fitting import Fitting
-from ._frames import as_frame, has_headings
+from ._frames import as_frame, has_headings, select_columns
+from ._graded import graded_rows
 from ._recipe import Recipe
 
 
@@ -64,9 +66,6 @@ class Featuriser(TransformerMixin, BaseEstimator):
     {'id': 'identifier'}
     """
 
-    #: Whether a great many wide embeddings are replaced by their leading principal components.
-    _narrows_embeddings = True
-
     def __init__(
         self,
         *,
@@ -92,7 +91,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, *, embeddings: Any = None) -> Self:
         """Learn how to read and encode each column. See :meth:`fit_transform`."""
-        self._fit(X, embeddings)
+        self._fit(X, y, embeddings)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, *, embeddings: Any = None) -> np.ndarray:
@@ -102,7 +101,9 @@ class Featuriser(TransformerMixin, BaseEstimator):
         ----------
         X : DataFrame or array-like of shape (n_rows, n_columns)
             The table.
-        y : ignored
+        y : array-like of shape (n_rows,), default=None
+            The grades, blank where there is none. Only which rows have one is used: a column that
+            is filled on those alone is left out.
         embeddings : ndarray of shape (n_rows, n_dimensions), default=None
             Ready features, placed after those of the columns.
 
@@ -110,7 +111,7 @@ class Featuriser(TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_rows, n_features)
         """
-        inputs = self._fit(X, embeddings)
+        inputs = self._fit(X, y, embeddings)
         features = self._recipe.features(inputs)
         del inputs
         release_memory()
@@ -140,6 +141,14 @@ class Featuriser(TransformerMixin, BaseEstimator):
         )
         repeat = names.groupby(names).cumcount()
         return names.where(repeat == 0, names + " #" + (repeat + 1).astype(str)).to_numpy(object)
+
+    def not_seen(self, X: Any) -> np.ndarray:
+        """Mark the rows whose picture is blank, missing or unreadable. None, without pictures."""
+        frame = self._new_frame(X)
+        names = [name for name, kind in self.kinds_.items() if kind == "picture"]
+        for name, cells in select_columns(frame, names).items():
+            return ~self._recipe.media[name].embedder.readable(as_texts(cells))
+        return np.zeros(len(frame), bool)
 
     def _for_chunks(self, chunks: Iterable[Any]) -> Self:
         """Return a copy that reads every chunk of one table alike.
@@ -184,11 +193,12 @@ class Featuriser(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
 
-    def _fit(self, X: Any, embeddings: Any) -> Any:
+    def _fit(self, X: Any, y: Any, embeddings: Any) -> Any:
         frame = as_frame(X)
         if not len(frame) or (len(frame) == 1 and embeddings is None):
             raise ValueError(f"A table needs two rows to learn from, got n_samples={len(frame)}.")
-        fitting, are_named = Fitting(self, frame, embeddings), has_headings(X)
+        fitting = Fitting(self, frame, embeddings, graded_rows(y, len(frame)))
+        are_named = has_headings(X)
         self._adopt(fitting.recipe(are_named), frame.columns.tolist(), are_named, fitting.left_out)
         return fitting.inputs
 

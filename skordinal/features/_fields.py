@@ -62,6 +62,13 @@ class Field:
         field = cls(column.name, encoder, direction, varying, bool(marks_gaps))
         return field, Encoded(features, column.codes)
 
+    def compared(self, encoded: Encoded, rows: Any = slice(None)) -> np.ndarray:
+        """What drift is judged by. Later rows have later dates, so of those only the gaps count."""
+        features = encoded.features[encoded.codes[rows]]
+        if self.encoder.kind == "date":
+            return features[:, :1] * 0
+        return features[:, 0] if self.encoder.block_kind == "number" else features
+
     def stored(self) -> dict[str, Any]:
         kind = next(name for name, type_ in ENCODERS.items() if type_ is type(self.encoder))
         return asdict(self) | {"kind": kind}
@@ -82,11 +89,11 @@ class Fields:
     filler: GapFiller
 
     @classmethod
-    def fit(cls, fields: list[Field], encoded: Mapping[str, Encoded]) -> Self:
+    def fit(cls, fields: list[Field], encoded: Mapping[str, Encoded], rows: np.ndarray) -> Self:
+        """Learn from these rows, which :func:`typical_rows` gives."""
         if not fields:
             return cls([], GapFiller([]))
-        summaries = (_summary(*encoded[field.name]) for field in fields)
-        X = _gathered(fields, encoded, sample_rows(summaries, _FILLER_ROWS))
+        X = _gathered(fields, encoded, rows)
         filler = GapFiller.fit(X)
         if X.shape[1] > MAX_RELATED_FEATURES:
             return cls(fields, filler)
@@ -130,6 +137,11 @@ class Fields:
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
         return cls(list(map(Field.restore, stored["fields"])), GapFiller(**stored["filler"]))
+
+
+def typical_rows(encoded: Mapping[str, Encoded]) -> np.ndarray:
+    """A sample of the rows that stays the same when the table is sorted."""
+    return sample_rows((_summary(*values) for values in encoded.values()), _FILLER_ROWS)
 
 
 def _summary(features: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -3,19 +3,22 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from .._core import release_memory
 from ..tables import find_column, folded, listed, quoted
 from . import pretrained
 from ._column import Column
+from ._drift import summary_of
 from ._embeddings import as_embeddings, leading_axes
-from ._fields import Field, Fields, Group
+from ._fields import Field, Fields, Group, typical_rows
+from ._graded import filled_only_on
 from ._habits import Habits
 from ._hints import hint_kind, hint_scale
 from ._identifiers import is_counter
 from ._kinds import Kind, fit_encoder, guess_kind
-from ._recipe import Inputs, Recipe, cells_for, medium_type
+from ._recipe import Inputs, Recipe, cells_for, medium_type, text_lengths
 from ._roles import Roles
 from ._vectors import VectorColumn
 from .pretrained import Part
@@ -28,11 +31,16 @@ if TYPE_CHECKING:
 class Fitting:
     """Gathers a recipe's parts, column by column, so that only one is held whole at a time."""
 
-    def __init__(self, options: "Featuriser", frame: pd.DataFrame, embeddings: Any) -> None:
+    def __init__(
+        self, options: "Featuriser", frame: pd.DataFrame, embeddings: Any, graded: np.ndarray
+    ) -> None:
         self._options, self._roles = options, Roles.of(frame.columns, options)
         names = [name for name in frame if name not in self._roles.ignored]
         #: Why each column that is not in use was left out.
         self.left_out = {name: "name of a result" for name in names if name in self._roles.results}
+        named = {*self.left_out, *self._roles.kinds, *self._roles.directions}
+        tied = filled_only_on(frame[[name for name in names if name not in named]], graded)
+        self.left_out |= dict.fromkeys(tied, "filled only on graded rows")
         names = sorted(sorted(set(names) - self.left_out.keys()), key=folded)
         self._frame = frame[names]
         self._given = None if embeddings is None else as_embeddings(embeddings, len(frame))
@@ -66,15 +74,17 @@ class Fitting:
 
         groups, all_axes = [], []
         for name, (kind, direction, array) in self._parts:
-            axes = leading_axes(array) if self._options._narrows_embeddings else None
+            axes = leading_axes(array)
             width = (array if axes is None else axes).shape[1]
             names = [f"{name} ({kind} {at})" for at in range(width)]
             groups.append(Group(name, kind, direction, names))
             all_axes.append(axes)
             self.inputs.arrays.append(array)
         encoded, order = self.inputs.encoded, self._options.order
+        rows = typical_rows(encoded)
         return Recipe(
-            fields=Fields.fit(self._fields, encoded),
+            fields=Fields.fit(self._fields, encoded, rows),
+            summaries=self._summaries(rows),
             media=self._media,
             judge=judge,
             arrays=groups,
@@ -87,6 +97,19 @@ class Fitting:
                 if (scale := hint_scale(field, encoded[field.name], order))
             },
         )
+
+    def _summaries(self, rows: np.ndarray) -> dict[str, dict[str, Any]]:
+        summaries = {
+            field.name: summary_of(field.compared(self.inputs.encoded[field.name], rows))
+            for field in self._fields
+        }
+        for name, part in self._parts:
+            kind = self._media[name].kind if name in self._media else part.kind
+            if kind == "text" and name not in summaries:
+                summaries[name] = summary_of(text_lengths(self._frame[name]))
+            elif kind == "embedding":
+                summaries[name] = summary_of(part.features, is_embedding=True)
+        return summaries
 
     def _kind(self, column: Column, decimal: str | None, are_named: bool) -> Kind:
         if not column.sample:

@@ -36,6 +36,10 @@ def cells_for(medium: Any, cells: pd.Series) -> Any:
     return cells if medium.kind == "embedding" else as_texts(cells)
 
 
+def text_lengths(cells: pd.Series) -> np.ndarray:
+    return np.log1p([len(text) or np.nan for text in as_texts(cells)])
+
+
 class Inputs(NamedTuple):
     """A table, read: the fields' values, and the arrays that follow their features."""
 
@@ -62,6 +66,8 @@ class Recipe:
     hint_scales: dict[str, list[float]]
     #: How the table that is being read in chunks writes its numbers and dates.
     habits: Habits | None = None
+    #: What the first table's columns were like, for ``Drift``.
+    summaries: dict[str, dict[str, Any]] | None = None
 
     def kinds(self) -> dict[str, str]:
         kinds = {field.name: field.encoder.kind for field in self.fields.fields}
@@ -124,6 +130,18 @@ class Recipe:
                 break
         return replace(self, habits=habits)
 
+    def compared(self, frame: pd.DataFrame, embeddings: Any) -> dict[str, np.ndarray]:
+        """The values by which ``Drift`` compares each column. No pretrained model is run."""
+        cells = select_columns(frame, self.kinds())
+        encoded = self._encoded(cells)
+        values = {field.name: field.compared(encoded[field.name]) for field in self.fields.fields}
+        for name, medium in self.media.items():
+            if medium.kind == "text":
+                values[name] = text_lengths(cells[name])
+            elif medium.kind == "embedding":
+                values[name] = medium.transform(cells[name])[0].features
+        return values if embeddings is None else values | {"embeddings": embeddings}
+
     def hint_ranks(self, frame: pd.DataFrame) -> pd.DataFrame:
         ranks = {}
         for name, (features, codes) in self._encoded(
@@ -146,6 +164,7 @@ class Recipe:
             "n_embedded": self.n_embedded,
             "decimal": self.decimal,
             "hint_scales": self.hint_scales,
+            "summaries": self.summaries,
         }
 
     @classmethod

@@ -38,6 +38,9 @@ class PlainColumns:
                 )
         return np.column_stack(list(columns.values()))
 
+    def not_seen(self, X: Any) -> np.ndarray:
+        return np.zeros(len(X), bool)
+
     def _for_chunks(self, chunks: Any) -> "PlainColumns":
         return self
 

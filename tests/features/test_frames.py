@@ -16,7 +16,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skordinal import tables
 from skordinal.features import Featuriser, warnings_once
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -230,24 +229,16 @@ def test_copies_give_the_same_features():
         assert copy.blocks_ == featuriser.blocks_
 
 
-@pytest.mark.parametrize("kind", [Featuriser, tables.Featuriser])
-def test_in_a_pipeline_with_frames_for_output(kind):
+def test_in_a_pipeline_with_frames_for_output():
     frame = typed_frame().set_axis(range(100, 180))
     y = frame["size"].fillna(0).to_numpy(float) > 0
     with sklearn.config_context(transform_output="pandas"):
         pipeline = make_pipeline(
-            kind(ignore=["when", "day"]), LogisticRegression(solver="liblinear")
+            Featuriser(ignore=["when", "day"]), LogisticRegression(solver="liblinear")
         )
         assert pipeline.fit(frame, y).score(frame, y) > 0.9
         assert pipeline[0].transform(frame).index.equals(frame.index)
     assert "colour=red" in pipeline[-1].feature_names_in_
-
-
-def test_the_released_class_takes_embeddings_by_position():
-    cells, embeddings = pd.DataFrame({"x": ["1.5", "7"]}), np.array([[3.0], [4]])
-    featuriser = tables.Featuriser().fit(cells, embeddings)
-    assert featuriser.transform(cells=cells, embeddings=embeddings).tolist() == [[1.5, 3], [7, 4]]
-    assert featuriser.fit_transform(cells, embeddings).tolist() == [[1.5, 3], [7, 4]]
 
 
 def test_many_wide_embeddings_are_narrowed_to_their_leading_axes():

@@ -14,6 +14,7 @@ from support import unavailable
 
 from skordinal import tables
 from skordinal.cli import main
+from skordinal.features import Featuriser
 from skordinal.features.pretrained import Source
 
 
@@ -26,13 +27,15 @@ def test_a_pickled_featuriser_gives_the_features_that_it_gave(release, name):
     stored = json.loads((release / "pickles/featurisers.json").read_text())
     cells, embeddings = pd.DataFrame(stored["rows"]), np.array(stored["embeddings"])
     old = pickle.loads((release / f"pickles/{name}.pkl").read_bytes())
-    assert isinstance(old, tables.Featuriser)
+    assert isinstance(old, Featuriser)
     assert (old.kinds_["seen"], old.left_out_) == ("date", {"id": "identifier"})
     for featuriser in (old, pickle.loads(pickle.dumps(old))):
-        np.testing.assert_allclose(featuriser.transform(cells, embeddings), stored[name], atol=1e-5)
+        np.testing.assert_allclose(
+            featuriser.transform(cells, embeddings=embeddings), stored[name], atol=1e-5
+        )
     with pytest.raises(ValueError, match="2 columns of `embeddings="):
         old.transform(cells)
-    fresh = tables.Featuriser(ignore=old.ignore).fit_transform(cells)
+    fresh = Featuriser(ignore=old.ignore).fit_transform(cells)
     np.testing.assert_array_equal(old.fit(cells).transform(cells), fresh)
 
 

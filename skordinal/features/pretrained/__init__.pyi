@@ -7,6 +7,7 @@ from ._parts import Part as Part
 from ._parts import fill_gaps as fill_gaps
 from ._parts import mean_row as mean_row
 from ._picture_files import find_picture_column as find_picture_column
+from ._picture_files import open_picture as open_picture
 from ._pictures import PictureColumn as PictureColumn
 from ._pictures import PictureEmbedder as PictureEmbedder
 from ._progress import progress as progress

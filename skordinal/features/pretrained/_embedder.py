@@ -36,7 +36,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PretrainedMode
     _unit: ClassVar[str]
     _batch_size: ClassVar[int]
     #: Part of every key in the cache. Change it whenever the same value gets other numbers.
-    _method: ClassVar[str]
+    _method: str
 
     model: str | os.PathLike[str]
     revision: str | None

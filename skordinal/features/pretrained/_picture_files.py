@@ -69,27 +69,31 @@ def picture_digests(
     return digests
 
 
-def read_picture(path: Path, size: tuple[int, int]) -> Any:
-    """The picture as a viewer shows it, in RGB at ``size``, or None if it cannot be read."""
+def open_picture(path: str | os.PathLike[str], size: int, *, stretch: bool = False) -> Any:
+    """Return the picture as a viewer shows it, in RGB, or None if it cannot be read whole.
+
+    It is upright and on white. ``size`` is the longest side that will be needed, which lets a large
+    JPEG be decoded sooner; the picture may be larger. Greys of 16 bits run from 0 to 65,535 and
+    those of floats from 0 to 1, unless ``stretch`` asks for the picture's own range.
+    """
     from PIL import Image, ImageOps
 
     Image.init()
     formats = [name for name in _FORMATS if name in Image.OPEN]
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=formats) as file:
-            file.draft("RGB", (2 * max(size), 2 * max(size)))  # A large JPEG decodes far sooner.
+            file.draft("RGB", (2 * size, 2 * size))
             picture = ImageOps.exif_transpose(file)
-            if picture.mode.startswith(("I", "F")):
-                picture = Image.fromarray(_eight_bits(np.asarray(picture, np.float32)))
+            if picture.mode.startswith(("I", "F")):  # Pillow would clip these to white.
+                levels = np.nan_to_num(np.asarray(picture, np.float32))
+                black, span = 0, 1 if picture.mode == "F" else 65_535
+                if stretch:
+                    black, span = levels.min(), np.ptp(levels) or 1
+                greys = (255 * ((levels - black) / span)).round().clip(0, 255)
+                picture = Image.fromarray(greys.astype(np.uint8))
             if picture.has_transparency_data:
                 white = Image.new("RGBA", picture.size, "white")
                 picture = Image.alpha_composite(white, picture.convert("RGBA"))
-            return picture.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+            return picture.convert("RGB")
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
         return None
-
-
-def _eight_bits(levels: np.ndarray) -> np.ndarray:
-    """Stretch a deep grey picture, such as a scan, which Pillow would clip to white."""
-    levels = np.nan_to_num(levels)
-    return (255 * ((levels - levels.min()) / (np.ptp(levels) or 1))).round().astype(np.uint8)

@@ -9,11 +9,14 @@ import numpy as np
 
 from ..._core import require
 from ...tables import listed, quoted
-from ._cache import Cache
+from ._cache import Cache, opened
 from ._embedder import Embedder, as_strings
 from ._parts import Part, fill_gaps, mean_row
-from ._picture_files import is_there, picture_digests, picture_path, read_picture
+from ._picture_files import is_there, open_picture, picture_digests, picture_path
 from ._source import on_best_device
+
+#: A stored model that names no method learnt from 16-bit pictures that were each stretched alone.
+_STRETCHED = "picture 1"
 
 
 class PictureEmbedder(Embedder):
@@ -47,7 +50,7 @@ class PictureEmbedder(Embedder):
     parameter = "picture_model"
     _unit = "pictures"
     _batch_size = 8
-    _method = "picture 1"
+    _method = _STRETCHED
 
     def __init__(
         self,
@@ -64,6 +67,25 @@ class PictureEmbedder(Embedder):
         self.cache = cache
         self.dtype = dtype
 
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Find the model, downloading it if need be, and note its revision. ``X`` is not used."""
+        self._method = "picture 2"
+        return super().fit(X, y)
+
+    def readable(self, X: Any) -> np.ndarray:
+        """Mark the paths whose picture can be read. The model is not run."""
+        values = as_strings(X)
+        with opened(self.cache) as cache:
+            found = {
+                value: bool(digest)
+                and (
+                    (cache is not None and self._key("value", digest) in cache)
+                    or open_picture(picture_path(self.folder, value), 64) is not None
+                )
+                for value, digest in picture_digests(self.folder, values, cache).items()
+            }
+        return np.array([found[value] for value in values], bool)
+
     def _identities(
         self, values: list[str], cache: MutableMapping[str, bytes] | None
     ) -> Sequence[str]:
@@ -71,7 +93,18 @@ class PictureEmbedder(Embedder):
         return [digests[value] for value in values]
 
     def _read(self, value: str) -> Any:
-        return read_picture(picture_path(self.folder, value), self._network[2])
+        size, path = self._network[2], picture_path(self.folder, value)
+        picture = open_picture(path, max(size), stretch=self._method == _STRETCHED)
+        return picture and picture.resize(size, require("PIL.Image", "models").Resampling.BICUBIC)
+
+    def _stored(self) -> dict[str, Any]:
+        return super()._stored() | {"method": self._method}
+
+    @classmethod
+    def _restore(cls, stored: dict[str, Any]) -> Self:
+        embedder = super()._restore(stored)
+        embedder._method = stored.get("method", _STRETCHED)
+        return embedder
 
     def _example(self) -> Any:
         return require("PIL.Image", "models").new("RGB", self._network[2])

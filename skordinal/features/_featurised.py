@@ -1,0 +1,63 @@
+"""A table's features with the featuriser that made them, which can be stored together."""
+
+import warnings
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ._column import some_rows
+from ._drift import Drift
+from ._featuriser import Featuriser
+from ._settings import reconnect_like
+
+_OLD_ROWS = 2000
+
+
+class Featurised(NamedTuple):
+    """A fitted featuriser, and the features of one table."""
+
+    featuriser: Featuriser
+    features: np.ndarray
+
+    @classmethod
+    def of(cls, featuriser: Any, X: Any, *, embeddings: Any = None, graded: Any = None) -> Self:
+        """Fit a copy of ``featuriser``, unless it is fitted or is a ``Featurised`` already.
+
+        ``graded`` marks the rows that came with an answer, so that a column which only they have
+        filled is left out.
+        """
+        if isinstance(featuriser, cls):
+            return featuriser
+        if hasattr(featuriser, "blocks_"):
+            return cls(featuriser, featuriser.transform(X, embeddings=embeddings))
+        featuriser = clone(featuriser)
+        y = None if graded is None else np.where(graded, 1, np.nan)
+        return cls(featuriser, featuriser.fit_transform(X, y, embeddings=embeddings))
+
+    def stored(self) -> dict[str, Any]:
+        """Return nested plain values and arrays."""
+        return {"featuriser": self.featuriser._stored(), "features": self.features}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any], like: Featuriser) -> Self:
+        """Return what gave ``stored``. ``like`` is the unfitted featuriser of the same settings."""
+        featuriser = Featuriser._restore(stored["featuriser"], **like.get_params(deep=False))
+        reconnect_like(featuriser, like)
+        return cls(featuriser.set_output(transform="default"), stored["features"])
+
+
+def unlike_columns(
+    cells: pd.DataFrame, is_new: np.ndarray, embeddings: np.ndarray | None = None
+) -> list[str]:
+    """Return the columns in which the rows marked ``is_new`` are unlike a table's other rows."""
+    if not is_new.any() or np.sum(~is_new) < 2:
+        return []
+    old = np.flatnonzero(~is_new)
+    old = old[some_rows(len(old), _OLD_ROWS)]
+    # With a blank embedding, it is no error that the old rows show no difference.
+    given = np.zeros((len(cells), 1)) if embeddings is None else embeddings
+    with warnings.catch_warnings(action="ignore"):
+        featuriser = Featuriser().fit(cells.iloc[old], embeddings=given[old])
+    return Drift(featuriser).add(cells[is_new], given[is_new]).columns()

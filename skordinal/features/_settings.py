@@ -1,0 +1,138 @@
+"""From a user's settings to a featuriser, and from a stored one to one that can be used."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..tables import Table, result_columns
+from . import judge, pretrained
+from ._featuriser import Featuriser
+
+if TYPE_CHECKING:
+    from .pretrained import Cache
+
+Folder = str | os.PathLike[str] | None
+
+#: The parameters that a grader or a learner hands on to its featuriser.
+FEATURE_PARAMETERS = tuple(Featuriser().get_params())
+_MODELS = ("text_model", "picture_model", "judge")
+
+
+def featuriser_for(
+    table: Table | None = None,
+    *,
+    unlearnt: Iterable[str] = (),
+    id_column: str | None = None,
+    cache: "Cache" = None,
+    folder: Folder = None,
+    **settings: Any,
+) -> Featuriser:
+    """Return the unfitted featuriser that these settings stand for. It gives arrays.
+
+    Parameters
+    ----------
+    table : Table, optional
+        What its file declares is honoured: ordered categories, and the columns of an index.
+    unlearnt : list of str
+        Columns to leave out beside those in ``ignore``, such as the grades.
+    id_column : str, optional
+        Left out too, unless it is prose or a setting names it.
+    cache, folder
+        Where pretrained models keep their results, and where the paths of pictures start.
+    **settings
+        The parameters of :class:`Featuriser`, where None is the default. A pretrained model may be
+        given by its name, a judge with ``question`` and ``judge_url``. ``revisions`` is what
+        :func:`pinned` adds.
+    """
+    given = {name: value for name, value in settings.items() if value is not None}
+    featuriser = Featuriser(**model_parameters(given, cache=cache, folder=folder))
+    unlearnt = list(unlearnt)
+    if table is not None:
+        unlearnt += table.index_columns
+        named = [*(featuriser.kinds or ()), *featuriser.rises_with, *featuriser.falls_with]
+        if id_column and id_column not in named and not _is_prose(table, id_column):
+            unlearnt.append(id_column)
+        results = result_columns(table.cells.columns)
+        if orders := {name: order for name, order in table.orders.items() if name not in results}:
+            featuriser.kinds = {**orders, **(featuriser.kinds or {})}
+    if featuriser.picture_model is not None:
+        unlearnt = [name for name in unlearnt if name != featuriser.picture_column]
+    if unlearnt:
+        ignore = featuriser.ignore
+        featuriser.ignore = [*([ignore] if isinstance(ignore, str | int) else ignore), *unlearnt]
+    return featuriser.set_output(transform="default")
+
+
+def _is_prose(table: Table, column: str) -> bool:
+    """A text may serve as its own id, and still be what is graded."""
+    return table.cells[column].head(200).str.count(" ").median() >= 3
+
+
+def model_parameters(
+    settings: Mapping[str, Any], *, cache: "Cache" = None, folder: Folder = None
+) -> dict[str, Any]:
+    """``settings`` with each pretrained model that is given by its name as an object."""
+    parameters = dict(settings)
+    revisions = parameters.pop("revisions", {})
+    question, url = parameters.pop("question", None), parameters.pop("judge_url", None)
+    if parameters.get("judge") is None and (question is not None or url is not None):
+        raise ValueError("`question=` and `judge_url=` need a language model: name it in `judge=`.")
+    named = [name for name in _MODELS if isinstance(parameters.get(name), str | os.PathLike)]
+    if not named or (cache is None and not (folder or revisions or question or url)):
+        return parameters
+    kinds: dict[str, tuple[Any, dict[str, Any]]] = {
+        "text_model": (pretrained.TextEmbedder, {}),
+        "picture_model": (pretrained.PictureEmbedder, {"folder": folder}),
+        "judge": (judge.Judge, {"question": question, "url": url}),
+    }
+    for name in named:
+        kind, own = kinds[name]
+        parameters[name] = kind(parameters[name], cache=cache, revision=revisions.get(name), **own)
+    if revisions and url is not None:  # The settings come from a file, not from the user's hand.
+        parameters["judge"].ask_first = True
+    return parameters
+
+
+def pinned(settings: Mapping[str, Any], featuriser: Any) -> dict[str, Any]:
+    """``settings`` with the full names and revisions of the models that ``featuriser`` found."""
+    found = {model.parameter: model for model in featuriser.pretrained()}
+    names = {parameter: model.name_ for parameter, model in found.items()}
+    revisions = {parameter: model.revision_ for parameter, model in found.items()}
+    return {**settings, **names, "revisions": revisions} if found else dict(settings)
+
+
+def reconnect(
+    featuriser: Any,
+    *,
+    cache: "Cache" = None,
+    folder: Folder = None,
+    judge_url: str | None = None,
+    **moved: Folder,
+) -> None:
+    """Prepare a featuriser that was read from a file, and warn if a model has changed since.
+
+    ``moved`` gives the new place of the ``text_model``, the ``picture_model`` or the ``judge``.
+    """
+    models = featuriser.pretrained()
+    given = {name for name, place in moved.items() if place is not None}
+    given |= set() if judge_url is None else {"judge"}
+    for name in sorted(given - {model.parameter for model in models}):
+        kind = name.replace("_", " ")
+        raise ValueError(f"This was learnt with no {kind}, and one cannot be added now.")
+    for model in models:
+        model.cache = cache
+        if isinstance(model, pretrained.PictureEmbedder):
+            model.folder = folder
+        if isinstance(model, judge.Judge) and judge_url is not None:
+            model.allow(judge_url)
+        model.relocate(moved.get(model.parameter))
+
+
+def reconnect_like(featuriser: Featuriser, like: Featuriser) -> None:
+    """Give each pretrained model what is never stored, from its counterpart in ``like``."""
+    for model in featuriser.pretrained():
+        if not isinstance(given := getattr(like, model.parameter), str | os.PathLike):
+            own = {"cache", "folder", "url", "ask_first"} & given.get_params().keys()
+            model.set_params(**{name: getattr(given, name) for name in own})
+            given = given.model
+        model.relocate(given)
