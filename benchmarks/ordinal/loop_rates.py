@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common.synthetic_pool import N_FEATURES, N_GRADES, make_pool
 from skordinal.active.strategies._kmeans import kmeans
-from skordinal.ordinal._code_proba import code_proba
-from skordinal.ordinal._gp.expected_cost import expected_costs
-from skordinal.ordinal._gp.matern import to_covariance
-from skordinal.ordinal._look_ahead import total_expected_costs
-from skordinal.ordinal._rbf import rbf
+from skordinal.ordinal.gpor.expected_cost import expected_costs
+from skordinal.ordinal.gpor.matern import to_covariance
+from skordinal.ordinal.kelmor.code_proba import code_proba
+from skordinal.ordinal.kelmor.look_ahead import total_expected_costs
+from skordinal.ordinal.kernels.rbf import rbf
 
 N_ROWS, N_POINTS = 4096, 64
 EXP32, EXP64 = 12, 20  # Operations in the two exponentials.

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
 from skordinal.ordinal import Kernel
-from skordinal.ordinal._simd import exp32, exp64
+from skordinal.ordinal.kernels.simd import exp32, exp64
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.sampled_from([1, 2, 7, 128, 129]))

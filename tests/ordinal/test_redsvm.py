@@ -12,8 +12,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skordinal import REDSVMClassifier
-from skordinal.ordinal import _smo
-from skordinal.ordinal._redsvm_model import REDSVMModel
+from skordinal.ordinal.redsvm import smo
+from skordinal.ordinal.redsvm.model import REDSVMModel
 
 
 def sample(seed=0, n_rows=60, n_grades=4):
@@ -66,7 +66,7 @@ def test_solution_is_optimal_with_repeats_conflicts_and_unseen_grades(seed, n_ro
     rng = np.random.default_rng(seed)
     gram = rbf_kernel(rng.integers(3, size=(n_rows, 2)), gamma=0.3)
     above = rng.integers(n_grades, size=(n_rows, 1)) > np.arange(n_grades - 1)
-    coefficients, offsets, beta = _smo.solve(gram, above, np.full(n_rows, float(C)))
+    coefficients, offsets, beta = smo.solve(gram, above, np.full(n_rows, float(C)))
     targets = np.where(above, 1, -1)
     multipliers, margins = beta * targets, ((gram @ coefficients)[:, None] + offsets) * targets
     assert abs(beta.sum()) < 1e-9
@@ -131,7 +131,7 @@ def test_a_precomputed_kernel_must_be_square():
 
 
 def test_giving_up_warns(monkeypatch):
-    monkeypatch.setattr(_smo, "_MAX_CALLS", 1)
+    monkeypatch.setattr(smo, "_MAX_CALLS", 1)
     X, y = sample()
     with pytest.warns(ConvergenceWarning, match="Scale the features"):
         REDSVMClassifier(kernel="linear").fit(1000 * X, y)

@@ -1,0 +1,132 @@
+"""GPOR as a rank model, on rows that are already scaled."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..._core import Answers, Block, cost_matrix, map_blocks, one_blas_thread
+from .._model import Ability, RankModel, decide
+from . import storage
+from .calibration import forecast, no_forecasts, variance_factor
+from .fit import BLOCK_ROWS, Fit
+from .hyperprior import Hyperprior
+from .intervals import grade_probabilities
+from .layout import Layout
+from .learning import learnt
+
+
+@dataclass(frozen=True, eq=False)
+class GPORModel(RankModel):
+    """Until it has learnt a row, the model does not know its features and has no fit."""
+
+    n_grades: int
+    fitted: Fit | None = None
+    #: In a pool, what was foretold of each answer, by which the confidence is corrected.
+    forecasts: np.ndarray = field(default_factory=no_forecasts)
+    blocks: tuple[Block, ...] = ()
+    trusted: tuple[int, ...] = ()
+
+    can = Ability.PROBABILITIES | Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES
+    can |= Ability.POSTERIOR | Ability.THREADS
+
+    def fit_for(self, X: np.ndarray) -> Fit:
+        """The fit so far, which before any answer is the prior for rows like ``X``."""
+        return self.fitted or Fit.blank(self._hyperprior(Layout.of(X, self.blocks)))
+
+    def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        old = self.fit_for(X).sites[0]
+        return self.refitted(
+            np.vstack([old.points.X, X]),
+            np.concatenate([old.answers.low, ranks]),
+            np.concatenate([old.weights, np.ones(len(X)) if weights is None else weights]),
+        )
+
+    def refitted(self, X: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> Self:
+        """This model on rows that begin with its own, though their scaling may have shifted."""
+        answers = Answers.of(np.arange(len(X)), ranks)
+        hyperprior = self._hyperprior(Layout.of(X, self.blocks))
+        return replace(self, fitted=learnt(self.fit_for(X), hyperprior, X, answers, weights))
+
+    @one_blas_thread()
+    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
+        if not len(answers):
+            return replace(self, fitted=None, forecasts=no_forecasts())
+        old = self.fit_for(X)
+        hyperprior = self._hyperprior(old.prior.layout)
+        fitted = learnt(old, hyperprior, X[answers.rows], answers, np.ones(len(answers)))
+        forecasts = no_forecasts(len(answers))
+        if self.fitted:
+            here, there = answers.shared_with(self.fitted.answers)
+            forecasts[here] = self.forecasts[there]
+            # With several annotators, a surprise says more about them than about the model.
+            if n_known and not fitted.prior.has_annotators:
+                forecasts[n_known:] = forecast(self.fitted, X, answers[n_known:])
+        return replace(self, fitted=fitted, forecasts=forecasts)
+
+    @cached_property
+    def _variance_factor(self) -> float:
+        return variance_factor(self.forecasts)
+
+    @one_blas_thread()
+    def predict_proba(self, X: Any) -> np.ndarray:
+        fit, factor = self.fit_for(X), self._variance_factor
+
+        def block_proba(block: slice) -> np.ndarray:
+            mean, variance = fit.latent(X[block])
+            return grade_probabilities(mean, factor * variance, fit.prior.cuts)
+
+        return np.concatenate(map_blocks(block_proba, len(X), BLOCK_ROWS))
+
+    def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
+        if costs is None or not np.array_equal(costs, cost_matrix("absolute", self.n_grades)):
+            return decide(self.predict_proba(X), costs)
+        # The median grade is the one that holds the mean, so the variance is not needed.
+        fit = self.fit_for(X)
+        means = map_blocks(lambda block: fit.mean(X[block]), len(X), BLOCK_ROWS)
+        return np.searchsorted(fit.prior.cuts, np.concatenate(means))
+
+    @one_blas_thread()
+    def held_out_proba(self, X: np.ndarray) -> np.ndarray:
+        """For each answer about the pool ``X``, the probabilities that all the others give."""
+        fit = self.fit_for(X)
+        if not len(fit.answers):
+            return np.zeros((0, self.n_grades))
+        mean, variance = fit.cavities
+        return grade_probabilities(mean, self._variance_factor * variance, fit.prior.cuts)
+
+    def importances(self, X: np.ndarray) -> np.ndarray:
+        """Each feature's share of the relevance. One that is constant in ``X`` has none."""
+        prior = self.fit_for(X).prior
+        shares = prior.relevances * prior.layout.variances
+        return shares / shares.sum()
+
+    def numbers(self) -> dict[str, Any] | None:
+        if self.fitted is None:
+            return None
+        return storage.numbers_of(self.fitted) | {"forecasts": self.forecasts.tolist()}
+
+    def restored(self, X: np.ndarray, answers: Answers, numbers: dict[str, Any] | None) -> Self:
+        if numbers is None:
+            return self.taught(X, answers, 0)
+        hyperprior, weights = self._hyperprior(Layout.of(X, self.blocks)), np.ones(len(answers))
+        fitted = storage.resumed(numbers, hyperprior, X[answers.rows], answers, weights)
+        return replace(self, fitted=fitted, forecasts=np.array(numbers["forecasts"], dtype=float))
+
+    def stored(self) -> dict[str, Any]:
+        """All that predicting needs, as plain values and arrays, for ``restore``."""
+        if self.fitted is None:
+            raise ValueError("There is no model to store yet. Grade some rows first.")
+        return {"kind": "gpor", "forecasts": self.forecasts} | storage.arrays_of(self.fitted)
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        fitted = storage.predictor(stored)
+        model = cls(fitted.prior.n_grades, fitted, np.array(stored["forecasts"], dtype=float))
+        # Arrays that do not fit together raise here, in NumPy's products.
+        model.predict_proba(fitted.posteriors[0].basis.X[:1])
+        return model
+
+    def _hyperprior(self, layout: Layout) -> Hyperprior:
+        return Hyperprior(self.n_grades, layout, self.trusted)

@@ -1,0 +1,1 @@
+"""The kernel extreme learning machine behind ``KELMORClassifier``."""

@@ -1,0 +1,1 @@
+"""Kernels, and the vectorised building blocks that the models share."""

@@ -1,0 +1,1 @@
+"""The reduction support vector machine behind ``REDSVMClassifier``."""
