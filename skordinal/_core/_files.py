@@ -1,25 +1,62 @@
-"""Replace a file whole or not at all."""
+"""Replace a file whole or not at all, and keep it as private as what it was made from."""
 
 import os
-import re
+import secrets
 import shutil
-import socket
-import tempfile
+import stat
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PREFIX = ".skordinal-"
+_DRAFT = ".skordinal-draft-"
+_TOKEN_BYTES = 8
+# No write takes this long, so a draft that has rested for it belongs to a killed process.
 _DAY = 86_400
 
 
-@contextmanager
-def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write to, which replaces ``path`` only if the block succeeds.
+def keep_private(path: str | os.PathLike[str], source: str | os.PathLike[str] | None) -> None:
+    """Create ``path`` if it is missing, and close it to everyone who may not use ``source``.
 
-    Drafts that a killed process left in the same folder are removed.
+    A ``source`` that is None or missing restricts nothing. On Windows a file has the
+    permissions of its folder.
+
+    Examples
+    --------
+    >>> folder = getfixture("tmp_path")
+    >>> (folder / "items.csv").touch(0o600)
+    >>> keep_private(folder / "items.db", folder / "items.csv")
+    >>> (folder / "items.db").stat().st_mode == (folder / "items.csv").stat().st_mode
+    True
+    """
+    path = Path(path)
+    known = Path(source).stat() if source is not None and Path(source).exists() else None
+    allowed = 0o777 if known is None else known.st_mode | stat.S_IRWXU
+    with suppress(FileExistsError):
+        path.touch(0o666 & allowed, exist_ok=False)
+    own = path.stat()
+    if known and own.st_gid != known.st_gid and (allowed >> 3 ^ allowed) & stat.S_IRWXO:
+        try:
+            os.chown(path, -1, known.st_gid)
+        except OSError:  # What the source grants to its group must not go to another.
+            allowed &= stat.S_IRWXU
+    if own.st_mode & ~allowed & 0o777:
+        with suppress(PermissionError):  # Someone else's file, or a disk that has no modes.
+            path.chmod(stat.S_IMODE(own.st_mode & allowed))
+
+
+@contextmanager
+def atomic_path(
+    path: str | os.PathLike[str], *, private_as: str | os.PathLike[str] | None = None
+) -> Iterator[Path]:
+    """Yield an empty file to write to, which replaces ``path`` only if the block succeeds.
+
+    Parameters
+    ----------
+    path : path
+        If it exists, its permissions are kept.
+    private_as : path, optional
+        The file that the content comes from. Whoever may not read it may not read ``path``.
 
     Examples
     --------
@@ -30,38 +67,30 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     'whole'
     """
     target = Path(path).resolve()
-    machine = f"{_PREFIX}{zlib.crc32(socket.gethostname().encode()):08x}-"
+    draft = target.with_name(_DRAFT + secrets.token_hex(_TOKEN_BYTES) + target.suffix)
     try:
-        for old in target.parent.glob(f"{_PREFIX}*"):
-            with suppress(OSError):
-                if _is_abandoned(old, machine):
-                    shutil.rmtree(old)
-        # A folder, so that the file gets the usual permissions and keeps its suffix.
-        with tempfile.TemporaryDirectory(
-            dir=target.parent, prefix=f"{machine}{os.getpid()}-"
-        ) as folder:
-            draft = Path(folder, target.name)
-            yield draft
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            if target.exists():
+        _remove_abandoned(target.parent)
+        keep_private(draft, target if target.exists() else private_as)
+        if target.exists():
+            with suppress(PermissionError):
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            keep_private(draft, target)
+            keep_private(draft, private_as)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
     except OSError as error:
         raise OSError(
             error.errno, f"Could not write {path}, which is unchanged: {error.strerror or error}"
         ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
-def _is_abandoned(folder: Path, machine: str) -> bool:
-    """Whether a draft's process has ended. Of another machine's, only its age can tell."""
-    import psutil
-
-    process = folder.name.removeprefix(machine).partition("-")[0]
-    if process.isdecimal():
-        return not psutil.pid_exists(int(process))
-    is_draft = re.fullmatch(
-        r"([0-9a-f]{8}-[0-9]+-)?[a-z0-9_]{8}", folder.name.removeprefix(_PREFIX)
-    )
-    changed = max(each.stat().st_mtime for each in (folder, *folder.iterdir()))
-    return bool(is_draft) and changed < time.time() - _DAY
+def _remove_abandoned(folder: Path) -> None:
+    for draft in folder.glob(f"{_DRAFT}{'[0-9a-f]' * 2 * _TOKEN_BYTES}*"):
+        with suppress(OSError):
+            if draft.lstat().st_mtime < time.time() - _DAY:
+                draft.unlink()

@@ -92,7 +92,7 @@ def write_table(
     check_output(path, like=like)
     suffix, source = path.suffix.lower(), like.source
     replaces = bool(source and source.exists() and path.exists() and path.samefile(source))
-    with atomic_path(path) as draft:
+    with atomic_path(path, private_as=source) as draft:
         try:
             if source and suffix == like.suffix == ".parquet":
                 check_unchanged(like)

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from skordinal.tables import (
     Table,
-    atomic_path,
     check_output,
     folded,
     guarded,
@@ -121,17 +120,6 @@ def test_added_numbers_take_the_tables_decimal_mark(tmp_path, mark):
     table = read_table(tmp_path / "a.csv")
     write_table(tmp_path / "b.csv", table.cells.assign(confidence=0.873), like=table)
     assert (tmp_path / "b.csv").read_text().split()[1] == f"x;1{mark}5;0{mark}873"
-
-
-def test_the_next_write_removes_what_a_kill_left_but_no_living_draft(tmp_path):
-    code = f"""import os; from skordinal._core import atomic_path
-with atomic_path({str(tmp_path / "a.csv")!r}) as draft: draft.touch(); os._exit(9)"""
-    subprocess.run([sys.executable, "-c", code], check=False)
-    assert len(list(tmp_path.iterdir())) == 1
-    with atomic_path(tmp_path / "b.csv") as draft:
-        draft.touch()
-        written(tmp_path / "a.csv", ["x"])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv"]
 
 
 @pytest.mark.filterwarnings("ignore:.*title rows")
