@@ -14,8 +14,7 @@ from crowdkit.aggregation import DawidSkene
 
 from benchmarks.common.study import print_table
 from skordinal import OrdinalLearner
-from skordinal._core import Answers
-from skordinal.active import consensus
+from skordinal.answers import Answer, Log, resolve
 
 FOLDER = Path(os.environ["SKORDINAL_DATA"], "crowd")
 SEEDS = range(100, 120)
@@ -37,7 +36,8 @@ def amazon():
 
 def errors(answers, truth):
     task, worker, label = answers[["task", "worker", "label"]].to_numpy().T
-    ours = consensus(Answers.of(task, label, annotator=worker), label.max() + 1)[1]
+    log = Log(map(Answer, task, label, label, ["grade"] * len(task), map(str, worker)))
+    ours = resolve(log, task.max() + 1, label.max() + 1).rank[np.unique(task)]
     # Between two middle answers, the mean is as good as taking one of them at random.
     middles = [
         answers.groupby("task")["label"].quantile(0.5, interpolation=side)

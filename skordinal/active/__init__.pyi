@@ -7,9 +7,10 @@ from ._defaults import default_strategy as default_strategy
 from ._engine import Engine as Engine
 from ._engine import split_pipeline as split_pipeline
 from ._frames import is_mixed as is_mixed
+from ._offer import Offer as Offer
+from ._offer import Question as Question
 from ._pool import Pool as Pool
 from ._predictor import Predictor as Predictor
-from ._questions import Question as Question
 from ._space import Space as Space
 from ._space import as_rows as as_rows
 from ._space import row_blocks as row_blocks

@@ -1,79 +1,173 @@
-"""Which questions a learner may ask now, and at what price."""
+"""Which questions may be put to someone now, and at what price. No model is needed to tell."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._core import Answers, check_number
-from ._engine import Engine, without
-from ._ledger import Ledger
-from ._pool import Pool
+from .._core import check_number
+from ..answers import Answer, Log
 
 #: Room for rounding when prices are added up against a budget.
 SLACK = 1e-9
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Question:
+    """What to ask next. It unpacks as ``row, reference, gain, price``.
+
+    Attributes
+    ----------
+    row : int
+        The position in ``X`` of the row to ask about.
+    reference : int or None
+        A graded row to compare it with, or None to ask for its grade.
+    gain : float
+        The expected fall in the total cost of mistakes on the unlabelled rows; NaN unless the
+        strategy is ``ExpectedCostReduction``.
+    price : float
+        What the answer costs.
+    chance : float or None
+        The probability with which the row was drawn at random; 0 if it was chosen.
+    audit : bool
+        Whether the answer is for the audit.
+    """
+
+    row: int
+    reference: int | None = None
+    gain: float = math.nan
+    price: float = 0.0
+    chance: float | None = 0.0
+    audit: bool = False
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.row, self.reference, self.gain, self.price))
+
+
 class Offer:
-    """The questions that may be asked, and their prices, all in the engine's positions."""
+    """The one owner of the budget, the audit's turn and which rows are open.
 
-    pool: Pool  #: its candidates are the fresh rows
-    prices: np.ndarray
-    comparison_prices: np.ndarray | None
-    money: float
-    annotator: int
-    #: The answers that can serve as references.
-    graded: Answers
-    #: Rows that this annotator's comparisons have left in a range.
-    open_rows: np.ndarray
-    #: Rows that only other annotators have answered.
-    others_rows: np.ndarray
+    ``names`` are those under which the person who is asking has answered, the present one first;
+    none means anybody. ``pending`` questions are on other screens: their rows are closed and their
+    price is kept back. ``overlap`` marks the rows that want a second person, and ``copies`` gives
+    each row's first copy. What closes a row closes its copies.
+    """
 
-    @property
-    def can_compare(self) -> bool:
-        """Whether comparisons have a price, and references of more than one grade."""
-        return self.comparison_prices is not None and len(np.unique(self.graded.low)) > 1
+    def __init__(
+        self,
+        log: Log,
+        prices: np.ndarray,
+        *,
+        comparison_prices: np.ndarray | None = None,
+        budget: float | None = None,
+        names: Collection[str | None] = (None,),
+        pending: Collection[Question] = (),
+        exclude: ArrayLike = (),
+        overlap: np.ndarray | None = None,
+        copies: np.ndarray | None = None,
+    ) -> None:
+        if budget is not None:
+            check_number("budget", budget)
+        self.log, self.prices, self.comparison_prices = log, prices, comparison_prices
+        self.names, self.overlap, self.copies = tuple(names), overlap, copies
+        self._held = np.array([question.row for question in pending], np.intp)
+        self._excluded = np.array(exclude, np.intp)
+        self.unspent = math.inf if budget is None else budget - log.spent
+        #: What is left once the pending questions are paid for.
+        self.money = self.unspent - sum(map(self.price, pending))
 
+    def price(self, question: Question) -> float:
+        """An audit's questions are outside the budget."""
+        is_grade = question.reference is None or self.comparison_prices is None
+        prices: Any = self.prices if is_grade else self.comparison_prices
+        return 0.0 if question.audit else float(prices[question.row])
 
-def make_offer(
-    engine: Engine,
-    ledger: Ledger,
-    prices: tuple[np.ndarray, np.ndarray | None],
-    excluded: np.ndarray,
-    budget: float | None,
-    annotator: int,
-    second_opinions: bool,
-) -> Offer:
-    """What may be put to ``annotator``. Excluded rows, and those of the audit, are closed."""
-    if budget is not None:
-        check_number("budget", budget)
-    pool, answers = engine.pool, engine.pool.answers
-    closed = engine.from_caller[np.concatenate([excluded, np.fromiter(ledger.audit, np.intp)])]
-    if len(closed):
-        pool = replace(pool, candidates=without(pool.candidates, closed))
+    def affords(self, extra: float) -> bool:
+        """Whether so much more may be spent, by an answer that has been given."""
+        return extra <= max(self.unspent, 0) + SLACK
 
-    graded, open_rows, others_rows = answers.exact, closed[:0], closed[:0]
-    if ledger.compared:
-        rows, who = np.transpose(list(ledger.compared))
-        keys = Answers.of(engine.from_caller[rows], rows, annotator=who).keys()
-        derived = np.isin(answers.keys(), keys)
-        open_rows = answers.rows[derived & ~graded & (answers.annotator == annotator)]
-        open_rows = open_rows[~np.isin(open_rows, closed)]
-        # A grade that comparisons led to is no reference: a slip would be passed on.
-        graded = graded & ~derived
-    if second_opinions:
-        own = answers.rows[answers.annotator == annotator]
-        others_rows = np.setdiff1d(answers.rows, np.concatenate([own, closed]))
-    money = np.inf if budget is None else budget - ledger.spent
-    return Offer(pool, *prices, money, annotator, answers[graded], open_rows, others_rows)
+    @cached_property
+    def closed(self) -> np.ndarray:
+        """The rows, some repeated, about which this person is asked nothing outside the audit.
 
+        A range closes a row as a grade does, so nobody is asked for it twice.
+        """
+        log = self.log
+        is_own = np.isin(log.annotators, log.numbers_of(self.names))
+        is_final = log.is_kind("draw", "settle") | (is_own & log.is_kind("grade", "skip"))
+        return np.concatenate([log.rows[is_final], self._held, self._excluded])
 
-def affordable(offer: Offer, comparisons: bool) -> Pool:
-    """The pool, with only the fresh rows that the money left can buy an answer about."""
-    if np.isinf(offer.money):
-        return offer.pool
-    rows = offer.pool.candidates
-    prices = offer.prices[rows]
-    if comparisons and offer.comparison_prices is not None:
-        prices = np.minimum(prices, offer.comparison_prices[rows])
-    return replace(offer.pool, candidates=rows[prices <= offer.money + SLACK])
+    def fresh(self, *, copies: bool = False) -> np.ndarray:
+        """The open rows that nobody has answered, ascending. Copies of others count if asked."""
+        is_free = np.ones(len(self.prices), bool)
+        is_free[self.log.rows[self.log.is_kind("grade", "comparison")]] = False
+        is_free[self.closed] = False
+        if self.copies is not None and not copies:
+            is_taken = ~is_free
+            is_taken[self._excluded] = False
+            is_free &= ~np.isin(self.copies, self.copies[is_taken])
+        return np.flatnonzero(is_free)
+
+    def allows(self, question: Question) -> bool:
+        """Whether a question may still be put, after all that was answered since it was chosen."""
+        if question.audit:
+            return question.row in self._awaiting
+        is_open = question.row not in self.closed
+        return is_open and self.price(question) <= max(self.money, 0) + SLACK
+
+    def duty(self) -> Question | None:
+        """A question that comes before the model's: of the audit, or for a second person."""
+        if len(self._awaiting):
+            return Question(int(self._awaiting[0]), chance=None, audit=True)
+        if self.overlap is None:
+            return None
+        log = self.log
+        is_said = log.is_kind("grade", "comparison") & self.overlap[log.rows]
+        rows, who = log.rows[is_said], log.annotators[is_said]
+        first = np.zeros(len(self.prices), np.intp)
+        first[rows] = who
+        # Grades that came with the table were not paid for, and get no second person.
+        wants = is_said & log.is_kind("grade") & (log.prices > 0)
+        wants &= ~np.isin(log.rows, np.concatenate([rows[first[rows] != who], self.closed]))
+        wants &= self.prices[log.rows] <= self.money + SLACK
+        if not wants.any():
+            return None
+        answer = log[wants.argmax()]
+        return Question(answer.row, price=float(self.prices[answer.row]), chance=answer.chance)
+
+    def at_random(self, n: int, rng: np.random.Generator) -> list[Question]:
+        """Up to ``n`` fresh rows that the money can each pay for, for when no model is ready."""
+        rows = self.fresh()
+        rows = rows[self.prices[rows] <= self.money + SLACK]
+        return [
+            Question(row, price=float(self.prices[row]), chance=1 / (len(rows) - turn))
+            for turn, row in enumerate(rng.choice(rows, min(n, len(rows)), replace=False).tolist())
+        ]
+
+    def audit_sample(self, n: int, rng: np.random.Generator) -> list[Answer]:
+        """The draws that set aside up to ``n`` fresh rows, none that anyone has skipped."""
+        rows = np.setdiff1d(self.fresh(), self.log.rows_of("skip"))
+        return [
+            Answer(row, kind="draw", chance=1 / (len(rows) - turn))
+            for turn, row in enumerate(rng.permutation(rows)[:n].tolist())
+        ]
+
+    def end(self) -> str:
+        """Why there is no question: "waiting" for other screens, "budget" or "done"."""
+        return "waiting" if len(self._held) else "budget" if len(self.fresh()) else "done"
+
+    def is_finished(self) -> bool:
+        """Whether no row is left that nobody has seen and that the budget can pay for."""
+        rows = np.union1d(np.setdiff1d(self.fresh(), self.log.rows_of("skip")), self._held)
+        kinds = [prices for prices in (self.prices, self.comparison_prices) if prices is not None]
+        is_left = len(rows) and self.affords(min(prices[rows].min() for prices in kinds))
+        return not (is_left or len(self.log.awaiting_audit()) or self.duty())
+
+    @cached_property
+    def _awaiting(self) -> np.ndarray:
+        rows = self.log.awaiting_audit()
+        return rows[~np.isin(rows, np.concatenate([self._held, self._excluded]))]

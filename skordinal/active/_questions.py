@@ -1,7 +1,6 @@
 """Choose among kinds of question: a grade, a comparison or a second opinion."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,43 +8,14 @@ from .._core import cost_matrix, one_blas_thread
 from ..ordinal import Fit, LookAhead, Outcomes, row_costs
 from ._annotators import slip_table
 from ._engine import Engine
-from ._offer import SLACK, Offer, affordable
-from ._tuples import WithAttributes
+from ._offer import Question
+from ._old_offer import SLACK, Offer, affordable
 from .strategies._expected_cost import ExpectedCostReduction, discovery_rewards, rewards_left
 
 #: How many answered rows of each kind are weighed for another question, beyond those asked for.
 _REVISITS = 10
 #: References take turns among this many, so that one wrong grade does not spoil every comparison.
 _PEERS = 3
-
-
-class _Question(NamedTuple):
-    row: int
-    reference: int | None
-    gain: float
-    price: float
-
-
-class Question(WithAttributes, _Question):
-    """What to ask next.
-
-    Attributes
-    ----------
-    row : int
-        The position in ``X`` of the row to ask about.
-    reference : int or None
-        A graded row to compare it with, or None to ask for its grade.
-    gain : float
-        The expected fall in the total cost of mistakes on the unlabelled rows; NaN unless the
-        strategy is ``ExpectedCostReduction``.
-    price : float
-        What the answer costs.
-    chance : float
-        The probability with which the row was drawn at random; 0 if it was chosen. It is not
-        one of the tuple's four items.
-    """
-
-    chance: float = 0.0
 
 
 def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
@@ -63,7 +33,7 @@ def grade_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
     columns = chosen.rows.tolist(), gains.tolist(), prices.tolist(), chosen.draw_chances()
     for row, gain, price, chance in zip(*columns, strict=True):
         if price <= money + SLACK:
-            questions.append(Question(row, None, gain, price)._replace(chance=chance))
+            questions.append(Question(row, None, gain, price, chance))
             money -= price
     return questions
 
@@ -126,8 +96,9 @@ def best_questions(engine: Engine, offer: Offer, n: int) -> list[Question]:
         else:
             peers = graded.rows[(graded.low == ranks[index]) & (graded.rows != row)]
             reference = int(engine.to_caller[rng.choice(_most_alike(fit, pool.X, row, peers))])
-        question = Question(int(engine.to_caller[row]), reference, float(gain), price)
-        questions.append(question._replace(chance=chance))
+        questions.append(
+            Question(int(engine.to_caller[row]), reference, float(gain), price, chance)
+        )
         money -= price
         prices[:, index] = np.nan
         look_ahead.assume_answered(index, outcomes[kind])

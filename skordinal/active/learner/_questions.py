@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..._core import check_count
 from ...ordinal import Ability
-from .._offer import Offer, affordable, make_offer
+from .._old_offer import Offer, affordable, make_offer
 from .._questions import Question, best_questions, grade_questions
 from ..strategies._base import check_batch_size
 from ._arguments import as_names

@@ -1,0 +1,11 @@
+from ._agreement import Agreement as Agreement
+from ._agreement import agreement as agreement
+from ._agreement import tag_agreement as tag_agreement
+from ._log import OUTCOMES as OUTCOMES
+from ._log import Answer as Answer
+from ._log import Log as Log
+from ._opinions import compared_range as compared_range
+from ._resolve import Resolution as Resolution
+from ._resolve import resolve as resolve
+from ._tags import TagVerdict as TagVerdict
+from ._tags import resolve_tags as resolve_tags
