@@ -26,7 +26,7 @@ class Estimate:
     Attributes
     ----------
     n_labels : int
-        The number of rows answered.
+        The number of answers learnt; with trusted annotators, of theirs.
     mae, accuracy : float
         The average error, in grades, and the share of rows with the right grade.
     mae_interval, accuracy_interval : tuple of float
@@ -94,10 +94,7 @@ def estimate_error(evidence: Evidence, level: float = 0.9) -> Estimate:
     check_level(level)
     n_grades, n_rows, table = len(evidence.grades), evidence.n_ungraded, evidence.table
     distances, misses = cost_matrix("absolute", n_grades), cost_matrix(None, n_grades)
-    n_labels, counts = (
-        evidence.n_answers,
-        (n_rows, evidence.n_random, int(evidence.is_passed.sum())),
-    )
+    n_labels, counts = evidence.n_labels, (n_rows, evidence.n_random, int(evidence.is_passed.sum()))
     if not n_rows:
         return Estimate(n_labels, 0.0, 1.0, level, (0.0, 0.0), (1.0, 1.0), *counts)
     if (caveat := _caveat(evidence)) is not None:
@@ -148,7 +145,7 @@ def _caveat(evidence: Evidence) -> str | None:
     if lacking and evidence.n_answers > 1 and evidence.allowed[answered].all(axis=0).any():
         grade = evidence.grades[evidence.low.max()]
         return f"Only one grade seen so far ({grade}), so the error cannot be estimated yet."
-    if evidence.n_answers < FEWEST_ANSWERS and (evidence.table.n_open or not evidence.n_answers):
+    if not evidence.n_labels or (evidence.n_answers < FEWEST_ANSWERS and evidence.table.n_open):
         return f"Too few answers to estimate the error: that takes {FEWEST_ANSWERS} grades."
     if lacking:
         return (

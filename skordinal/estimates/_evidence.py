@@ -65,6 +65,8 @@ class Evidence:
         The grades, lowest first.
     costs : ndarray or None
         The costs by which the model decides on a grade.
+    n_labels : int
+        The number of answers that the model has learnt.
     """
 
     rows: np.ndarray
@@ -77,6 +79,7 @@ class Evidence:
     proba: Callable[[np.ndarray], np.ndarray]
     grades: np.ndarray
     costs: np.ndarray | None
+    n_labels: int
 
     @cached_property
     def speakers(self) -> np.ndarray:

@@ -1,0 +1,82 @@
+"""From a learner's answers to the evidence on which its figures rest."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..answers import Log, Resolution
+from ..estimates import Evidence
+from ..ordinal import Ability, RankModel
+
+if TYPE_CHECKING:
+    from .learner._learner import OrdinalLearner
+
+#: Of the answers from before the first random row, only so many are held against forecasts.
+_EARLY_CHECKS = 1000
+
+
+def audit_sample(log: Log, resolved: Resolution) -> np.ndarray:
+    """The audit's rows in the order drawn, up to the last that was answered or skipped.
+
+    One that still waits before that has been passed over, perhaps for being hard.
+    """
+    drawn = log.rows_of("draw")
+    is_done = resolved.answered[drawn] | np.isin(drawn, log.rows_of("skip"))
+    return drawn[: np.flatnonzero(is_done).max(initial=-1) + 1]
+
+
+def gather(learner: "OrdinalLearner") -> Evidence:
+    engine, log, resolved = learner._engine, learner.answers_, learner.resolved_
+    model, lessons, n_rows = engine.model(), engine.pool.answers, len(engine.X)
+    if Ability.PROBABILITIES not in model.can:
+        raise ValueError(
+            "The estimator gives no probabilities, so it cannot estimate its own error. "
+            "Use an estimator with predict_proba, or the audit."
+        )
+    proba = partial(_proba, model, engine.X, engine.from_caller)
+
+    # Once a trusted annotator has answered, nobody else's grade is a test of the model.
+    trusted, is_test = log.numbers_of(learner._trusted), np.ones(n_rows, bool)
+    theirs = resolved.opinions.rows[np.isin(resolved.opinions.annotator, trusted)]
+    if len(theirs):
+        is_test = resolved.settled | ~resolved.answered
+        is_test[theirs] = True
+
+    draws, is_random = learner._draws()[0], np.zeros(n_rows, bool)
+    is_random[draws] = is_random[audit_sample(log, resolved)] = True
+    is_random &= is_test & ~resolved.copied
+    rows = np.flatnonzero(resolved.answered | is_random)
+    rows = rows[np.lexsort((~is_random[rows], _turns(log, draws, n_rows)[rows]))]
+
+    lesson = np.full(n_rows, -1)
+    lesson[engine.to_caller[lessons.rows]] = np.arange(len(lessons))
+    is_wanted = np.logical_or.accumulate(is_random[rows])
+    is_wanted[np.flatnonzero(~is_wanted & is_test[rows])[-_EARLY_CHECKS:]] = True
+    forecasts = np.full((len(rows), len(engine.scale)), np.nan)
+    if (is_learnt := is_wanted & (lesson[rows] >= 0)).any():
+        forecasts[is_learnt] = model.held_out_proba(engine.X, lessons, lesson[rows[is_learnt]])
+    if (is_new := is_wanted & ~is_learnt).any():
+        forecasts[is_new] = proba(rows[is_new])
+    n_labels = int(np.isin(lessons.annotator, trusted).sum()) or len(lessons)
+    return Evidence(
+        *(rows, resolved.low[rows], resolved.high[rows], is_random[rows], ~resolved.answered[rows]),
+        *(forecasts, learner.copies_, proba, engine.scale.grades, engine.costs, n_labels),
+    )
+
+
+def _proba(model: RankModel, X: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return model.predict_proba(X[places[rows]])
+
+
+def _turns(log: Log, draws: np.ndarray, n_rows: int) -> np.ndarray:
+    """When each row was asked, as a place in the log."""
+    turns = np.full(n_rows, len(log))
+    at = np.flatnonzero(~log.is_kind("skip"))[::-1]
+    turns[log.rows[at]] = at
+    # A draw that the log does not know for one was found in a file, whose order says nothing.
+    is_found = (turns[draws] < len(log)) & ~np.isin(draws, log.rows[log.chances > 0])
+    turns[draws[is_found]] = -1
+    # A row was drawn no later than those drawn after it, whenever its answer came.
+    turns[draws] = np.minimum.accumulate(turns[draws][::-1])[::-1]
+    return turns
