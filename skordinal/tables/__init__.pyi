@@ -24,6 +24,8 @@ from ._stored import restored_table as restored_table
 from ._stored import stored_layout as stored_layout
 from ._table import Table as Table
 from ._table import find_column as find_column
+from ._tag_cells import sorted_tags as sorted_tags
+from ._tag_cells import tag_cell as tag_cell
 from ._tags import TagColumns as TagColumns
 from ._tags import read_tags as read_tags
 from ._write import atomic_path as atomic_path

@@ -4,9 +4,10 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
-from ._spelling import folded
+from ._spelling import GAPS, folded
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 #: How a cell that a program wrote begins.
@@ -21,6 +22,27 @@ _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 _EMPTY = ("[]", "()", "{}", "set()", "character(0)")
 #: Where annotation tools and issue trackers keep tags in an object.
 _KEYS = ("choices", "taxonomy", "labels", "tags", "accept", "cats", "name", "label", "tag", "value")
+
+
+def sorted_tags(tags: Iterable[str]) -> list[str]:
+    """Return a set of tags in the order in which it is always written: alphabetical."""
+    return sorted(tags, key=folded)
+
+
+def tag_cell(tags: Iterable[str], separator: str | None = None) -> str:
+    """Return the cell that reads back as this set of tags.
+
+    Examples
+    --------
+    >>> tag_cell(["sport", "law"]), tag_cell([]), tag_cell(["fine art"])
+    ('law;sport', '[]', 'fine art')
+    """
+    tags, sign = sorted_tags(tags), separator or ";"
+    cell = sign.join(tags)
+    is_divided = any(other in tag for tag in tags for other in (sign, ";", "|", ",", "\n"))
+    if is_divided or cell.startswith(("[", "{", "(", "c(", "<")) or folded(cell) in GAPS:
+        return json.dumps(tags, ensure_ascii=False)
+    return cell
 
 
 def listed_tags(cell: str) -> list[str] | None:

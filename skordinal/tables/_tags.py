@@ -1,7 +1,6 @@
 """Where a table holds its tags, and how they are written."""
 
 import functools
-import json
 import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
@@ -11,7 +10,7 @@ from typing import Self
 from ._results import result_columns
 from ._spelling import GAPS, folded, listed, quoted
 from ._table import Table
-from ._tag_cells import listed_tags
+from ._tag_cells import listed_tags, tag_cell
 
 _HEADINGS = ("tags", "tag", "labels", "label", "categories", "topics", "keywords")
 _SEPARATORS = (";", "|", ",")
@@ -112,15 +111,9 @@ class TagColumns:
             rows.append(None if all(part is None for part in parts) else list(tags.values()))
         return rows
 
-    def written(self, tags: Sequence[str]) -> str:
+    def written(self, tags: Iterable[str]) -> str:
         """One cell that reads back as these tags."""
-        sign = self.separator or ";"
-        cell = sign.join(tags)
-        is_divided = any(other in tag for tag in tags for other in (sign, *_SEPARATORS, "\n"))
-        looks_exported = cell.startswith(("[", "{", "(", "c(", "<"))
-        if is_divided or looks_exported or (tags and folded(cell) in GAPS):
-            return json.dumps(list(tags), ensure_ascii=False)
-        return cell
+        return tag_cell(tags, self.separator) if tags else ""
 
     def describe(self) -> str:
         columns = listed(map(quoted, self.columns), 5)

@@ -98,12 +98,16 @@ def test_saving_anywhere_and_resuming_equals_one_pass(tmp_path_factory, cuts):
     assert_allclose(tagger.decision_function(frame), whole.decision_function(frame), atol=1e-7)
 
 
-def test_leaving_a_row_out_equals_learning_without_it():
+@pytest.mark.parametrize("n_silent", [0, 15])
+def test_leaving_a_row_out_equals_learning_without_it(n_silent):
     frame, tags = tickets(40)
-    tagger = TableTagger().fit(frame, tags)
+    unknown = [[]] * (40 - n_silent) + [["north", "topic-1"]] * n_silent
+    tagger = TableTagger().fit(frame, tags, unknown=unknown)
     evidence, others = tagger._evidence, np.arange(1, 40)
-    without = type(evidence).empty(evidence.kept, 0).with_tags(len(tagger.classes_))
-    without = without.plus(evidence.kept[others], evidence.kept_tags[others])
+    without = type(evidence).empty(evidence.kept, 0)
+    without = without.with_tags(np.zeros(len(tagger.classes_), bool)).plus(
+        evidence.kept[others], evidence.kept_tags[others], evidence.unknown.kept[others]
+    )
     whole, less = (_rankers.rankers(each, tagger._name_rows) for each in (evidence, without))
     # Only the rarity of words and the spread of fields still know of the row.
     for name, ranker in whole.items():
@@ -172,6 +176,89 @@ def test_forms_of_tags_give_one_model():
     assert (tagger.classes_.tolist(), tagger.n_samples_seen_) == (["a", "b", "never"], 2)
     assert TableTagger().fit(["x", "y"], [[10], [9]]).predict(["y"]) == [[9]]
     assert TableTagger().fit(["x", "y"], [["Law"], [" law"]]).classes_.tolist() == ["Law"]
+
+
+@pytest.mark.parametrize("form", [np.ndarray.tolist, sparse.csr_matrix, lambda Y: (Y > 0).tolist()])
+def test_a_0_1_matrix_is_one_in_any_form(form):
+    frame, tags = tickets(30)
+    Y = (binarizer := MultiLabelBinarizer()).fit_transform(tags)
+    expected, tagger = (TableTagger().fit(frame, y) for y in (Y, form(Y)))
+    assert tagger.classes_.tolist() == list(range(Y.shape[1]))
+    assert_allclose(tagger.decision_function(frame), expected.decision_function(frame))
+    named = TableTagger().fit(frame, form(Y), classes=binarizer.classes_)
+    assert named.score(frame, form(Y)) == named.score(frame, tags) > 0.9
+    with pytest.raises(ValueError, match="matched by name"):
+        named.partial_fit(frame, form(Y[:, 1:]))
+
+
+def test_frames_of_tags_are_matched_by_name_and_a_missing_column_is_a_gap():
+    frame, tags = tickets(60)
+    Y = pd.Series(tags).str.join("|").str.get_dummies()
+    parts = Y[:30].drop(columns="north"), Y[30:].drop(columns="costly").iloc[:, ::-1]
+    whole = TableTagger().fit(frame, pd.concat(parts))
+    split = TableTagger().fit(frame[:30], parts[0]).partial_fit(frame[30:], parts[1])
+    assert_allclose(split.decision_function(frame), whole.decision_function(frame), atol=1e-6)
+    assert whole.score(frame, Y.iloc[:, ::-1]) == whole.score(frame, tags)
+    with pytest.raises(ValueError, match="write 0"):
+        TableTagger().fit(frame, Y.where(Y == 1))
+
+
+@pytest.mark.parametrize("late", ["topic-1", "north"])
+@pytest.mark.parametrize(("n_kept", "recall"), [(1000, 0.75), (100, 0.6)])
+def test_rows_from_before_a_tag_say_nothing_of_it(late, n_kept, recall, monkeypatch, tmp_path):
+    for module in (_evidence, _encoder):
+        monkeypatch.setattr(module, "KEPT_ROWS", n_kept)
+    (frame, tags), (new, truth) = tickets(200), tickets(300, seed=1)
+    early = [[tag for tag in row if tag != late] for row in tags[:100]]
+    unknown = [[late]] * 100 + [None] * 100
+    told = TableTagger().fit(frame, early + tags[100:], unknown=unknown)
+    TableTagger().fit(frame[:100], early).save(tmp_path / "m")
+    added = TableTagger.load(tmp_path / "m").partial_fit(frame[100:], tags[100:], classes=[late])
+    has = np.array([late in row for row in truth])
+    for tagger in (told, added):
+        found = np.array([late in row for row in tagger.predict(new)])
+        assert found[has].mean() > recall and has[found].mean() > 0.75
+        assert not any(late in (row or ()) for row in tagger.held_out(range(100)))
+        assert not ((slips := tagger.likely_slips())["tag"] == late)[slips["row"] < 100].any()
+
+
+def test_held_out_tags_are_those_behind_the_estimate(taught):
+    predicted, tags = taught.held_out(range(300)), tickets(300)[1]
+    hits = sum(len({*one} & {*other}) for one, other in zip(predicted, tags, strict=True))
+    assert hits / sum(map(len, tags)) == taught.estimate_quality().metrics()["recall"] < 1
+
+
+def test_a_sparse_matrix_is_taken_as_words():
+    frame, tags = tickets(200)
+    X = TfidfVectorizer().fit_transform(frame["body"])
+    tags = [[tag for tag in row if "-" in tag] for row in tags]
+    tagger = TableTagger().fit(X[:150], tags[:150])
+    assert tagger.score(X[150:], tags[150:]) > 0.95
+    assert len(tagger.query(X[150:], 3)) == 3
+    for wrong in (X[:, 1:], frame):
+        with pytest.raises(ValueError, match="sparse matrix of 84 columns"):
+            tagger.predict(wrong)
+
+
+def test_the_frame_of_results_has_one_order_and_a_sign_for_no_tags(taught):
+    frame = tickets(40, seed=2)[0][::-1]
+    results = taught.predict_frame(frame, top=1, probabilities=True)
+    cells = [";".join(sorted(row)) or "[]" for row in taught.predict(frame)]
+    assert results["predicted_tags"].tolist() == cells and "[]" in cells
+    assert results.index.equals(frame.index)
+    assert_allclose(results.iloc[:, 2:], taught.predict_proba(frame), atol=0.001)
+    assert list(taught.predict_frame(frame[:0], top=1)) == ["top_tag_1", "predicted_tags"]
+
+
+def test_rows_learnt_before_are_told_from_rows_that_are_alike_by_chance():
+    frame, tags = tickets(200)
+    for X, y in ((frame, tags), (frame[["site"]], [[site] for site in frame["site"]])):
+        tagger = TableTagger().fit(X[:100], y[:100])
+        assert not tagger.learnt_before(X[100:], y[100:]).any()
+        assert tagger.learnt_before(X[99::-1], y[99::-1]).all()
+        assert tagger.learnt_before(X, y).tolist() == [True] * 100 + [False] * 100
+    tagger = TableTagger().fit(frame[:100], tags[:100])
+    assert tagger.learnt_before(frame[::-3], tags[::-3]).sum() == 33
 
 
 def test_many_columns_of_0_and_1_are_taken_as_words():

@@ -116,4 +116,4 @@ def test_a_slip_among_marks_is_reported_with_its_row(typed):
 def test_written_tags_read_back(tags, sign):
     tags = [tag.strip() for tag in tags if folded(tag) not in GAPS] or ["a"]
     cell = TagColumns([], separator=sign).written(tags)
-    assert list(map(folded, tags_of(cell, tag_separator=sign)[0])) == list(map(folded, tags))
+    assert list(map(folded, tags_of(cell, tag_separator=sign)[0])) == sorted(map(folded, tags))

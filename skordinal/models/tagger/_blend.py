@@ -36,6 +36,7 @@ class Blend:
         self._n_tags, self._n_kept = len(evidence.counts), len(evidence.kept)
         self.weights = np.array([ranker.trust for ranker in self._rankers.values()])
         self._calibration, self.threshold = np.array([1.0, 1.0, 0.0, 0.0]), 0.3
+        self._late, self._corrections = np.zeros(0, int), np.zeros((2, 0))
         if self._n_kept < 2 or not self._n_tags:
             return
         blocks = [
@@ -46,6 +47,13 @@ class Blend:
         terms = _terms(trial.scores @ self.weights, trial.weights)
         self._calibration = _calibrate(terms, trial, self._calibration)
         self.threshold = _threshold(expit(self._calibrated(terms)), trial)
+        if len(late := evidence.partly_known):
+            scores = np.vstack([part[:, late] for _, part in self.held_out()])
+            truth, gaps = (
+                m[:, late].toarray() for m in (evidence.kept_tags, evidence.unknown.kept)
+            )
+            self._corrections = np.transpose(list(map(_correction, scores.T, truth.T, 1 - gaps.T)))
+            self._late = late
 
     def log_odds(self, rows: Rows) -> Iterator[np.ndarray]:
         """Block by block, so that the scores of many rows and many tags are never held at once."""
@@ -59,7 +67,10 @@ class Blend:
             yield kept, self._blended(ranker.held_out(kept) for ranker in self._rankers.values())
 
     def _blended(self, scores: Iterable[np.ndarray]) -> np.ndarray:
-        return self._calibrated(_terms(_weighted(self.weights, scores), 1.0))
+        log_odds = self._calibrated(_terms(_weighted(self.weights, scores), 1.0))
+        slopes, offsets = self._corrections
+        log_odds[:, self._late] = slopes * log_odds[:, self._late] + offsets
+        return log_odds
 
     def _calibrated(self, terms: list[np.ndarray]) -> np.ndarray:
         return _weighted(self._calibration, terms)
@@ -73,6 +84,7 @@ class Blend:
         truth = evidence.kept_tags[kept].toarray()
         # Without this row, a tag that only it has would not be known at all.
         weights = ((evidence.counts > truth) | declared).astype(float)
+        weights[evidence.unknown.kept[kept].nonzero()] = 0
         n_close = _RIVALS + int(np.diff(evidence.kept_tags.indptr).max())
         if self._n_tags > n_close + _SAMPLED:
             guess = _weighted(self.weights, scores)
@@ -135,6 +147,16 @@ def _calibrate(terms: list[np.ndarray], trial: Trial, start: np.ndarray) -> np.n
     point = _minimise(loss, start, np.array([4, 2, 4, 0.25]), 3, len(trial.truth))
     point[0] = max(point[0], 0.05)
     return point
+
+
+def _correction(log_odds: np.ndarray, truth: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A slope and an offset for a tag with fewer rows than those that the blend is tuned to."""
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        value, errors = _logistic(point[0] * log_odds + point[1], truth, known)
+        return value, np.array([errors @ log_odds, errors.sum()])
+
+    return _minimise(loss, np.array([1.0, 0.0]), np.array([4, 0.25]), 1, len(truth))
 
 
 def _threshold(chances: np.ndarray, trial: Trial) -> float:

@@ -14,6 +14,7 @@ from ...features import Featuriser, TextEmbedder, hashed_words, select_columns, 
 from ...tables import Table, find_column, folded, listed, quoted, result_columns
 from ._evidence import KEPT_ROWS
 from ._rows import Rows
+from ._seen import row_digests
 
 #: Past this many columns of 0 and 1, they are taken as words are: rare ones say most.
 _MANY_FLAGS = 100
@@ -34,10 +35,17 @@ class Encoder:
     featuriser: Featuriser | None
     #: The other columns' cells in the rows so far, until there are enough to settle ``featuriser``.
     cells: pd.DataFrame | None
+    #: The width of a sparse matrix, whose columns are taken as words are. It is 0 for a table.
+    width: int = 0
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, ignore: list[Any], options: Any) -> Self:
+    def of(cls, frame: Any, ignore: list[Any], options: Any) -> Self:
         """Decide what each column is."""
+        if sparse.issparse(frame):
+            if ignore or options.kinds or options.text_model is not None:
+                raise ValueError("`ignore=`, `kinds=` and `text_model=` need a table's columns.")
+            width = frame.shape[1]
+            return cls([], [], [], {}, max(width, options.n_features), None, None, None, width)
         kinds = {_column(frame, name): kind for name, kind in (options.kinds or {}).items()}
         unused = {_column(frame, name) for name in ignore} | set(result_columns(frame))
         names = sorted(set(frame) - unused, key=folded)
@@ -64,8 +72,9 @@ class Encoder:
         cells = _plain(frame[others][:0]) if others else None
         return cls(texts, flags, others, kinds, options.n_features, embedder, None, cells)
 
-    def following(self, frame: pd.DataFrame) -> tuple[Self, np.ndarray | None]:
+    def following(self, frame: Any) -> tuple[Self, np.ndarray | None]:
         """The encoder after these tagged rows and, if they change, the earlier rows' fields."""
+        self._check_form(frame)
         if self.cells is None or not len(frame):
             return self, None
         # A column that has been of no use so far, such as an identifier, need not come again.
@@ -81,7 +90,13 @@ class Encoder:
         kept = cells if len(cells) < KEPT_ROWS else None
         return replace(self, featuriser=featuriser, cells=kept), fields[: len(self.cells), :-1]
 
-    def rows(self, frame: pd.DataFrame) -> Rows:
+    def rows(self, frame: Any) -> Rows:
+        self._check_form(frame)
+        if self.width:
+            shape, none = (frame.shape[0], self.n_features), np.zeros((frame.shape[0], 0))
+            return Rows(
+                sparse.csr_array((frame.data, frame.indices, frame.indptr), shape), none, none
+            )
         cells = select_columns(frame, self.texts + self.flags)
         columns = Table.from_frame(pd.DataFrame({name: cells[name] for name in self.texts})).rows()
         texts = ["\n".join(parts).strip() for parts in columns] or [""] * len(frame)
@@ -94,6 +109,18 @@ class Encoder:
             return replace(rows, fields=np.zeros((0, self.featuriser.blocks_[-1].start)))
         fields = self.featuriser.transform(frame, embeddings=np.zeros((len(frame), 1)))
         return replace(rows, fields=fields[:, :-1])
+
+    def digests(self, frame: Any) -> np.ndarray:
+        """A number for each row, which only rows with the same cells share."""
+        self._check_form(frame)
+        if self.width:
+            return row_digests(frame)
+        present = set(map(folded, frame))
+        names = [name for name in self.texts + self.flags + self.others if folded(name) in present]
+        cells = pd.DataFrame({"": 0, **select_columns(frame, names)}, frame.index)
+        # A whole number is the same, with or without gaps in its column.
+        cells = cells.astype({name: float for name in names if cells[name].dtype.kind in "iuf"})
+        return pd.util.hash_pandas_object(cells, index=False, categorize=False).to_numpy()
 
     def of_texts(self, texts: list[str]) -> Rows:
         counts = hashed_words([*texts, ""], self.n_features, binary=False)[:-1]
@@ -123,6 +150,11 @@ class Encoder:
         if stored["cells"] is not None:
             parts["cells"] = pd.DataFrame(dict(zip(stored["others"], stored["cells"], strict=True)))
         return cls(**stored | parts)
+
+    def _check_form(self, frame: Any) -> None:
+        if self.width != (frame.shape[1] if sparse.issparse(frame) else 0):
+            form = f"a sparse matrix of {self.width:,} columns" if self.width else "a table"
+            raise ValueError(f"The tagger has learnt from {form}, so X must be one too.")
 
     def _flags(self, cells: dict[str, pd.Series]) -> sparse.csr_array:
         values = np.column_stack([_numbers(cells[name]) for name in self.flags])

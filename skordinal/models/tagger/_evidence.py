@@ -8,7 +8,7 @@ Nothing here depends on how the stream was cut into calls.
 import copy
 import heapq
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from ._rows import Rows, restore_matrix, stored_matrix, widened
 KEPT_ROWS = 1000
 _TAG_BITS = 24
 _PRECISION = 1024
+#: Sums over the rows not kept take a gap for a zero. Up to this share of gaps, that costs less than
+#: doing without those rows.
+_FEW_GAPS = 0.05
 
 
 def shares(words: sparse.csr_array) -> sparse.csr_array:
@@ -45,6 +48,13 @@ class Tally:
         return type(self)(np.insert(self.keys, places[is_new], keys[is_new]), totals)
 
 
+class Gaps(NamedTuple):
+    """Where rows say nothing of a tag."""
+
+    counts: np.ndarray  #: such rows, for each tag
+    kept: sparse.csr_array
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     seed: int
@@ -61,6 +71,7 @@ class Evidence:
     gram: np.ndarray
     cross: np.ndarray
     online: MLRPAClassifier | None
+    gaps: Gaps | None = None
 
     @classmethod
     def empty(cls, like: Rows, seed: int, has_words: bool = True) -> Self:
@@ -68,11 +79,26 @@ class Evidence:
         kept = like[:0], sparse.csr_array((0, 0)), np.zeros(0, np.int64)
         return cls(seed % 2**31, has_words, 0, none, tally, tally, *kept, none, none, none, None)
 
-    def with_tags(self, n_tags: int) -> Self:
-        """Knowing of more tags, which no row has yet."""
-        n_new = n_tags - len(self.counts)
+    @property
+    def unknown(self) -> Gaps:
+        return self.gaps or Gaps(np.zeros(len(self.counts)), sparse.csr_array(self.kept_tags.shape))
+
+    @property
+    def partly_known(self) -> np.ndarray:
+        """The tags whose gaps must not be taken for zeros."""
+        return np.flatnonzero(self.unknown.counts > _FEW_GAPS * (self.n_rows - len(self.kept)))
+
+    def with_tags(self, is_unknown: np.ndarray) -> Self:
+        """Knowing of more tags. The rows so far say nothing of some, and lack the others."""
+        n_new, n_tags = len(is_unknown), len(self.counts) + len(is_unknown)
+        blank = sparse.csr_array(is_unknown[None], dtype=float)[np.zeros(len(self.kept), int)]
+        gaps = Gaps(
+            np.append(self.unknown.counts, self.n_rows * is_unknown),
+            sparse.hstack([self.unknown.kept, blank], "csr"),
+        )
         return replace(
             self,
+            gaps=gaps,
             counts=np.pad(self.counts, (0, n_new)),
             kept_tags=widened(self.kept_tags, n_tags),
             cross=np.pad(self.cross, ((0, 0), (0, n_new))) if self.cross.size else self.cross,
@@ -82,7 +108,7 @@ class Evidence:
         """With the rows' fields encoded anew, which is possible while all of them are kept."""
         return replace(self, kept=replace(self.kept, fields=fields))
 
-    def plus(self, rows: Rows, Y: sparse.csr_array) -> Self:
+    def plus(self, rows: Rows, Y: sparse.csr_array, unknown: sparse.csr_array) -> Self:
         words, narrow = narrowed(shares(rows.words))
         together = (narrow.T @ Y).tocoo()
         pairs = words[together.row].astype(np.int64) << _TAG_BITS | together.col
@@ -90,6 +116,7 @@ class Evidence:
         rows, tags = self.kept + rows, sparse.vstack([self.kept_tags, Y], "csr")
         passing = self._passing(numbers)
         staying = np.delete(np.arange(len(rows)), passing)
+        blanks = sparse.vstack([self.unknown.kept, unknown], "csr")
         return replace(
             self._passed(rows[passing], tags[passing]) if passing else self,
             n_rows=self.n_rows + Y.shape[0],
@@ -99,15 +126,8 @@ class Evidence:
             kept=rows[staying],
             kept_tags=tags[staying],
             kept_numbers=numbers[staying],
+            gaps=Gaps(self.unknown.counts + unknown.sum(axis=0), blanks[staying]),
         )
-
-    def n_repeated(self, rows: Rows) -> int:
-        """How many kept rows' texts come again, if so many do that it is hardly chance."""
-        kept = _digests(self.kept.words)
-        n_again = len(np.intersect1d(kept, _digests(rows.words)))
-        expected = min(len(kept), len(rows) * len(kept) / max(1, self.n_rows))
-        is_varied = len(np.unique(kept)) > 0.9 * len(kept)
-        return n_again if is_varied and n_again >= max(10, expected / 2) else 0
 
     def centroids(self) -> sparse.csr_array:
         """The sums of ``shares``, with a row for each of ``words`` and a column for each tag."""
@@ -123,6 +143,7 @@ class Evidence:
             "kept": self.kept.stored(),
             "kept_tags": stored_matrix(self.kept_tags),
             "online": None if self.online is None else stored_pairs(self.online),
+            "gaps": [self.unknown.counts, stored_matrix(self.unknown.kept)],
         }
 
     @classmethod
@@ -134,6 +155,8 @@ class Evidence:
             "kept_tags": restore_matrix(stored["kept_tags"]),
             "online": stored["online"] and restore_pairs(_new_online(), stored["online"]),
         }
+        if gaps := stored.get("gaps"):
+            parts["gaps"] = Gaps(gaps[0], restore_matrix(gaps[1]))
         evidence = cls(**stored | parts)
         evidence.centroids().check_format()
         return evidence
@@ -158,12 +181,6 @@ class Evidence:
             online = online or _new_online()
             online.partial_fit(rows.words, widened(Y, max(2, Y.shape[1])))
         return replace(self, origin=origin, gram=gram, cross=cross, online=online)
-
-
-def _digests(words: sparse.csr_array) -> np.ndarray:
-    """A hash for each row that has several words."""
-    sums = np.append(np.uint64(0), pd.util.hash_array(words.indices.astype(np.int64)).cumsum())
-    return np.diff(sums[words.indptr])[np.diff(words.indptr) >= 4]
 
 
 def _new_online() -> MLRPAClassifier:

@@ -11,7 +11,9 @@ from scipy.special import expit, logit
 
 from ...multilabel import top_labels
 from ...tables import Table, TagColumns, with_results
-from ._quality import Quality, above_zero
+from ._given import Given
+from ._quality import Quality
+from ._results import above_zero, count_given
 
 
 @dataclass
@@ -80,7 +82,7 @@ class Tagging:
         cut = model.threshold_ if self.probabilities else 0.5
         for scores in model.iter_scores(cells):
             known, start = tags[start : start + len(scores)], start + len(scores)
-            self.quality.add_named(known, scores, model.classes_)
+            count_given(self.quality, Given(list(known), [[]] * len(known)), scores, model.classes_)
             parts.append(self.columns(scores, model.classes_, cut))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 

@@ -1,16 +1,14 @@
-"""The tags that a tagger knows, and the forms in which rows' tags are given."""
+"""The tags that a tagger knows."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from ...tables import folded, quoted
+from ...tables import folded
 
 MAX_TAGS = 100_000
 Tag = str | int
@@ -62,59 +60,6 @@ class Names:
     def are_declared(self) -> np.ndarray:
         declared = set(self.declared)
         return np.array([_key(tag) in declared for tag in self.tags], bool)
-
-
-def as_tag_lists(tags: Any, n_rows: int) -> list[list[Tag] | None]:
-    """Each row's tags, or None if it is not tagged yet."""
-    if isinstance(tags, pd.DataFrame):
-        rows = _of_marks(tags)
-    elif isinstance(tags, str | Mapping) or sparse.issparse(tags) or not np.iterable(tags):
-        raise ValueError("The tags must be a list of names for each row, or a frame of 0 and 1.")
-    elif isinstance(tags, np.ndarray) and tags.ndim == 2 and np.isin(tags, (0, 1)).all():
-        rows = _of_marks(pd.DataFrame(tags))
-    else:
-        cells = tags.to_pylist() if hasattr(tags, "to_pylist") else tags
-        rows = [_of_row(cell, f"The tags at position {at}") for at, cell in enumerate(cells)]
-    if len(rows) != n_rows:
-        raise ValueError(f"The table has {n_rows:,} rows, but there are tags for {len(rows):,}.")
-    return rows
-
-
-def as_tags(tags: Any) -> list[Tag]:
-    return _of_row(tags, "`classes=`") or []
-
-
-def _of_row(cell: Any, where: str) -> list[Tag] | None:
-    if not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True:
-        return None
-    if isinstance(cell, str | bytes | Mapping) or not np.iterable(cell):
-        raise ValueError(
-            f"{where} must be a list of names, not {quoted(str(cell))}. Write one tag as ['name'], "
-            "or divide a column of text with skordinal.tables.read_tags."
-        )
-    tags: list[Tag] = []
-    for tag in cell:
-        if isinstance(tag, str) and _key(tag):
-            tags.append(str(tag).strip())
-        elif isinstance(tag, Integral) and not isinstance(tag, bool):
-            tags.append(int(tag))
-        else:
-            raise ValueError(f"{where} must be names or whole numbers; one is {tag!r}.")
-    return tags
-
-
-def _of_marks(marks: pd.DataFrame) -> list[list[Tag] | None]:
-    blank, held = marks.isna().to_numpy(), marks.isin([1]).to_numpy(bool)
-    if (wrong := ~(blank | held | marks.isin([0]).to_numpy(bool))).any():
-        row, column = np.argwhere(wrong)[0]
-        raise ValueError(
-            f"A frame of tags holds 0 and 1, but {quoted(str(marks.columns[column]))} has "
-            f"{quoted(str(marks.iat[row, column]))} at position {row}."
-        )
-    names = np.array(_of_row(marks.columns.tolist(), "The columns of tags"), object)
-    return [
-        None if gaps.all() else names[row].tolist() for gaps, row in zip(blank, held, strict=True)
-    ]
 
 
 def _key(tag: Tag) -> str:

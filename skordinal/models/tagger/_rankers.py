@@ -41,6 +41,13 @@ class Frequency(Ranker):
 
     trust = 1.0
 
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        gaps = evidence.unknown.counts
+        # A tag of which few rows speak starts out as common as the others, and not at one in four.
+        rows_per_use = (evidence.n_rows - gaps).sum() / max(1, evidence.counts.sum())
+        self._n_rows = evidence.n_rows - gaps + gaps.clip(max=rows_per_use / 2)
+
     def scores(self, rows: Rows) -> np.ndarray:
         return np.tile(self._of(self._evidence.counts), (len(rows), 1))
 
@@ -48,7 +55,7 @@ class Frequency(Ranker):
         return self._of(self._evidence.counts - self._evidence.kept_tags[kept].toarray())
 
     def _of(self, counts: np.ndarray) -> np.ndarray:
-        return np.log((counts + 0.5) / (self._evidence.n_rows + 1.5 - counts))
+        return np.log((counts + 0.5) / (self._n_rows + 1.5 - counts))
 
 
 class Vocabulary:
@@ -103,9 +110,10 @@ class Online(Ranker):
         scores = self._evidence.online.decision_function(rows.words)
         n_tags = len(self._evidence.counts)
         met = self._evidence.counts > self._evidence.kept_tags.sum(axis=0)
+        met[self._evidence.partly_known] = False
         if not met.any():
             return np.zeros((len(rows), n_tags))
-        # It has no opinion of a tag that only kept rows have: such a tag counts as a usual one.
+        # It has no opinion of a tag that only kept rows have, or whose gaps it took for zeros.
         known = scores[:, np.flatnonzero(met)]
         scores = np.repeat(known.mean(axis=1, keepdims=True), n_tags, axis=1)
         scores[:, met] = known
@@ -117,10 +125,12 @@ class Regression(Ranker):
 
     trust = 0.5
 
+    @abstractmethod
+    def kernel(self, rows: Rows) -> np.ndarray:
+        """The prior covariance of these rows' values with those of the kept rows."""
+
     def _as_odds(self, rises: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The same rise in probability says more of a rare tag."""
-        share = (counts + 1) / (self._evidence.n_rows + 2)
-        return rises * (1.5 / np.sqrt(share * (1 - share)))
+        return _as_odds(rises, counts, self._evidence.n_rows)
 
 
 class Kernel(Regression):
@@ -130,6 +140,9 @@ class Kernel(Regression):
         super().__init__(evidence)
         self._kernel = kernel
         self._inverse = _inverse(kernel(evidence.kept) + _NOISE * np.eye(len(evidence.kept)))
+
+    def kernel(self, rows: Rows) -> np.ndarray:
+        return self._kernel(rows)
 
     def scores(self, rows: Rows) -> np.ndarray:
         return self._rises(self._kernel(rows) @ self._inverse, self._evidence.counts, 0)
@@ -167,9 +180,15 @@ class Ridge(Regression):
                 _FIELD_PENALTY * (10 + len(of_fields)) * of_fields,
             ]
         )
-        gram += np.diag(np.append(np.where(penalties > 1e-200, penalties, 1), 0))
+        self._penalties = np.where(penalties > 1e-200, penalties, 1)
+        gram += np.diag(np.append(self._penalties, 0))
         self._inverse = _inverse(gram)
         self._weights = self._inverse @ cross
+
+    def kernel(self, rows: Rows) -> np.ndarray:
+        kept = self._evidence.kept.dense
+        centre = kept.mean(axis=0)
+        return ((rows.dense - centre) * (_NOISE / self._penalties)) @ (kept - centre).T
 
     def scores(self, rows: Rows) -> np.ndarray:
         counts, fitted = self._evidence.counts, self._design(rows) @ self._weights
@@ -185,6 +204,43 @@ class Ridge(Regression):
 
     def _design(self, rows: Rows) -> np.ndarray:
         return np.column_stack([rows.dense - self._origin, np.ones(len(rows))])
+
+
+class WithGaps(Ranker):
+    """A regression that fits a partly known tag to just those kept rows that speak of it."""
+
+    trust = Regression.trust
+
+    def __init__(self, evidence: Evidence, whole: Regression) -> None:
+        super().__init__(evidence)
+        self._whole, self._tags = whole, evidence.partly_known
+        self._counts = evidence.counts[self._tags]
+        self._n_rows = evidence.n_rows - evidence.unknown.counts[self._tags]
+        Y = evidence.kept_tags[:, self._tags].toarray()
+        known = evidence.unknown.kept[:, self._tags].toarray() == 0
+        kernel, mean = whole.kernel(evidence.kept), self._counts / self._n_rows.clip(1)
+        other_mean = (self._counts - Y) / (self._n_rows - known).clip(1)
+        self._duals, rises = np.zeros(Y.shape), np.zeros(Y.shape)
+        patterns, groups = np.unique(known, axis=1, return_inverse=True)
+        for group in np.flatnonzero(patterns.any(axis=0)):
+            rows, tags = np.flatnonzero(patterns[:, group]), np.flatnonzero(groups == group)
+            inverse = _inverse(kernel[np.ix_(rows, rows)] + _NOISE * np.eye(len(rows)))
+            weights = np.eye(len(rows)) - inverse / inverse.diagonal()[:, None]
+            cells = np.ix_(rows, tags)
+            self._duals[cells] = inverse @ (Y[cells] - mean[tags])
+            rises[cells] = weights @ Y[cells] - weights.sum(axis=1)[:, None] * other_mean[cells]
+        rises = np.where(known, rises, kernel @ self._duals)
+        self._held_out = _as_odds(rises.clip(-2, 2), self._counts - Y, self._n_rows)
+
+    def scores(self, rows: Rows) -> np.ndarray:
+        scores, rises = self._whole.scores(rows), self._whole.kernel(rows) @ self._duals
+        scores[:, self._tags] = _as_odds(rises.clip(-2, 2), self._counts, self._n_rows)
+        return scores
+
+    def held_out(self, kept: slice) -> np.ndarray:
+        scores = self._whole.held_out(kept)
+        scores[:, self._tags] = self._held_out[kept]
+        return scores
 
 
 class NamedInText(Ranker):
@@ -243,7 +299,16 @@ def rankers(evidence: Evidence, names: Rows) -> dict[str, Ranker]:
         spread[spread == 0] = np.inf
         kernel = _radial(lambda rows: ((rows.fields - centre) / spread).clip(-_CLIP, _CLIP), kept)
         found["fields"] = Kernel(evidence, kernel)
+    for name, ranker in found.items():
+        if isinstance(ranker, Regression) and len(evidence.partly_known):
+            found[name] = WithGaps(evidence, ranker)
     return found
+
+
+def _as_odds(rises: np.ndarray, counts: np.ndarray, n_rows: np.ndarray | int) -> np.ndarray:
+    """The same rise in probability says more of a rare tag."""
+    share = (counts + 1) / (n_rows + 2)
+    return rises * (1.5 / np.sqrt(share * (1 - share)))
 
 
 def _radial(view: Callable[[Rows], np.ndarray], kept: Rows) -> Callable[[Rows], np.ndarray]:

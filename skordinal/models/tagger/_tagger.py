@@ -9,9 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags, check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from ..._core import all_or_nothing, check_count, require_memory
@@ -23,9 +24,12 @@ from .._grader_state import stored_parameters
 from ._blend import Blend
 from ._encoder import Encoder
 from ._evidence import Evidence
-from ._names import Names, as_tag_lists, as_tags
-from ._quality import Quality, above_zero
+from ._given import Given, as_tags
+from ._names import Names
+from ._quality import Quality
+from ._results import above_zero, count_given, count_known, result_frame
 from ._rows import Rows
+from ._seen import Seen, digests
 from ._sketch import sketch
 
 _CHUNK_ROWS = 10_000
@@ -33,6 +37,7 @@ _SHORTLIST = 1500
 _TAGS_WEIGHED = 200
 _SLIP_ODDS = 4.6  # in logs: a hundred to one
 _FEWEST_USES = 10
+_FEW_REPEATS = 10
 
 
 class TableTagger(BaseEstimator):
@@ -77,6 +82,8 @@ class TableTagger(BaseEstimator):
     [['food'], ['sport']]
     """
 
+    _seen = Seen.restore(None)
+
     def __init__(
         self,
         *,
@@ -92,23 +99,37 @@ class TableTagger(BaseEstimator):
         self.n_features = n_features
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, classes: Iterable[Any] | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, *, classes: Iterable[Any] | None = None, unknown: Any = None
+    ) -> Self:
         """Start afresh, and learn the rows that are tagged. A call that fails changes nothing.
 
         Parameters
         ----------
-        X : DataFrame of shape (n_rows, n_columns), or list of str
-            A pandas or Polars frame. If ``y`` is one of its columns, that is not learnt from.
-        y : list of lists, or DataFrame of 0 and 1
-            Each row's tags. None or NaN means "not tagged yet", and ``[]`` "no tags".
+        X : DataFrame of shape (n_rows, n_columns), list of str, or sparse matrix
+            A pandas or Polars frame. If ``y`` is one of its columns, that is not learnt from. The
+            columns of a sparse matrix are taken as words are.
+        y : list of lists, or a frame or matrix of 0 and 1
+            Each row's tags. None or NaN means "not tagged yet", and ``[]`` "no tags". A frame's
+            columns are matched by name, and it says nothing where it has a gap or lacks a column.
+            The columns of a matrix without names are ``classes_``: at first 0, 1, 2 and so on.
         classes : list, optional
             Tags that no row may have yet. Until one does, their names are all there is to go by.
+        unknown : list of lists, optional
+            For each row, the tags of which it says nothing, such as those that were added after
+            it was tagged.
         """
-        return self._learn(X, y, classes, afresh=True)
+        return self._learn(X, y, classes, unknown, afresh=True)
 
-    def partial_fit(self, X: Any, y: Any, *, classes: Iterable[Any] | None = None) -> Self:
-        """Learn more rows, which may bring new tags. The parameters are those of :meth:`fit`."""
-        return self._learn(X, y, classes, afresh=not self.__sklearn_is_fitted__())
+    def partial_fit(
+        self, X: Any, y: Any, *, classes: Iterable[Any] | None = None, unknown: Any = None
+    ) -> Self:
+        """Learn more rows, which may bring new tags. The parameters are those of :meth:`fit`.
+
+        The rows learnt so far say nothing of a new tag that ``classes`` or a column of ``y`` names.
+        They count as lacking a tag that merely occurs for the first time, as they would in ``fit``.
+        """
+        return self._learn(X, y, classes, unknown, afresh=not self.__sklearn_is_fitted__())
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Score the tags of ``classes_``: higher is likelier, and positive is predicted."""
@@ -126,6 +147,24 @@ class TableTagger(BaseEstimator):
         blocks = (above_zero(scores, self.classes_) for scores in self.iter_scores(X))
         return list(chain.from_iterable(blocks))
 
+    def predict_frame(
+        self, X: Any, *, top: int = 5, probabilities: bool = False, separator: str | None = None
+    ) -> pd.DataFrame:
+        """Return the columns of results that the commands write, with the index of ``X``.
+
+        They are ``top_tag_1`` to ``top_tag_{top}``, ``predicted_tags`` as
+        :func:`~skordinal.tables.tag_cell` writes it with this ``separator`` and, with
+        ``probabilities``, a column ``tag_probability_TAG`` for each tag.
+        """
+        check_count("top", top)
+        check_is_fitted(self)
+        blocks = self.iter_scores(X) if _frame(X).shape[0] else [np.zeros((0, len(self.classes_)))]
+        frame = pd.concat(
+            [result_frame(self, scores, top, probabilities, separator) for scores in blocks],
+            ignore_index=True,
+        )
+        return frame.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else frame
+
     def predict_top_k(self, X: Any, k: int = 5) -> np.ndarray:
         """Return each row's ``k`` likeliest tags, best first; all tags if there are fewer."""
         check_count("k", k)
@@ -141,11 +180,12 @@ class TableTagger(BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return the average precision of the ranking on the rows that are tagged."""
+        check_is_fitted(self)
         frame, quality = _frame(X), Quality()
-        tags = as_tag_lists(y, len(frame))
+        given = Given.of(y, frame.shape[0], None, self.classes_.tolist())
         for scores in self.iter_scores(frame):
-            known = tags[quality.n_rows : quality.n_rows + len(scores)]
-            quality.add_named(known, scores, self.classes_)
+            rows = slice(quality.n_rows, quality.n_rows + len(scores))
+            count_given(quality, given[rows], scores, self.classes_)
         return quality.metrics().get("average_precision", np.nan)
 
     def estimate_quality(self) -> Quality:
@@ -160,8 +200,22 @@ class TableTagger(BaseEstimator):
         """
         quality, cut = Quality(), logit(self.threshold_)
         for kept, scores in self._blend.held_out():
-            quality.add(self._evidence.kept_tags[kept], scores - cut)
+            Y, unknown = self._evidence.kept_tags[kept], self._evidence.unknown.kept[kept]
+            count_known(quality, Y, unknown, scores - cut)
         return quality
+
+    def held_out(self, rows: Iterable[int]) -> list[list[Any] | None]:
+        """Return what ``predict`` would give for some of the rows learnt, had each not been.
+
+        ``rows`` count the tagged rows from 0, in the order learnt. A tag of which a row says
+        nothing is left out. Past 1,000 rows, all but a random 1,000 of them give None.
+        """
+        found, cut = {}, logit(self.threshold_)
+        for kept, scores in self._blend.held_out():
+            scores[self._evidence.unknown.kept[kept].nonzero()] = cut
+            tags = above_zero(scores[:, self._order] - cut, self.classes_)
+            found |= dict(zip(self._evidence.kept_numbers[kept].tolist(), tags, strict=True))
+        return [found.get(row) for row in rows]
 
     def likely_slips(self) -> pd.DataFrame:
         """List the tags of those same rows that the other rows speak most strongly against.
@@ -178,6 +232,7 @@ class TableTagger(BaseEstimator):
             given = evidence.kept_tags[kept].toarray()
             # Of a rare tag, every use is a surprise.
             is_odd = np.where(given, scores < -_SLIP_ODDS, scores > _SLIP_ODDS / 2)
+            is_odd[evidence.unknown.kept[kept].nonzero()] = False
             rows, tags = np.nonzero(is_odd & (evidence.counts >= _FEWEST_USES))
             numbers = evidence.kept_numbers[kept][rows]
             found.append(np.column_stack([numbers, tags, given[rows, tags], scores[rows, tags]]))
@@ -187,19 +242,36 @@ class TableTagger(BaseEstimator):
         columns = {"row": rows.astype(int), "tag": names, "given": given > 0}
         return pd.DataFrame(columns | {"probability": expit(scores)})
 
-    def query(self, X: Any, n: int = 1, *, strategy: Strategy | None = None) -> np.ndarray:
+    def learnt_before(self, X: Any, y: Any) -> np.ndarray:
+        """Return for each row whether it was learnt already, with these cells and these tags.
+
+        Rows that are merely like earlier ones, as often as rows of this table are, do not count.
+        """
+        frame = _frame(X)
+        again = np.zeros(frame.shape[0], bool)
+        if self.__sklearn_is_fitted__():
+            given = Given.of(y, len(again), None, self.classes_.tolist())
+            Y = self._names.plus(given.tagged, []).matrix(given.tagged)
+            cells = self._encoder.digests(frame[given.is_tagged] if len(again) else frame)
+            again[given.is_tagged] = self._seen.again(digests(cells, Y))
+        return again
+
+    def query(
+        self, X: Any, n: int = 1, *, strategy: Strategy | None = None, return_chances: bool = False
+    ) -> Any:
         """Return the positions in ``X`` of the ``n`` rows to tag next, best first.
 
         ``X`` holds rows that are not tagged yet. ``strategy`` is
         :class:`~skordinal.active.TagSampling` by default. Of a long table, a random 1,500 rows, or
-        twice ``n``, are weighed.
+        twice ``n``, are weighed. With ``return_chances``, a second array holds the chance with
+        which each row was drawn at random, or 0 for one that was chosen.
         """
         check_is_fitted(self)
         frame, evidence = _frame(X), self._evidence
-        check_batch_size(n, len(frame))
+        check_batch_size(n, n_rows := frame.shape[0])
         rng = np.random.default_rng([self.random_state, evidence.n_rows])
-        shortlist = rng.permutation(len(frame))[: max(_SHORTLIST, 2 * n)]
-        rows = evidence.kept + self._encoder.rows(frame.iloc[shortlist])
+        shortlist = rng.permutation(n_rows)[: max(_SHORTLIST, 2 * n)]
+        rows = evidence.kept + self._encoder.rows(getattr(frame, "iloc", frame)[shortlist])
         chances = np.full((len(rows), 1), 0.5)
         if len(self.classes_):
             common = np.argsort(-evidence.counts, kind="stable")[:_TAGS_WEIGHED]
@@ -207,7 +279,10 @@ class TableTagger(BaseEstimator):
         strategy = TagSampling() if strategy is None else strategy
         n_kept, n_learnt = len(evidence.kept), evidence.n_rows
         chosen = choose_rows(strategy, sketch(rows), chances, n_kept, n, rng, n_learnt)
-        return shortlist[chosen.rows]
+        if not return_chances:
+            return shortlist[chosen.rows]
+        is_drawn = np.zeros(n, bool) if chosen.chances is None else chosen.chances > 0
+        return shortlist[chosen.rows], is_drawn / (n_rows - is_drawn.cumsum() + is_drawn)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which holds no pickle and no code, whole or not at all."""
@@ -219,6 +294,7 @@ class TableTagger(BaseEstimator):
             "names": vars(self._names),
             "name_rows": self._name_rows.stored(),
             "evidence": self._evidence.stored(),
+            "seen": self._seen.stored(),
         }
         write_model(path, "tagger", state)
 
@@ -230,8 +306,8 @@ class TableTagger(BaseEstimator):
             evidence = Evidence.restore(state["evidence"])
             if not len(names.tags) == len(name_rows) == len(evidence.counts):
                 raise ValueError("The parts have different numbers of tags.")
-            tagger = cls(**state["parameters"])
-            return tagger._adopt(Encoder.restore(state["encoder"]), names, name_rows, evidence)
+            encoder, seen = Encoder.restore(state["encoder"]), Seen.restore(state.get("seen"))
+            return cls(**state["parameters"])._adopt(encoder, names, name_rows, evidence, seen)
 
     def pretrained(self) -> list[Any]:
         """Return the fitted text model, if any, whose ``cache`` may be set."""
@@ -242,13 +318,18 @@ class TableTagger(BaseEstimator):
     def threshold_(self) -> float:
         return self._blend.threshold
 
+    @property
+    def label_names_(self) -> np.ndarray:
+        """``classes_``, under the name by which scorers match the columns of a frame of tags."""
+        return self.classes_
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_evidence")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
-        tags.target_tags.required = True
+        tags.input_tags.sparse = tags.target_tags.required = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -259,38 +340,38 @@ class TableTagger(BaseEstimator):
         check_is_fitted(self)
         return Blend(self._evidence, self._name_rows, self._names.are_declared())
 
-    def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> Self:
-        frame = _frame(X)
-        given = as_tag_lists(y, len(frame))
-        tags = [row for row in given if row is not None]
+    def _learn(self, X: Any, y: Any, classes: Any, unknown: Any, afresh: bool) -> Self:
+        frame, declared = _frame(X), as_tags(classes, "`classes=`")
         if afresh:
-            encoder, names = self._first_encoder(frame, y), Names([], [])
+            encoder, names, seen = self._first_encoder(frame, y), Names([], []), Seen.restore(None)
             name_rows = encoder.of_texts([])
-            has_words = bool(encoder.texts + encoder.flags)
+            has_words = bool(encoder.texts or encoder.flags or encoder.width)
             evidence = Evidence.empty(name_rows, self.random_state, has_words)
         else:
-            encoder, names = self._encoder, self._names
+            encoder, names, seen = self._encoder, self._names, self._seen
             name_rows, evidence = self._name_rows, self._evidence
-        marked = as_tags(y.columns) if isinstance(y, pd.DataFrame) else []
-        names = names.plus(tags, [*as_tags(classes), *marked])
+        given = Given.of(y, frame.shape[0], unknown, declared or names.in_order()[0].tolist())
+        names = names.plus(given.tagged, declared + (given.columns or []))
+        is_added = names.are_declared()[len(name_rows) :]
         name_rows += encoder.of_texts(names.phrases()[len(name_rows) :])
-        frame, Y = frame[[row is not None for row in given]] if given else frame, names.matrix(tags)
+        frame = frame[given.is_tagged] if given.rows else frame
+        Y, gaps = given.matrices(names)
         with warnings_once():
             encoder, fields = encoder.following(frame)
-            evidence = evidence.with_tags(len(names.tags))
+            evidence = evidence.with_tags(is_added)
             evidence = evidence if fields is None else evidence.with_fields(fields)
-            for chunk in _chunks(len(frame)):
-                rows = encoder.rows(frame[chunk])
-                if not afresh and (n_again := self._evidence.n_repeated(rows)):
-                    warnings.warn(
-                        f"At least {n_again:,} of these rows were learnt before, and now count "
-                        "twice. Give each row once, or learn the whole table afresh.",
-                        stacklevel=3,
-                    )
-                evidence = evidence.plus(rows, Y[chunk])
-        return self._adopt(encoder, names, name_rows, evidence)
+            for chunk in _chunks(frame.shape[0]):
+                evidence = evidence.plus(encoder.rows(frame[chunk]), Y[chunk], gaps[chunk])
+        learnt = digests(encoder.digests(frame), Y)
+        if len(learnt) >= _FEW_REPEATS and (n_again := seen.again(learnt).sum()) >= _FEW_REPEATS:
+            warnings.warn(
+                f"{n_again:,} of these rows were learnt before, and now count twice. Leave out "
+                "those that learnt_before marks.",
+                stacklevel=3,
+            )
+        return self._adopt(encoder, names, name_rows, evidence, seen.plus(learnt))
 
-    def _first_encoder(self, frame: pd.DataFrame, y: Any) -> Encoder:
+    def _first_encoder(self, frame: Any, y: Any) -> Encoder:
         check_count("random_state", self.random_state, least=0)
         check_count("n_features", self.n_features)
         if self.n_features >= 2**31:
@@ -300,12 +381,15 @@ class TableTagger(BaseEstimator):
         ignore = () if self.ignore is None else self.ignore
         ignore = [ignore] if isinstance(ignore, str) else list(ignore)
         of_y = y.columns if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
-        return Encoder.of(frame, ignore + [name for name in of_y if name in frame], self)
+        columns = getattr(frame, "columns", ())
+        return Encoder.of(frame, ignore + [name for name in of_y if name in columns], self)
 
-    def _adopt(self, encoder: Encoder, names: Names, name_rows: Rows, evidence: Evidence) -> Self:
+    def _adopt(
+        self, encoder: Encoder, names: Names, name_rows: Rows, evidence: Evidence, seen: Seen
+    ) -> Self:
         with all_or_nothing(self):
             self.__dict__.pop("_blend", None)
-            self._encoder, self._names = encoder, names
+            self._encoder, self._names, self._seen = encoder, names, seen
             self._name_rows, self._evidence = name_rows, evidence
             self.classes_, self._order = names.in_order()
             self.n_samples_seen_ = evidence.n_rows
@@ -315,27 +399,35 @@ class TableTagger(BaseEstimator):
             self.kinds_ |= dict.fromkeys(encoder.flags, "number")
         return self
 
-    def _blocks(self, frame: pd.DataFrame) -> Iterator[np.ndarray]:
+    def _blocks(self, frame: Any) -> Iterator[np.ndarray]:
         check_is_fitted(self)
         if not len(self.classes_):
             raise ValueError("The tagger knows no tag yet. Tag some rows, or name `classes=`.")
-        for chunk in _chunks(len(frame)):
+        for chunk in _chunks(frame.shape[0]):
             for scores in self._blend.log_odds(self._encoder.rows(frame[chunk])):
                 yield scores.take(self._order, axis=1)
 
     def _log_odds(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         frame, end = _frame(X), 0
-        task = f"A result of {len(frame):,} rows by {len(self.classes_):,} tags"
+        n_rows, n_tags = frame.shape[0], len(self.classes_)
+        task = f"A result of {n_rows:,} rows by {n_tags:,} tags"
         cure = "Use predict, predict_top_k or iter_scores."
-        require_memory(8 * len(frame) * len(self.classes_), task, cure)
-        out = np.empty((len(frame), len(self.classes_)))
+        require_memory(8 * n_rows * n_tags, task, cure)
+        out = np.empty((n_rows, n_tags))
         for scores in self._blocks(frame):
             out[end : (end := end + len(scores))] = scores
         return out
 
 
-def _frame(X: Any) -> pd.DataFrame:
+def _frame(X: Any) -> Any:
+    """A frame, or a sparse matrix with each cell stored once and no stored zero."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(check_array(X, "csr", dtype="f4", copy=True, ensure_min_samples=0))
+        X.check_format()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        return X
     if isinstance(X, pd.Series):
         X = X.to_frame("text" if X.name is None else X.name)
     elif isinstance(X, str):
