@@ -15,6 +15,7 @@ from ._space import Space as Space
 from ._space import as_rows as as_rows
 from ._space import row_blocks as row_blocks
 from ._space import row_keys as row_keys
+from ._space import seeded as seeded
 from ._stopping import Budget as Budget
 from ._stopping import NotWorthPrice as NotWorthPrice
 from ._stopping import Plateau as Plateau
@@ -24,6 +25,9 @@ from .estimates.reasons import Explanation as Explanation
 from .estimates.result import Estimate as Estimate
 from .estimates.shares import shares_text as shares_text
 from .learner._learner import OrdinalLearner as OrdinalLearner
+from .naming._names import STRATEGIES as STRATEGIES
+from .naming._names import named_strategy as named_strategy
+from .naming._resolve import as_strategy as as_strategy
 from .strategies._alce import ALCE as ALCE
 from .strategies._alor import ALOR as ALOR
 from .strategies._aocecm import AOCECM as AOCECM
@@ -41,5 +45,7 @@ from .strategies._uncertainty import EntropySampling as EntropySampling
 from .strategies._uncertainty import LeastConfidenceSampling as LeastConfidenceSampling
 from .strategies._uncertainty import MarginSampling as MarginSampling
 from .tags._choose import choose_rows as choose_rows
+from .tags._on_matrices import choose_by_estimators as choose_by_estimators
+from .tags._on_matrices import nearest_threshold as nearest_threshold
 from .tags._strategy import TagSampling as TagSampling
 from .tags._stream import StreamSampler as StreamSampler

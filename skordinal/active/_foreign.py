@@ -1,10 +1,12 @@
 """Any scikit-learn classifier as a rank model."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.model_selection import check_cv
 
 from .._core import GradeScale
 from ..ordinal import Ability, RankModel
@@ -36,7 +38,11 @@ class RefittedModel(RankModel):
         if self.X is not None and self.ranks is not None:
             X, ranks = np.vstack([self.X, X]), np.concatenate([self.ranks, ranks])
         # Most classifiers refuse a single class.
-        fitted = clone(self.estimator).fit(X, self.labels.grades[ranks]) if np.ptp(ranks) else None
+        y = self.labels.grades[ranks]
+        with warnings.catch_warnings():
+            # With few labels, some grade nearly always has fewer rows than a search has folds.
+            warnings.filterwarnings("ignore", "The least populated class")
+            fitted = clone(_fittable(self.estimator, ranks)).fit(X, y) if np.ptp(ranks) else None
         return replace(self, X=X, ranks=ranks, fitted=fitted)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -52,3 +58,15 @@ class RefittedModel(RankModel):
         if self.fitted is None:
             return np.full(len(X), 0 if self.ranks is None else self.ranks[0])
         return self.labels.ranks(self.fitted.predict(X))
+
+
+def _fittable(estimator: Any, ranks: np.ndarray) -> Any:
+    """A search, such as ``GridSearchCV``, stands aside for its estimator until it can split."""
+    if not (hasattr(estimator, "refit") and hasattr(estimator, "cv")):
+        return estimator
+    splitter = check_cv(estimator.cv, ranks, classifier=True)
+    n_folds = getattr(splitter, "cvargs", vars(splitter)).get("n_splits", 2)  # of one repeat
+    counts = np.bincount(ranks)
+    # Each fold needs a row to test, and two grades among the rows that it learns from.
+    is_ready = counts.max() >= n_folds and (counts > 1).sum() > 1
+    return estimator if is_ready else estimator.estimator

@@ -8,6 +8,7 @@ import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from .. import __version__
 from .._core import printable
@@ -49,6 +50,18 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 130
 
 
+class _Once(argparse.Action):
+    """Stores a value. A second column may not replace the first without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        first = vars(namespace).setdefault("_given", {}).setdefault(self.dest, value)
+        if first != value and str(self.metavar).startswith("COLUMN"):
+            raise argparse.ArgumentError(
+                self, f"is given twice: {first} and {value}. Give it once."
+            )
+        setattr(namespace, self.dest, value)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="skordinal", description="Learn ordered grades and ranked tags from few labels."
@@ -60,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(
             found.name, help=command.__doc__, description=command.__doc__
         )
+        subparser.register("action", None, _Once)
         command.add_arguments(subparser)
         subparser.set_defaults(
             run=command.run, command_parser=subparser, parameters=getattr(command, "PARAMETERS", {})

@@ -1,3 +1,4 @@
+from ._across import Friedman as Friedman
 from ._compare import compare as compare
 from ._comparison import Comparison as Comparison
 from ._comparison import load_comparison as load_comparison
@@ -6,7 +7,10 @@ from ._data import name_of as name_of
 from ._demo import run_demo as run_demo
 from ._names import METRICS as METRICS
 from ._names import MODELS as MODELS
-from ._names import STRATEGIES as STRATEGIES
+from ._names import TAG_METRICS as TAG_METRICS
+from ._names import TAG_MODELS as TAG_MODELS
+from ._names import TAG_STRATEGIES as TAG_STRATEGIES
+from ._names import published_labels as published_labels
 from .papers._aocecm import reproduce_aocecm as reproduce_aocecm
 from .papers._mlrpa import reproduce_mlrpa as reproduce_mlrpa
 from .report._plots import plot_learning_curves as plot_learning_curves

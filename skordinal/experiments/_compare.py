@@ -1,7 +1,7 @@
 """Compare strategies on shared splits."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -13,25 +13,28 @@ from ._data import resolve_datasets
 from ._dataset import Dataset
 from ._describe import describe
 from ._methods import Method, resolve_methods
-from ._metrics import Metric, needs_probabilities, resolve_metrics
+from ._metrics import Metric, needs_probabilities, resolve_metrics, resolve_tag_metrics
 from ._protocol import learning_curve, make_engines, resolve_budget
 from ._runner import run_tasks
 from ._splits import make_splits
 from ._statistics import USUAL_METRICS
 from ._store import Memory, Store
-from ._task import Key, Task
+from ._tags import tag_curve
+from ._task import Columns, Key, Task
 
 _FEW_PROBABILITIES = 2**18  # 1 MB
+_TAGGED_AT_START = 20  # more than the ten neighbours that ML-kNN needs
 
 
 def compare(
     data: Any,
     strategies: Any,
     *,
-    model: Any = "kelmor",
+    model: Any = None,
     metrics: Any = None,
     target: Any = None,
     order: Any = None,
+    tags: Any = None,
     ignore: Any = None,
     kinds: Mapping[str, Any] | None = None,
     groups: Any = None,
@@ -40,6 +43,7 @@ def compare(
     folds: int = 5,
     budget: int | None = None,
     batch_size: int = 1,
+    start_size: int | None = None,
     target_error: float | None = None,
     random_state: int = 0,
     jobs: int = 1,
@@ -48,36 +52,43 @@ def compare(
     keep_probabilities: bool | None = None,
     progress: bool = False,
 ) -> Comparison:
-    """Compare query strategies by their learning curves on fully graded data.
+    """Compare query strategies by their learning curves on fully graded or tagged data.
 
     All strategies share the splits into pool and test rows, and start from the same row of each
     grade. Features are scaled on the pool alone. A strategy that fails is reported in a warning
-    and in ``failures``, and the others go on.
+    and in ``failures``, and the others go on. If every run fails, that is an error.
 
     Parameters
     ----------
     data : str, path, data frame, tuple (X, y), or a list or dict of these
         A string is a benchmark's name or a table's path. A dictionary's keys name the datasets.
-        A frame of mixed columns is turned into features as a table is.
+        A frame of mixed columns is turned into features as a table is. Multi-label data is a
+        benchmark of ``fetch_multilabel``, an ARFF file, a table with ``tags``, or a tuple whose y
+        has a 0/1 column for each tag.
     strategies : list or dict
-        Each is a name such as ``"aocecm"`` or ``"module:Name"``, a ``skordinal.active.Strategy``,
-        a scikit-activeml pool strategy, or ``functools.partial`` of the latter's ``query``. A pair
-        ``(strategy, model)`` or a name ``"strategy@model"`` has a model of its own. A
-        dictionary's keys are the labels. The report tests the first against the others.
-    model : str, classifier, or a list or dict of these, default="kelmor"
-        What is trained on the labels and scored: "kelmor", "redsvm", "gpor", "logistic",
-        "forest", "default" (the learner's), ``"module:Name"`` or any classifier. A pipeline is
-        given the features unscaled. With several models, strategies consult the first and the
-        metrics are means over all.
+        Each is what ``OrdinalLearner`` takes as its ``strategy``: a ``skordinal.active.Strategy``
+        or a name such as ``"aocecm"``, a scikit-activeml pool strategy or a ``functools.partial``
+        of its ``query``, or a query function of modAL. ``"module:Name"`` imports one. For tags,
+        the names are "tag-sampling", "threshold" and "random". A pair ``(strategy, model)`` or a
+        name ``"strategy@model"`` has a model of its own. A dictionary's keys are the labels. The
+        report tests the first against the others.
+    model : str, classifier, or a list or dict of these, optional
+        What is trained on the labels and scored: "kelmor" (by default), "redsvm", "gpor",
+        "logistic", "forest", "default" (the learner's), ``"module:Name"`` or any classifier. For
+        tags: "mlrpa" (by default), "mmp", "br-pa", "br-perceptron", "br-logistic" or "ml-knn". A
+        pipeline is given the features unscaled. With several models, strategies consult the first
+        and the metrics are means over all.
     metrics : list or dict, optional
         What to report: "mae", "mze" and "mutual_information" (by default these), "balanced_mae",
         "kappa", "kendall_tau", "rps", or any scikit-learn scorer or its name. A dictionary's keys
-        are the labels.
+        are the labels. For tags: "average_precision", "ranking_loss", "one_error" and "coverage".
     target : str, optional
         The column of grades in a table or frame. Like ``order``, ``ignore``, ``groups`` and
         ``splits``, it may be a dictionary by dataset.
     order : list, optional
         The grades, lowest first. Needed unless they are whole numbers or an ordered categorical.
+    tags : str or list of str, optional
+        In place of ``target``, the column of a table's tags, or its columns of 0 and 1.
     ignore : list of str, optional
         Columns not to learn from.
     kinds : dict, optional
@@ -90,9 +101,13 @@ def compare(
     repeats, folds : int, default=6 and 5
         Stratified cross-validation makes ``repeats * folds`` splits.
     budget : int, optional
-        Rows to query in each run. By default 20 for each grade, or the whole pool if smaller.
+        Rows to query in each run. By default 20 for each grade or 100 with tags, or the whole pool
+        if that is smaller.
     batch_size : int, default=1
         Rows to query at each step.
+    start_size : int, optional
+        Rows that are labelled before the first query: by default one of each grade, or 20 with
+        tags. A larger start adds random rows to those, and a smaller one has random rows alone.
     target_error : float, optional
         The MAE for the report's table of labels needed.
     random_state : int, default=0
@@ -123,11 +138,13 @@ def compare(
     """
     if target_error is not None and not (isinstance(target_error, Real) and target_error >= 0):
         raise ValueError(f"The target error must be an MAE of 0 or more; got {target_error!r}.")
-    methods = resolve_methods(strategies, model)
-    wanted = resolve_metrics(metrics)
     datasets = resolve_datasets(
-        data, target, order, ignore=ignore, kinds=kinds, groups=groups, splits=splits
+        data, target, order, tags=tags, ignore=ignore, kinds=kinds, groups=groups, splits=splits
     )
+    of_tags = datasets[0].Y is not None
+    methods = resolve_methods(strategies, model, of_tags=of_tags)
+    wanted = [] if of_tags else resolve_metrics(metrics)
+    metrics = list(resolve_tag_metrics(metrics)) if of_tags else {m.label: m.source for m in wanted}
     are_needed = [needs_probabilities(wanted, dataset.scale.grades) for dataset in datasets]
     tasks = plan(
         datasets,
@@ -136,6 +153,7 @@ def compare(
         folds=folds,
         budget=budget,
         batch_size=batch_size,
+        start_size=start_size,
         random_state=random_state,
         keep_probabilities=any(are_needed) or keep_probabilities,
     )
@@ -146,13 +164,14 @@ def compare(
         *run_tasks(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress, memory=memory)
     )
     comparison._runs = store or memory
-    comparison = comparison.with_metrics({metric.label: metric.source for metric in wanted})
+    comparison = comparison.with_metrics(metrics)
     if store:
         from .report._comparison import write_comparison_report  # workers need no matplotlib
 
         write_metrics(comparison, store)
         write_csv(comparison, store.folder)
         write_comparison_report(comparison, tasks, store.folder, target_error)
+        store.keep_private({dataset.source for dataset in datasets if dataset.source})
     return comparison
 
 
@@ -177,6 +196,7 @@ def plan(
     folds: int = 5,
     budget: int | None = None,
     batch_size: int = 1,
+    start_size: int | None = None,
     random_state: int = 0,
     keep_probabilities: bool | None = False,
 ) -> list[Task]:
@@ -189,6 +209,7 @@ def plan(
         ("folds", folds, 2),
         ("The budget", 1 if budget is None else budget, 1),
         ("The batch size", batch_size, 1),
+        ("The starting set's size", 1 if start_size is None else start_size, 1),
         ("The seed", random_state, 0),
     ]:
         check_count(name, value, least=least)
@@ -198,6 +219,8 @@ def plan(
         "batch size": str(batch_size),
         "seed": str(random_state),
     }
+    if start_size is not None:  # in a setting that every stored run has, so that a change shows
+        settings["budget"] += f", after {start_size} starting rows"
     described = {
         label: {
             f"strategy {label}": describe(method.strategy),
@@ -207,14 +230,16 @@ def plan(
     }
     tasks = []
     for dataset in datasets:
-        splits = make_splits(dataset, repeats, folds, random_state)
+        curve: Callable[..., Columns] = learning_curve if dataset.Y is None else tag_curve
+        start = start_size or (None if dataset.Y is None else _TAGGED_AT_START)
+        splits = make_splits(dataset, repeats, folds, random_state, start)
         queries = resolve_budget(dataset, splits, budget)
         if batch_size > queries:
             raise ValueError(
                 f"The batch size of {batch_size} is above the budget of {queries} for "
                 f"{dataset.name}. Lower the one or raise the other."
             )
-        for method in methods.values():
+        for method in methods.values() if dataset.Y is None else ():
             make_engines(dataset, splits[0], method.strategy, method.models)
         contents = _contents(dataset)
         per_model = (queries // batch_size + 1) * len(splits[0].test) * len(dataset.scale)
@@ -227,16 +252,14 @@ def plan(
                 options = {"split": split, "budget": queries, "batch_size": batch_size}
                 options["keep_probabilities"] = keep
                 inputs = settings | {f"data {dataset.name}": contents} | described[label]
-                tasks.append(
-                    Task(key, learning_curve, dataset, options | vars(method), inputs, label)
-                )
+                tasks.append(Task(key, curve, dataset, options | vars(method), inputs, label))
     return sorted(tasks, key=lambda task: task.key["split"])
 
 
 def _contents(dataset: Dataset) -> str:
-    """What was not given goes unmentioned, as in the folders of earlier releases."""
+    """What was not given goes unmentioned, so that stored folders go on matching."""
     parts = dataset.parts and np.concatenate([np.r_[a, -1, b, -1] for a, b in dataset.parts])
-    given = {"groups": dataset.groups, "splits": parts}
+    given = {"groups": dataset.groups, "splits": parts, "tags": dataset.Y}
     given["kinds"] = getattr(dataset.featuriser, "kinds", None)
     given = {name: value for name, value in given.items() if value is not None}
     return describe({"X": dataset.X, "y": dataset.ranks, "scaler": dataset.scaler} | given)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..tables import guarded
-from . import _statistics
-from ._metrics import Metric, resolve_metrics
-from ._names import METRICS
+from . import _across, _statistics
+from ._metrics import Metric, resolve_metrics, resolve_tag_metrics
+from ._names import METRICS, TAG_METRICS, published_labels
 from ._predictions import NoProbabilities, Predictions
 from ._protocol import TIMES
 from ._runner import tidy
@@ -31,9 +31,11 @@ class Comparison:
     results : DataFrame
         A row per ``dataset``, ``strategy``, ``split`` and ``step``, with ``n_labels`` and the
         test ``mae``, ``mze`` and ``mutual_information``, and any other metric asked for. Step 0
-        has only the starting rows.
+        has only the starting rows. With tags, the metrics are ``average_precision``,
+        ``ranking_loss``, ``one_error`` and ``coverage``.
     metrics : list of str
-        The metrics that were asked for, in order.
+        The metrics that were asked for, in order. A method that is given no metric takes
+        ``mae`` or, with tags, ``average_precision``.
     timings : DataFrame
         For the same rows, the CPU time of the query, of updating the model and of predicting.
         These alone differ from one run of a comparison to the next.
@@ -48,6 +50,7 @@ class Comparison:
     (5, 2)
     """
 
+    _is_of_tags = False
     #: Where the runs' predictions are.
     _runs: Store | Memory = Memory()
     #: The title of each metric that was asked for.
@@ -68,6 +71,9 @@ class Comparison:
         self.results = rows.drop(columns=TIMES)
         self.timings = rows[STEP + TIMES]
         self.failures = list(failures)
+        self._is_of_tags = "mae" not in rows
+        if self._is_of_tags:
+            self._titles, self._signs = TAG_METRICS, {"average_precision": True}
 
     @property
     def metrics(self) -> list[str]:
@@ -83,15 +89,18 @@ class Comparison:
         if not arrays:
             raise ValueError(
                 f"No predictions are kept of {strategy} on split {split} of {dataset}: there is no "
-                "such run, or skordinal 0.1 made it. For more metrics than "
+                "such run, it is of tags, or its format is 1. For more metrics than "
                 f"{', '.join(USUAL_METRICS)}, run the comparison in another folder."
             )
         return Predictions(**arrays)
 
     def with_metrics(self, metrics: Any) -> "Comparison":
         """This comparison with more ``metrics``, as ``compare`` takes them. Nothing is run."""
-        wanted = resolve_metrics(metrics)
         other = copy.copy(self)
+        if self._is_of_tags:
+            other._titles = resolve_tag_metrics(metrics)
+            return other
+        wanted = resolve_metrics(metrics)
         other._titles = {metric.label: metric.title for metric in wanted}
         new = [metric for metric in wanted if metric.label not in USUAL_METRICS]
         columns = {metric.label: np.full(len(self.results), np.nan) for metric in new}
@@ -107,32 +116,61 @@ class Comparison:
         }
         return other
 
-    def aulc(self, metric: str = "mae") -> pd.DataFrame:
+    def aulc(self, metric: str | None = None) -> pd.DataFrame:
         """Areas under the learning curves: a row per dataset and split, a column per strategy."""
+        metric = self._or_usual(metric)
         return _statistics.areas(_statistics.complete(self._having(metric).results), metric)
 
-    def average_ranks(self, metric: str = "mae") -> pd.Series:
+    def average_ranks(self, metric: str | None = None) -> pd.Series:
         """Each strategy's rank by mean AULC, averaged over the datasets. 1 is best."""
         return _statistics.average_ranks(self._losses(metric))
 
-    def wilcoxon(self, metric: str = "mae", *, reference: str | None = None) -> pd.DataFrame:
+    def wilcoxon(self, metric: str | None = None, *, reference: str | None = None) -> pd.DataFrame:
         """Signed-rank tests of the AULC of ``reference``, by default the first strategy.
 
         A row per dataset and rival gives ``p``, and the ``outcome`` for ``reference`` at the
         0.05 level: win, tie or loss. ``p_holm`` and ``outcome_holm`` are corrected for all rows.
         """
         losses = self._losses(metric)
-        reference = losses.columns[0] if reference is None else reference
-        if reference not in losses:
-            raise ValueError(f"Choose a reference among {list(losses)}; got {reference!r}.")
-        return _statistics.paired_tests(losses, reference)
+        return _statistics.paired_tests(losses, _reference(losses, reference))
+
+    def friedman(self, metric: str | None = None) -> _across.Friedman:
+        """Friedman's test across the datasets, with the ranks and Nemenyi's critical difference."""
+        return _across.friedman(self._losses(metric))
+
+    def effect_sizes(
+        self, metric: str | None = None, *, reference: str | None = None
+    ) -> pd.DataFrame:
+        """How far ``reference``, by default the first strategy, is ahead of each rival.
+
+        ``ratio`` is its mean AULC over the rival's, by geometric mean over the datasets.
+        ``superiority`` is the share of splits that it wins, a tie counting half. ``p`` is that of
+        the signed-rank test across the datasets, and ``p_holm`` is corrected for all rivals.
+        """
+        losses = self._losses(metric)
+        return _across.effect_sizes(losses, _reference(losses, reference))
 
     def labels_needed(self, mae: float | None = None) -> pd.DataFrame:
         """The labels at which each mean curve first reaches ``mae``, or NaN if it never does.
 
-        By default, each dataset's target is the highest final MAE of any strategy.
+        By default, each dataset's target is the highest final MAE of any strategy. With tags,
+        the ranking loss takes the place of the MAE.
         """
-        return _statistics.labels_needed(_statistics.complete(self.results), mae)[1]
+        return _statistics.labels_needed(_statistics.complete(self.results), mae, self._error)[1]
+
+    @property
+    def _error(self) -> str:
+        return "ranking_loss" if self._is_of_tags else "mae"
+
+    def _or_usual(self, metric: str | None) -> str:
+        return metric or ("average_precision" if self._is_of_tags else "mae")
+
+    def _published(self) -> "Comparison":
+        """With its strategies under the names that tables and legends show."""
+        other = copy.copy(self)
+        names = {"strategy": published_labels(self.results["strategy"].unique())}
+        other.results, other.timings = self.results.replace(names), self.timings.replace(names)
+        return other
 
     def _among(self, labels: Mapping[str, str]) -> "Comparison":
         """Only the strategies that ``labels`` maps, in its order and under their new names."""
@@ -140,7 +178,8 @@ class Comparison:
         parts = [rows[rows["strategy"] == old].assign(strategy=new) for old, new in labels.items()]
         return Comparison(pd.concat(parts))
 
-    def _losses(self, metric: str) -> pd.DataFrame:
+    def _losses(self, metric: str | None) -> pd.DataFrame:
+        metric = self._or_usual(metric)
         having = self._having(metric)
         return having.aulc(metric) * (-1 if having.higher_is_better(metric) else 1)
 
@@ -161,6 +200,12 @@ class Comparison:
                 "Run the comparison with that metric, or `keep_probabilities=True`, in another "
                 "folder."
             ) from None
+
+
+def _reference(losses: pd.DataFrame, name: str | None) -> str:
+    if name is not None and name not in losses:
+        raise ValueError(f"Choose a reference among {list(losses)}; got {name!r}.")
+    return losses.columns[0] if name is None else name
 
 
 def load_comparison(folder: str | os.PathLike[str]) -> Comparison:

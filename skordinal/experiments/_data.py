@@ -10,18 +10,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
 from sklearn.utils import Bunch, check_consistent_length
 
 from .. import features
 from .._core import GradeScale, take
 from ..active import as_rows, is_mixed
-from ..datasets import fetch_ordinal, list_ordinal, load_balance_scale, load_diabetes_grades
-from ..tables import Table, find_column, listed, numeric_grades, read_ranks, read_table
+from ..datasets import (
+    fetch_multilabel,
+    fetch_ordinal,
+    is_arff,
+    list_multilabel,
+    list_ordinal,
+    load_balance_scale,
+    load_diabetes_grades,
+    read_arff,
+)
+from ..multilabel import check_indicators
+from ..tables import Table, TagColumns, find_column, listed, numeric_grades, read_ranks, read_table
 from ._dataset import Dataset
 from ._splits import divided
 
 _EMBEDDED = {"Balance-scale": load_balance_scale, "Diabetes": load_diabetes_grades}
+_NO_GRADES = GradeScale([0])
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class _Settings:
 
     target: Any = None
     order: Any = None
+    tags: Any = None
     ignore: Any = None
     groups: Any = None
     splits: Any = None
@@ -70,8 +82,10 @@ def resolve_datasets(
                 f"`{parameter}=` names the dataset {unknown[0]!r}, but they are: {listed(names)}."
             )
     datasets = [_dataset(name, source, settings.of(name), kinds) for name, source in entries]
+    if len({dataset.Y is None for dataset in datasets}) > 1:
+        raise ValueError("Some of the datasets have grades, and some tags. Compare them apart.")
     for dataset in datasets:
-        if len(dataset.scale) < 2:
+        if dataset.Y is None and len(dataset.scale) < 2:
             raise ValueError(f"{dataset.name} has only one grade, so there is nothing to learn.")
     return datasets
 
@@ -102,7 +116,7 @@ def name_of(source: Any) -> str:
 
 
 def _benchmarks() -> dict[str, str]:
-    return {name.casefold(): name for name in [*list_ordinal(), *_EMBEDDED]}
+    return {name.casefold(): name for name in [*list_ordinal(), *_EMBEDDED, *list_multilabel()]}
 
 
 def _is_pair(source: Any) -> bool:
@@ -121,12 +135,16 @@ def _dataset(name: str, source: Any, settings: _Settings, kinds: Any) -> Dataset
     if isinstance(source, Dataset):
         return replace(source, name=name)
     if is_table(source):
-        source = read_table(source, has_column=settings.target)
+        is_tagged = is_arff(Path(source))
+        source = read_arff(source) if is_tagged else read_table(source, has_column=settings.target)
+    if settings.tags is not None and _is_frame(source):
+        source = Table.from_frame(source)
     if isinstance(source, Table):
-        return replace(_from_table(source, settings, kinds), name=name)
+        return replace(_from_table(source, settings, kinds), name=name, source=source.source)
     if isinstance(source, str):
         known = name_of(source)
-        source = _EMBEDDED[known]() if known in _EMBEDDED else fetch_ordinal(known)
+        fetch = fetch_multilabel if known in list_multilabel() else fetch_ordinal
+        source = _EMBEDDED[known]() if known in _EMBEDDED else fetch(known)
     if isinstance(source, Bunch):
         settings = replace(settings, order=source.get("order", settings.order))
         source = source.data, source.target
@@ -153,17 +171,32 @@ def _target(target: str | None, columns: Sequence[str], owner: str) -> str:
 
 
 def _from_table(table: Table, settings: _Settings, kinds: Any) -> Dataset:
-    target, order = _target(settings.target, table.cells.columns, table.name), settings.order
-    grades = numeric_grades(table, target) if order is None else [str(grade) for grade in order]
-    ranks = read_ranks(table, target, grades)
-    cells = table.cells.drop(columns=[target, *table.index_columns])
+    if settings.tags is None:
+        target, order = _target(settings.target, table.cells.columns, table.name), settings.order
+        grades = numeric_grades(table, target) if order is None else list(map(str, order))
+        ranks, scale, answers, Y = (
+            read_ranks(table, target, grades),
+            GradeScale(grades),
+            [target],
+            None,
+        )
+    else:
+        columns = TagColumns.find(table, settings.tags, None).settled(table)
+        tags = columns.read(table)
+        ranks, scale = -np.array([row is None for row in tags], int), _NO_GRADES
+        answers, Y = (
+            columns.columns,
+            MultiLabelBinarizer().fit_transform([row for row in tags if row is not None]),
+        )
+    cells = table.cells.drop(columns=[*answers, *table.index_columns])
     cells, groups, splits = _set_aside(cells, settings, table.name, table.cells)
     graded = _graded(ranks >= 0, table.name)
     kinds = {name: order for name, order in table.orders.items() if name in cells} | (kinds or {})
     dataset = Dataset(
-        *(table.name, cells.loc[graded], ranks[graded], GradeScale(grades)),
+        *(table.name, cells.loc[graded], ranks[graded], scale),
         *(_featuriser(kinds), StandardScaler()),
         graded=graded,
+        Y=Y,
     )
     return divided(dataset, groups, splits)
 
@@ -177,6 +210,11 @@ def _from_pair(name: str, X: Any, y: Any, settings: _Settings, kinds: Any) -> Da
         y = features.as_frame(y.to_frame()).iloc[:, 0]
     X, order = as_rows(X), settings.order
     check_consistent_length(X, y)
+    if len(shape := y.shape if hasattr(y, "shape") else np.shape(y)) == 2 and shape[1] > 1:
+        # Sparse features are counts, whose rare ones scaling would blow up.
+        scaler = None if sparse.issparse(X) else StandardScaler()
+        Y, ranks = sparse.csr_array(check_indicators(y)).toarray(), np.zeros(shape[0], int)
+        return divided(Dataset(name, X, ranks, _NO_GRADES, featuriser, scaler, Y=Y), groups, splits)
     if order is None and getattr(getattr(y, "dtype", None), "ordered", False):
         order = y.dtype.categories
     graded = _graded(~pd.isna(np.asarray(y, dtype=object)).reshape(X.shape[0], -1)[:, 0], name)

@@ -1,6 +1,7 @@
 """Graded rows, and their split into a pool and a test set."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -36,6 +37,10 @@ class Dataset(_Identified):
     parts: tuple[tuple[np.ndarray, np.ndarray], ...] | None = None
     #: Whether ``parts`` is one split, to be run from several starts.
     is_repeated: bool = False
+    #: For multi-label data, a column for each tag. All rows then have one rank, of a scale of one.
+    Y: Any = None
+    #: The file that the rows came from, whose results are to be as private as it is.
+    source: Path | None = None
 
     def as_given(self, rows: np.ndarray) -> np.ndarray:
         """The positions of ``rows`` among all the caller's, graded or not."""

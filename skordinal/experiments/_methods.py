@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -14,7 +14,8 @@ from .. import active, ordinal
 from .._core import Block
 from ..active import split_pipeline
 from ..ordinal import RankModel
-from ._names import MODELS, STRATEGIES, imported, known_name
+from ._names import MODELS, imported, known_name
+from ._tags import tag_model, tag_strategy
 
 
 class WarmREDSVM(ordinal.REDSVMClassifier):
@@ -43,44 +44,57 @@ _MAKE_MODEL: dict[str, Callable[[], Any]] = {
 class Method:
     """A strategy and its evaluated models, the first of which it may consult."""
 
-    strategy: active.Strategy
+    strategy: Any
     models: Mapping[str, Any]
 
 
-def resolve_methods(strategies: Any, model: Any) -> dict[str, Method]:
+def resolve_methods(strategies: Any, model: Any, *, of_tags: bool = False) -> dict[str, Method]:
     """The methods that the arguments of ``compare`` stand for, by label."""
-    default = _models(model)
+    named_model = tag_model if of_tags else _grade_model
+    as_strategy = tag_strategy if of_tags else active.as_strategy
+
+    def models(entries: Any) -> dict[str, Any]:
+        return {label: _model(entry, named_model) for label, entry in _labelled(entries, "model")}
+
+    default = models(("mlrpa" if of_tags else "kelmor") if model is None else model)
     methods = {}
     for label, entry in _labelled(strategies, "strategy"):
         if isinstance(entry, str) and "@" in entry:
             entry = tuple(entry.split("@", 1))
-        strategy, models = (
-            (entry[0], _models(entry[1])) if isinstance(entry, tuple) else (entry, default)
-        )
-        methods[label] = Method(_strategy(strategy, next(iter(models.values()))), models)
+        given, own = (entry[0], models(entry[1])) if isinstance(entry, tuple) else (entry, default)
+        is_imported = isinstance(given, str) and ":" in given
+        try:
+            strategy = _made(given, "strategy") if is_imported else given
+            methods[label] = Method(as_strategy(strategy, next(iter(own.values()))), own)
+        except TypeError as error:
+            if not is_imported:
+                raise
+            raise ValueError(f"{given} cannot be compared. {error}") from error
     return methods
 
 
-def _models(model: Any) -> dict[str, Any]:
-    return {label: _model(entry) for label, entry in _labelled(model, "model")}
+def _grade_model(name: str) -> Any:
+    return _MAKE_MODEL[known_name(name, "model", MODELS)]()
 
 
-def _model(model: Any) -> Any:
+def _model(model: Any, named: Callable[[str], Any]) -> Any:
     if not isinstance(model, str):
         return model
     if ":" not in model:
-        return _MAKE_MODEL[known_name(model, "model", MODELS)]()
+        return named(model)
     made = _made(model, "model")
-    if not hasattr(made, "__sklearn_tags__") or not is_classifier(made):
+    if not hasattr(made, "__sklearn_tags__") or not (is_classifier(made) or is_regressor(made)):
         raise ValueError(f"The model {model} is not a scikit-learn classifier: it is {made!r}.")
     return made
 
 
 def _made(name: str, kind: str) -> Any:
-    """What ``module:Name`` holds or, if that is a class or a function, what it makes."""
+    """What ``module:Name`` holds or, if that is a class or a function of nothing, what it makes."""
     found = imported(name, kind)
     if not inspect.isclass(found) and not inspect.isfunction(found):
         return found
+    if kind == "strategy" and inspect.isfunction(found) and found.__code__.co_argcount >= 2:
+        return found  # a query function of modAL
     try:
         return found()
     except Exception as error:
@@ -88,22 +102,6 @@ def _made(name: str, kind: str) -> Any:
             f"Cannot make the {kind} {name} without arguments: {error}. "
             "Make an instance in your module, and name that."
         ) from error
-
-
-def _strategy(strategy: Any, model: Any) -> active.Strategy:
-    if isinstance(strategy, str) and ":" in strategy:
-        try:
-            return _strategy(_made(strategy, "strategy"), model)
-        except TypeError as error:
-            raise ValueError(f"{strategy} cannot be compared. {error}") from error
-    if isinstance(strategy, str):
-        name, parameters = STRATEGIES[known_name(strategy, "strategy", STRATEGIES)]
-        return getattr(active, name)(**parameters)
-    if isinstance(strategy, active.Strategy):
-        return strategy
-    from ._skactiveml import wrap  # scikit-activeml is slow to import
-
-    return wrap(strategy, split_pipeline(model)[1])
 
 
 def _labelled(entries: Any, kind: str) -> Iterable[tuple[str, Any]]:
@@ -134,5 +132,5 @@ def _label(entry: Any) -> str:
     if isinstance(entry, tuple):
         return "@".join(map(_label, entry))
     if isinstance(entry, partial):
-        entry = getattr(entry.func, "__self__", entry)
-    return type(split_pipeline(entry)[1]).__name__
+        entry = getattr(entry.func, "__self__", entry.func)
+    return getattr(entry, "__name__", None) or type(split_pipeline(entry)[1]).__name__

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from ..metrics import SIGNS
-from ._names import METRICS, imported
+from ._names import METRICS, TAG_METRICS, imported
 from ._predictions import NoProbabilities, Predictions
 from ._protocol import TIMES
 from ._statistics import STEP, USUAL_METRICS
@@ -76,6 +76,18 @@ def resolve_metrics(metrics: Any) -> list[Metric]:
             )
         taken.add(metric.label)
     return resolved
+
+
+def resolve_tag_metrics(metrics: Any) -> dict[str, str]:
+    """The titles of the ranking metrics that ``metrics`` names. A run on tags holds all four."""
+    if isinstance(metrics, str):
+        metrics = [name for name in metrics.split(",") if name.strip()]
+    names = list(map(_label, metrics or TAG_METRICS))
+    if unknown := [name for name in names if name not in TAG_METRICS]:
+        raise ValueError(
+            f"Unknown metric of tags {unknown[0]!r}. Choose from: {', '.join(TAG_METRICS)}."
+        )
+    return {name: TAG_METRICS[name] for name in names}
 
 
 def needs_probabilities(metrics: Sequence[Metric], grades: np.ndarray) -> bool:

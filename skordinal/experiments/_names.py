@@ -1,29 +1,29 @@
-"""What can be asked for by name. Quick to import, for ``--help``."""
+"""What can be asked for by name, and how it is written. Quick to import, for ``--help``."""
 
 import pkgutil
 from collections.abc import Collection
 from typing import Any
 
-#: The class in ``skordinal.active`` and its parameters.
-STRATEGIES: dict[str, tuple[str, dict[str, object]]] = {
-    "ecr": ("ExpectedCostReduction", {}),
-    "aocecm": ("AOCECM", {}),
-    "aocecm-all": ("AOCECM", {"subset": None}),
-    "random": ("RandomSampling", {}),
-    "usme": ("EntropySampling", {}),
-    "uslc": ("LeastConfidenceSampling", {}),
-    "usms": ("MarginSampling", {}),
-    "mcsvma": ("MCSVMA", {}),
-    "mcpal": ("McPAL", {}),
-    "igs": ("IGS", {}),
-    "fista": ("FISTA", {}),
-    "alce": ("ALCE", {}),
-    "logita": ("LogitA", {}),
-    "alor": ("ALOR", {}),
-    "default": ("default_strategy", {}),
+from ..active import named_strategy
+
+#: Each with its published name.
+MODELS = {
+    "kelmor": "KELMOR",
+    "redsvm": "REDSVM",
+    "gpor": "GPOR",
+    "logistic": "logistic regression",
+    "forest": "random forest",
+    "default": "default model",
 }
-MODELS = ("kelmor", "redsvm", "gpor", "logistic", "forest", "default")
-#: With their titles.
+TAG_MODELS = {
+    "mlrpa": "MLRPA",
+    "mmp": "MMP",
+    "br-pa": "BR-PA",
+    "br-perceptron": "BR-perceptron",
+    "br-logistic": "BR-logistic",
+    "ml-knn": "ML-kNN",
+}
+TAG_STRATEGIES = {"tag-sampling": "Tag sampling", "threshold": "Threshold", "random": "Random"}
 METRICS = {
     "mae": "MAE",
     "mze": "MZE",
@@ -33,22 +33,35 @@ METRICS = {
     "kendall_tau": "Kendall's tau",
     "rps": "Ranked probability score",
 }
-
-_ALIASES = {
-    "aocecm*": "aocecm-all",
-    "expected-cost": "ecr",
-    "expected-cost-reduction": "ecr",
-    "expectedcostreduction": "ecr",
-    "entropy": "usme",
-    "least-confident": "uslc",
-    "margin": "usms",
+TAG_METRICS = {
+    "average_precision": "Average precision",
+    "ranking_loss": "Ranking loss",
+    "one_error": "One-error",
+    "coverage": "Coverage",
 }
+
+
+def published(label: str) -> str:
+    """A method's label as tables and legends write it. A label of the user's own stays."""
+    strategy, at, model = label.partition("@")
+    if named := named_strategy(strategy):
+        # A name with capitals is how the user wants it written.
+        is_plain = strategy.islower() or strategy == named.maker
+        strategy = named.published if is_plain else strategy
+    model = (MODELS | TAG_MODELS).get(model, model)
+    return TAG_STRATEGIES.get(strategy, strategy) + (f" with {model}" if at else "")
+
+
+def published_labels(labels: Collection[str]) -> dict[str, str]:
+    """``published`` for each label, unless two would then read the same."""
+    names = [published(label) for label in labels]
+    pairs = zip(labels, names, strict=True)
+    return {label: name if names.count(name) == 1 else label for label, name in pairs}
 
 
 def known_name(name: str, kind: str, known: Collection[str]) -> str:
     """``name`` as it is spelt among the ``known`` ones."""
     plain = name.strip().casefold().replace("_", "-")
-    plain = _ALIASES.get(plain, plain)
     if plain not in known:
         raise ValueError(
             f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}. Or name your own as "

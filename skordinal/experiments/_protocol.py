@@ -14,7 +14,7 @@ from sklearn.utils import gen_batches
 from .._core import Answers, take
 from ..active import Engine, RandomSampling, Strategy, split_pipeline
 from ..metrics import rps_by_row
-from ..ordinal import GPORClassifier, OrdinalEstimator, decide
+from ..ordinal import OrdinalEstimator, decide
 from ._dataset import Dataset, Split
 from ._predictions import Predictions
 from ._statistics import USUAL_METRICS
@@ -27,16 +27,21 @@ _SCORED_AT_ONCE = 2**17
 
 
 def resolve_budget(dataset: Dataset, splits: list[Split], budget: int | None) -> int:
-    """The number of rows to query: by default 20 for each grade, or all that there are."""
+    """The rows to query: by default 20 for each grade or 100 with tags, or all that there are."""
     room = min(len(split.pool) - len(split.start) for split in splits)
     if budget is None:
-        budget = min(20 * len(dataset.scale), max(room, 1))
+        budget = min(20 * len(dataset.scale) if dataset.Y is None else 100, max(room, 1))
     if budget > room:
         raise ValueError(
             f"The budget of {budget} is above the pool size: {dataset.name} has {room} rows to "
             f"query, besides its test and starting rows. Give a budget of at most {room}."
         )
     return budget
+
+
+def step_sizes(split: Split, budget: int, batch_size: int) -> list[int]:
+    """The rows that each step labels, the start first."""
+    return [len(split.start), *np.diff([*range(0, budget, batch_size), budget]).tolist()]
 
 
 def make_engines(
@@ -48,9 +53,10 @@ def make_engines(
         if dataset.featuriser is None or (dataset.is_typed and isinstance(model, Pipeline)):
             pool, test, blocks = take(dataset.X, split.pool), take(dataset.X, split.test), None
         else:
-            pool, test, blocks = _featurised(dataset, split)
-        # GPOR scales the pool for itself, by the kinds of its columns.
-        if dataset.scaler is not None and not isinstance(model, Pipeline | GPORClassifier):
+            pool, test, blocks = featurised(dataset, split)
+        # GPOR and the default model scale the pool for themselves, by the kinds of its columns.
+        scales_itself = isinstance(model, OrdinalEstimator) and model._pool_scaler(()) is not None
+        if dataset.scaler is not None and not scales_itself and not isinstance(model, Pipeline):
             model = make_pipeline(dataset.scaler, model)
         chooser = RandomSampling() if engines else strategy
         engine = Engine(pool, dataset.scale, model, chooser, split.seed, blocks=blocks)
@@ -59,7 +65,7 @@ def make_engines(
 
 
 @lru_cache(maxsize=1)  # reading cells can take longer than a run, and a split's runs come together
-def _featurised(dataset: Dataset, split: Split) -> tuple[np.ndarray, np.ndarray, Any]:
+def featurised(dataset: Dataset, split: Split) -> tuple[np.ndarray, np.ndarray, Any]:
     """The features of the pool and of the test rows, which have no say in them."""
     featuriser, rows = deepcopy(dataset.featuriser), dataset.X.iloc
     pool = featuriser.fit_transform(rows[split.pool])
@@ -82,7 +88,7 @@ def learning_curve(
     engines = make_engines(dataset, split, strategy, models)
     are_ours = [isinstance(split_pipeline(one)[1], OrdinalEstimator) for one in models.values()]
     oracle, truth = dataset.ranks[split.pool], dataset.ranks[split.test]
-    sizes = [len(split.start), *np.diff([*range(0, budget, batch_size), budget]).tolist()]
+    sizes = step_sizes(split, budget, batch_size)
     shape = len(sizes), len(models), len(truth), len(dataset.scale)
     ranks, rps = np.empty(shape[:3], np.min_scalar_type(shape[3])), np.empty(shape[:2])
     kept = np.empty(shape, np.float32) if keep_probabilities else None

@@ -28,8 +28,8 @@ def run_tasks(
     """Return the rows of all runs that succeed, and the failures, both in the order of ``tasks``.
 
     Runs start in that order, and each is stored in ``out`` as it ends. Failures give a warning
-    and are not stored, so the next call tries them again. Without a folder, ``memory`` takes
-    the runs' arrays.
+    and are not stored, so the next call tries them again. If all fail, that is an error.
+    Without a folder, ``memory`` takes the runs' arrays.
     """
     if not isinstance(jobs, Integral) or jobs == 0:
         raise ValueError(f"jobs must be a number of processes, or -1 for all cores; got {jobs!r}.")
@@ -61,6 +61,11 @@ def run_tasks(
             bar.update()
     frame = tidy(zip((task.key for task in tasks), results, strict=True))
     failed = [failures[number] for number in sorted(failures)]
+    if failed and len(failed) == len(tasks):
+        reasons = "\n".join(summary for summary, _ in summarise_failures(failed))
+        error = ValueError(f"Every run failed.\n{reasons}")
+        error.add_note(failed[0].traceback)
+        raise error
     for summary, _ in summarise_failures(failed):
         warnings.warn(summary, stacklevel=3)
     return frame, failed

@@ -13,10 +13,13 @@ from ._dataset import Dataset, Split
 _NEVER_TESTED = {"", "-1", "train", "training", "pool"}
 
 
-def make_splits(dataset: Dataset, repeats: int, folds: int, random_state: int) -> list[Split]:
+def make_splits(
+    dataset: Dataset, repeats: int, folds: int, random_state: int, start_size: int | None = None
+) -> list[Split]:
     """The dataset's own splits or repeated folds, each starting from a random row of every grade.
 
-    A split does not depend on ``repeats``, so a study can be extended.
+    A larger start adds random rows to those, and a smaller one has random rows alone. A split does
+    not depend on ``repeats``, so a study can be extended.
     """
     splits: list[Split] = []
     for repeat in range(repeats if dataset.parts is None or dataset.is_repeated else 1):
@@ -30,8 +33,23 @@ def make_splits(dataset: Dataset, repeats: int, folds: int, random_state: int) -
                     "each. Merge it with a neighbouring grade, or split the rows another way."
                 )
             start = np.array([rng.choice(rows) for rows in by_rank])
-            splits.append(Split(pool, test, start, int(rng.integers(2**31))))
+            seed = int(rng.integers(2**31))
+            if start_size is not None:
+                start = _resized(start, start_size, len(pool), seed, dataset.name)
+            splits.append(Split(pool, test, start, seed))
     return splits
+
+
+def _resized(start: np.ndarray, size: int, n_rows: int, seed: int, name: str) -> np.ndarray:
+    if size >= n_rows:
+        raise ValueError(
+            f"A start of {size} rows leaves none of the {n_rows} in the pool of {name} to query. "
+            "Lower `start_size=`."
+        )
+    shuffled = np.random.default_rng(seed).permutation(n_rows)
+    if size < len(start):
+        return shuffled[:size]
+    return np.concatenate([start, shuffled[~np.isin(shuffled, start)]])[:size]
 
 
 def _folds(dataset: Dataset, folds: int, seed: int) -> Iterable[tuple[np.ndarray, np.ndarray]]:

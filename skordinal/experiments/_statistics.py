@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-#: The metrics that every run holds.
+#: The metrics that every run on grades holds.
 USUAL_METRICS = ("mae", "mze", "mutual_information")
 STEP = ["dataset", "strategy", "split", "step", "n_labels"]
 LEVEL = 0.05
@@ -77,7 +77,8 @@ def paired_tests(losses: pd.DataFrame, reference: str, test: str = "wilcoxon") -
     return table.drop(columns="lead")
 
 
-def _wilcoxon(gains: NDArray[np.float64]) -> tuple[float, float]:
+def signed_rank_test(gains: NDArray[np.float64]) -> tuple[float, float]:
+    """A number whose sign is the direction of the gains, and the two-sided p-value."""
     gains = gains[gains != 0]
     if len(gains) < 2:
         return 0.0, 1.0
@@ -91,19 +92,19 @@ def _student(gains: NDArray[np.float64]) -> tuple[float, float]:
     return gains.mean(), stats.ttest_1samp(gains, 0).pvalue
 
 
-_TESTS = {"wilcoxon": _wilcoxon, "t": _student}
+_TESTS = {"wilcoxon": signed_rank_test, "t": _student}
 
 
 def labels_needed(
-    results: pd.DataFrame, error: float | None = None
+    results: pd.DataFrame, error: float | None = None, metric: str = "mae"
 ) -> tuple[pd.Series, pd.DataFrame]:
-    """Each dataset's target MAE, and the labels at which each mean curve first reaches it.
+    """Each dataset's target error, and the labels at which each mean curve first reaches it.
 
-    The default target is the highest final MAE of any strategy, so that all reach it.
+    The default target is the highest final error of any strategy, so that all reach it.
     """
-    curves = results.groupby(["dataset", "strategy", "n_labels"], as_index=False)["mae"].mean()
-    finals = _in_order(curves.groupby(["dataset", "strategy"])["mae"].last().unstack(), results)
+    curves = results.groupby(["dataset", "strategy", "n_labels"], as_index=False)[metric].mean()
+    finals = _in_order(curves.groupby(["dataset", "strategy"])[metric].last().unstack(), results)
     targets = finals.max(axis="columns") if error is None else pd.Series(error, finals.index)
-    reached = curves["n_labels"].where(curves["mae"] <= curves["dataset"].map(targets) + 1e-12)
+    reached = curves["n_labels"].where(curves[metric] <= curves["dataset"].map(targets) + 1e-12)
     first = reached.groupby([curves["dataset"], curves["strategy"]]).min().unstack()
     return targets, _in_order(first, results)

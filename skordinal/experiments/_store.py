@@ -5,7 +5,8 @@ import json
 import os
 import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -13,10 +14,12 @@ from zipfile import BadZipFile
 import numpy as np
 
 from .. import __version__
-from .._core import atomic_path
+from .._core import atomic_path, keep_private
 from ._task import Columns, Key, Task
 
 FORMAT = 2
+_FILES = ("results.csv", "timings.csv", "metrics.json", "report.html")
+_FOLDERS = ("runs", "plots", "tables")
 Arrays = Mapping[str, np.ndarray]
 
 
@@ -50,10 +53,10 @@ class Store:
         """Check that the folder can take ``tasks``, and return the result of each that has one."""
         if self._index.exists():
             self._read_index()
-        elif (self.folder / "results.csv").exists() or (self.folder / "report.html").exists():
+        elif taken := [name for name in _FILES + _FOLDERS if _holds_anything(self.folder / name)]:
             raise ValueError(
-                f"{self.folder} holds a results.csv or report.html that is not from an "
-                "experiment, and would be overwritten. Choose another folder."
+                f"{self.folder} holds {taken[0]}, which is not from an experiment and would be "
+                "overwritten. Choose another folder."
             )
         stored = self._read_runs()
         self._refuse_changes(tasks, list(stored.values()))
@@ -71,6 +74,7 @@ class Store:
     def add(self, task: Task, columns: Columns, arrays: Arrays) -> None:
         """Keep a finished run. It counts once its columns are written, so they go last."""
         if arrays:
+            keep_private(self._arrays_path(task.key), getattr(task.data, "source", None))
             np.savez(self._arrays_path(task.key), **arrays)  # type: ignore[arg-type]
         run = {
             "skordinal": __version__,
@@ -79,6 +83,13 @@ class Store:
             "columns": columns,
         }
         write_atomically(self._runs / _file_name(task.key), json.dumps(run))
+
+    def keep_private(self, sources: Iterable[Path]) -> None:
+        """Close the folder's files to everyone who may not read all of ``sources``."""
+        made = [self._index, *(self.folder / name for name in _FILES)]
+        made += [path for name in _FOLDERS for path in (self.folder / name).glob("*.*")]
+        for path, source in product(filter(Path.exists, made), sources):
+            keep_private(path, source)
 
     def has(self, key: Key) -> bool:
         return (self._runs / _file_name(key)).exists()
@@ -134,7 +145,7 @@ class Store:
 
     def _read_runs(self) -> dict[str, dict[str, Any]]:
         runs = {}
-        for path in sorted(self._runs.glob("*.json")):
+        for path in sorted(self._runs.glob("[0-9a-f]*.json")):
             try:
                 run = json.loads(path.read_bytes())
                 runs[path.name] = {part: run[part] for part in ("skordinal", "inputs", "columns")}
@@ -168,6 +179,10 @@ def write_atomically(path: Path, text: str) -> None:
     """Write a file so that a reader finds the old text or the new, never a part."""
     with atomic_path(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def _holds_anything(path: Path) -> bool:
+    return any(path.iterdir()) if path.is_dir() else path.exists()
 
 
 def _file_name(key: Key) -> str:

@@ -15,6 +15,7 @@ from ._rank_loop import METRICS as METRICS
 from ._ranking import average_precision as average_precision
 from ._ranking import coverage as coverage
 from ._ranking import label_probabilities as label_probabilities
+from ._ranking import label_scores as label_scores
 from ._ranking import metrics_by_row as metrics_by_row
 from ._ranking import one_error as one_error
 from ._ranking import ranking_loss as ranking_loss

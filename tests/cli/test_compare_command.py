@@ -56,7 +56,7 @@ def test_a_table_and_a_benchmark_and_then_a_changed_file(table, capsys):
         ((*GRADES, "--grades", "low,medium,high,top"), "'top' is too rare for 5 folds"),
         ((*GRADES, "--strategies", "nowhere:Mine"), "No module named 'nowhere'"),
         ((*GRADES, "--strategies", "sklearn.svm:SVC"), "cannot be compared"),
-        ((*GRADES, "--model", "sklearn.svm:SVR"), "not a scikit-learn classifier"),
+        ((*GRADES, "--model", "sklearn.preprocessing:StandardScaler"), "not a scikit-learn classifier"),
         ((*GRADES, "--model", "sklearn.pipeline:Pipeline"), "without arguments"),
         ((*GRADES, "--splits", "leak"), "has no row of the grade"),
         ((*GRADES, "--budget", "500"), "above the pool size"),
@@ -96,3 +96,8 @@ def test_own_parts_and_a_scale_and_groups_for_each_table(table, capsys, monkeypa
     run = load_comparison("out").predictions("other", "CoreSet", 0)
     assert run.grades.tolist() == ["1", "2", "3"]
     assert set(np.bincount(run.test_rows // 5)) <= {0, 5}
+
+
+def test_two_targets_are_refused(table, capsys):
+    assert run(*GRADES, "--target", "leak") == 2
+    assert "--target is given twice" in capsys.readouterr().err

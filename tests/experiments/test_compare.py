@@ -1,3 +1,4 @@
+import os
 import shutil
 from functools import partial
 from pathlib import Path
@@ -10,14 +11,15 @@ from scipy import sparse
 from skactiveml import pool
 from skactiveml.classifier import ParzenWindowClassifier
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
-from skordinal.active import AOCECM
-from skordinal.experiments import MODELS, STRATEGIES, compare, load_comparison
+from skordinal.active import AOCECM, STRATEGIES
+from skordinal.experiments import MODELS, compare, load_comparison
 
 X, y = graded_rows()
 small = partial(compare, repeats=1, folds=2, budget=3)
@@ -78,6 +80,61 @@ def test_scikit_activeml_strategies_run_in_batches(strategy):
     assert comparison.results["n_labels"].tolist() == [3, 5, 6] * 2
 
 
+def test_a_search_tunes_once_there_are_labels_to_split(recwarn):
+    timid = LogisticRegression(C=1e-4)
+    search = GridSearchCV(timid, {"C": [100]}, cv=3)
+    mae = {
+        name: small((X, y), ["random"], model=model, budget=16, batch_size=8).results["mae"]
+        for name, model in [
+            ("timid", timid),
+            ("search", search),
+            ("bold", LogisticRegression(C=100)),
+        ]
+    }
+    assert mae["search"][[0, 3]].tolist() == mae["timid"][[0, 3]].tolist()
+    assert mae["search"][[2, 5]].tolist() == mae["bold"][[2, 5]].tolist()
+    assert mae["search"][[2, 5]].tolist() != mae["timid"][[2, 5]].tolist()
+    assert not [warning for warning in recwarn if warning.category is UserWarning]
+
+
+@pytest.mark.parametrize("size", [1, 3, 10])
+def test_the_start_has_the_size_asked_for_and_is_shared(size):
+    comparison = small((X, y), ["usms", "random"], start_size=size)
+    assert comparison.results["n_labels"].tolist()[:4] == [size, size + 1, size + 2, size + 3]
+    ours, theirs = (comparison.predictions("data", name, 0) for name in ("usms", "random"))
+    start = ours.labelled_rows[:size]
+    assert start.tolist() == theirs.labelled_rows[:size].tolist()
+    assert (len(set(start)), len(set(y[start]))) == (size, min(size, 3))
+
+
+def test_another_start_does_not_resume_a_folder(tmp_path):
+    small((X, y), ["random"], out=tmp_path)
+    with pytest.raises(ValueError, match="after 5 starting rows"):
+        small((X, y), ["random"], out=tmp_path, start_size=5)
+
+
+def test_it_is_an_error_if_every_run_fails():
+    with pytest.raises(ValueError, match=r"Every run failed\.\nRaises failed in 2 runs.*no <idea>"):
+        small((X, y), [Raises()])
+
+
+@pytest.mark.parametrize("name", ["timings.csv", "metrics.json", "plots/curves_mae.pdf"])
+def test_a_file_that_is_not_ours_is_never_replaced(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(ValueError, match="would be overwritten"):
+        small((X, y), ["random"], out=tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="files have no modes here")
+def test_the_results_are_as_private_as_the_table(tmp_path):
+    pd.DataFrame(X, columns=list("abc")).assign(grade=y).to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "t.csv").chmod(0o600)
+    small(tmp_path / "t.csv", ["random"], target="grade", metrics="mae", out=tmp_path / "out")
+    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "out").rglob("*.*")} == {0o600}
+
+
 def test_text_grades_and_frames_give_the_results_of_numbers():
     order = ["low", "medium", "high"]
     text = small(
@@ -115,10 +172,12 @@ def test_the_default_budget_is_twenty_a_grade_or_the_whole_pool():
         ({"strategies": ["random", "aocem"]}, "Unknown strategy 'aocem'.*aocecm.*mcpal"),
         ({"strategies": ["random", "Random"]}, "given twice"),
         ({"strategies": []}, "at least one strategy"),
-        ({"strategies": [AOCECM]}, "an instance"),
+        ({"strategies": [3]}, "A strategy is one of"),
+        ({"start_size": 0}, "starting set's size must be"),
+        ({"start_size": 72}, "leaves none of the 72"),
         ({"strategies": ["random", AOCECM(trade_off=7)]}, "trade_off"),
         ({"model": "svm"}, "Unknown model 'svm'.*kelmor"),
-        ({"model": LinearRegression()}, "classifier"),
+        ({"model": OneHotEncoder()}, "classifier"),
         ({"data": {"ok": (X, y), "rare": (X, [*y[:86], 7, 7, 7, 7])}}, "rare, the grade 7 .* 4 of"),
         ({"data": (X, np.zeros(90))}, "only one grade"),
         ({"data": (X, y[1:])}, "inconsistent"),
@@ -146,12 +205,6 @@ def test_an_unwritable_folder_is_reported_before_any_work(tmp_path, recwarn):
     with pytest.raises(OSError, match="Cannot write to the folder"):
         small((X, y), [Raises()], out=tmp_path / "file" / "out")
     assert not recwarn.list
-
-
-def test_a_report_survives_when_everything_fails(tmp_path):
-    with pytest.warns(UserWarning, match="Raises failed in 2 runs"):
-        assert small((X, y), [Raises()], out=tmp_path).results.empty
-    assert "no &lt;idea&gt;" in (tmp_path / "report.html").read_text()
 
 
 @pytest.fixture

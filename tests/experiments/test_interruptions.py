@@ -31,7 +31,7 @@ def wait_for(condition, running):
 
 
 def stored(folder):
-    return {path: path.read_bytes() for path in folder.glob("runs/*.json")}
+    return {path: path.read_bytes() for path in folder.glob("runs/[0-9a-f]*.json")}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process group")

@@ -1,4 +1,4 @@
-"""Compare query strategies by their learning curves on graded data."""
+"""Compare query strategies by their learning curves on graded or tagged data."""
 
 import argparse
 import sys
@@ -6,33 +6,46 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._core import printable
-from ...experiments import METRICS, MODELS, STRATEGIES
+from ...active import STRATEGIES
+from ...experiments import (
+    METRICS,
+    MODELS,
+    TAG_METRICS,
+    TAG_MODELS,
+    TAG_STRATEGIES,
+    published_labels,
+)
 from .._experiment_options import add_running_options, finish
 from .._table_options import add_kind_option, add_reading_options, column_kinds, column_names, read
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "data", metavar="DATA", nargs="+", help="a benchmark, such as balance-scale, or a table"
+        "data",
+        metavar="DATA",
+        nargs="+",
+        help="a benchmark, such as balance-scale or emotions, a table or an ARFF file",
     )
     parser.add_argument(
         "--strategies",
         metavar="NAME,...",
         required=True,
-        help=f"among {', '.join(STRATEGIES)}, or your own as module:Name. The first is tested "
+        help=f"among {', '.join(STRATEGIES)}, or your own as module:Name; for tags, "
+        f"{', '.join(TAG_STRATEGIES)}. The first is tested "
         "against the others, and NAME@MODEL gives one a model of its own",
     )
     parser.add_argument(
         "--model",
-        default="kelmor",
-        help=f"the model to train and score: {', '.join(MODELS)} or module:Name (default: kelmor). "
+        help=f"the model to train and score: {', '.join(MODELS)} or module:Name (default: kelmor); "
+        f"for tags, {', '.join(TAG_MODELS)} (default: mlrpa). "
         "With several, separated by commas, their scores are averaged",
     )
     parser.add_argument(
         "--metrics",
         metavar="NAME,...",
         help=f"among {', '.join(METRICS)}, scikit-learn's scorers, such as f1_macro, or your own "
-        "as module:name (default: the first three). A finished folder is scored without a rerun",
+        "as module:name (default: the first three). A finished folder is scored without a rerun. "
+        f"For tags: {', '.join(TAG_METRICS)}",
     )
     parser.add_argument(
         "--keep-probabilities",
@@ -46,7 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option, default, text in [
         ("--repeats", 6, "rounds of cross-validation (default: 6)"),
         ("--folds", 5, "splits in each round (default: 5)"),
-        ("--budget", None, "rows to query in each run (default: 20 for each grade)"),
+        ("--budget", None, "rows to query in each run (default: 20 a grade, or 100 with tags)"),
+        (
+            "--start-size",
+            None,
+            "rows labelled at the start (default: one a grade, or 20 with tags)",
+        ),
         ("--batch-size", 1, "rows to query at each step (default: 1)"),
         ("--seed", 0, "for the splits, strategies and models (default: 0)"),
     ]:
@@ -61,6 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option, metavar, text in [
         ("--target", "COLUMN", "the column of grades; rows without one are left out"),
         ("--grades", "LOW,...,HIGH", "every grade, lowest first, or 1..10"),
+        ("--tags", "COLUMNS", "in place of --target, the column of tags, or columns of 0 and 1"),
         ("--ignore", "COLUMNS", "columns not to learn from, separated by commas"),
         ("--groups", "COLUMN", "keep rows that share this column's value on one side of a split"),
         ("--splits", "COLUMN", "take the splits from a column of train and test, or of folds"),
@@ -70,8 +89,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
 
 
-def _own(options: Sequence[str] | None, source: str, sources: Sequence[str]) -> list[str]:
-    """The values of an option that apply to ``source``: those for all, then those for it."""
+def _own(
+    options: Sequence[str] | None, source: str, sources: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The values of an option that are for ``source`` alone, and those that are for all."""
 
     def names(path: str) -> set[str]:
         return {name.casefold() for name in (path, Path(path).name, Path(path).stem)}
@@ -83,10 +104,11 @@ def _own(options: Sequence[str] | None, source: str, sources: Sequence[str]) -> 
             shared.append(option)
         elif name.casefold() in names(source):
             own.append(value)
-    return shared + own
+    return own, shared
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ...datasets import is_arff
     from ...experiments import compare, is_table, name_of
     from ...tables import parse_grades
 
@@ -94,18 +116,24 @@ def run(arguments: argparse.Namespace) -> int:
         sys.path.insert(0, str(Path.cwd()))  # as `python` would, for the user's own modules
     data = list(arguments.data)
     kinds: dict[str, str] = {}
-    settings: dict[str, dict] = {name: {} for name in ("target", "order", "groups", "splits")}
+    settings: dict[str, dict] = {
+        name: {} for name in ("target", "order", "tags", "groups", "splits")
+    }
     ignore = {}
     for place, source in enumerate(arguments.data):
-        if not is_table(source):
+        if not is_table(source) or is_arff(Path(source)):
             continue
         name = name_of(source)
         for setting, by_table in settings.items():
-            options = getattr(arguments, "grades" if setting == "order" else setting)
-            for value in _own(options, source, arguments.data)[-1:]:
+            flag = "grades" if setting == "order" else setting
+            own, shared = _own(getattr(arguments, flag), source, arguments.data)
+            if len(set(own or shared)) > 1 and setting != "order":
+                raise ValueError(f"--{flag} is given twice for {source}. A table takes one.")
+            for value in (own or shared)[-1:]:
                 by_table[name] = parse_grades(value) if setting == "order" else value
         table = data[place] = read(arguments, source, has_column=settings["target"].get(name))
-        ignore[name] = column_names(table, _own(arguments.ignore, source, arguments.data))
+        own, shared = _own(arguments.ignore, source, arguments.data)
+        ignore[name] = column_names(table, shared + own)
         kinds |= column_kinds(table, arguments.kind)
     comparison = compare(
         data,
@@ -120,6 +148,7 @@ def run(arguments: argparse.Namespace) -> int:
         folds=arguments.folds,
         budget=arguments.budget,
         batch_size=arguments.batch_size,
+        start_size=arguments.start_size,
         target_error=arguments.target_error,
         random_state=arguments.seed,
         jobs=arguments.jobs,
@@ -127,11 +156,12 @@ def run(arguments: argparse.Namespace) -> int:
         out=arguments.out,
         progress=True,
     )
-    if not comparison.results.empty:
-        metric = comparison.metrics[0]
-        summary = comparison.aulc(metric).groupby("dataset", sort=False).mean().rename(printable).T
-        summary.insert(0, "average rank", comparison.average_ranks(metric), allow_duplicates=True)
-        better = "higher" if comparison.higher_is_better(metric) else "lower"
-        print(f"Area under the curve of test {METRICS.get(metric, metric)} ({better} is better):")
-        print(summary.rename_axis(index=None, columns=None).round(2).to_string(na_rep="-"))
+    metric = comparison.metrics[0]
+    summary = comparison.aulc(metric).groupby("dataset", sort=False).mean().rename(printable).T
+    summary.insert(0, "average rank", comparison.average_ranks(metric), allow_duplicates=True)
+    summary = summary.rename(published_labels(summary.index)).rename_axis(index=None, columns=None)
+    title = METRICS.get(metric) or TAG_METRICS.get(metric, metric)
+    better = "higher" if comparison.higher_is_better(metric) else "lower"
+    print(f"Area under the curve of test {title} ({better} is better):")
+    print(summary.round(2).to_string(na_rep="-"))
     return finish(arguments.out, len(comparison.failures))

@@ -13,13 +13,12 @@ from .._task import Task
 from ..report._comparison import (
     area_table,
     failure_sections,
-    formatted,
     result_sections,
     setup_section,
     time_section,
     win_tie_loss,
 )
-from ..report._document import Section, Table, write_report
+from ..report._document import Section, Table, formatted, write_report
 
 METRICS = {name: TITLES[name] for name in USUAL_METRICS}
 STRATEGIES = (

@@ -6,17 +6,11 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
+from .._names import TAG_METRICS as _TITLES
 from .._task import Failure
 from ..report._comparison import failure_sections
 from ..report._document import Plot, Section, Table, write_report
 from ..report._plots import panels, plot_bands
-
-_TITLES = {
-    "one_error": "One-error",
-    "ranking_loss": "Ranking loss",
-    "average_precision": "Average precision",
-    "coverage": "Coverage",
-}
 
 
 def write_mlrpa_report(

@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from .._comparison import Comparison
-from .._statistics import complete, labels_needed, query_seconds
+from .._statistics import LEVEL, complete, labels_needed, query_seconds
 from .._task import Failure, Task, summarise_failures
-from ._document import Plot, Section, Table, write_report
+from ._across import across_sections
+from ._document import Plot, Section, Table, formatted, write_report
 from ._plots import panels, plot_learning_curves
 
 _PANELS_PER_PLOT = 15
@@ -22,6 +22,10 @@ _MEANINGS = {
     "Weighted kappa": "Kappa has quadratic weights: 1 is perfect, and 0 is chance.",
     "Kendall's tau": "Kendall's tau is tau-b, between true and predicted grades.",
     "Ranked probability score": "The ranked probability score runs from 0 to 1.",
+    "Average precision": "Average precision is the share of right tags at or above a right one.",
+    "Ranking loss": "Ranking loss is the share of pairs in which a wrong tag is above a right one.",
+    "One-error": "One-error is the share of rows whose top tag is wrong.",
+    "Coverage": "Coverage is how far down the list the last right tag is.",
 }
 
 
@@ -32,9 +36,9 @@ def write_comparison_report(
     target_error: float | None,
 ) -> None:
     """Write the report of ``compare``."""
-    sections = failure_sections(comparison.failures)
-    if not comparison.results.empty:
-        sections += [*result_sections(comparison, target_error), time_section(comparison.timings)]
+    comparison = comparison._published()
+    sections = [*failure_sections(comparison.failures), *result_sections(comparison, target_error)]
+    sections.append(time_section(comparison.timings))
     write_report(out, "Comparison of query strategies", [*sections, setup_section(tasks)])
 
 
@@ -71,7 +75,7 @@ def result_sections(comparison: Comparison, target_error: float | None = None) -
     ]
     if results["strategy"].nunique() > 1:
         sections.append(_test_section(comparison, results))
-    return [*sections, _labels_section(results, target_error)]
+    return [*sections, *across_sections(comparison), _labels_section(comparison, target_error)]
 
 
 def _direction(comparison: Comparison, metric: str) -> str:
@@ -123,8 +127,14 @@ def _test_section(comparison: Comparison, results: pd.DataFrame) -> Section:
         "Holm's correction covers all the tests of a metric. Splits share rows, so a result "
         "speaks of that dataset, and overstates the evidence about new data."
     )
-    if n_splits < 6:
+    # The least p-value of n pairs is 2 / 2ⁿ, and Holm's first step multiplies it by the tests.
+    if 2 / 2**n_splits >= LEVEL:
         text += f" With only {n_splits} splits no test can reach that level: use more repeats."
+    elif len(tests) * 2 / 2**n_splits >= LEVEL:
+        text += (
+            f" With only {n_splits} splits and {len(tests)} tests, no corrected test can reach "
+            "that level: use more repeats."
+        )
     caption = f"Datasets on which {reference} wins / ties / loses against each rival."
     return Section("Significance", text, [Table("wilcoxon", caption, pd.DataFrame(counts))])
 
@@ -136,15 +146,16 @@ def win_tie_loss(tests: pd.DataFrame, column: str) -> pd.Series:
     )
 
 
-def _labels_section(results: pd.DataFrame, target_error: float | None) -> Section:
-    targets, needed = labels_needed(results, target_error)
+def _labels_section(comparison: Comparison, target_error: float | None) -> Section:
+    error = "MAE" if comparison._error == "mae" else "ranking loss"
+    targets, needed = labels_needed(complete(comparison.results), target_error, comparison._error)
     cells = pd.concat(
-        [formatted(targets.to_frame("Target MAE"), ".3f"), formatted(needed, ".0f")], axis=1
+        [formatted(targets.to_frame(f"Target {error}"), ".3f"), formatted(needed, ".0f")], axis=1
     )
     text = "The labels, starting rows included, at which the mean curve first reaches the target."
     if target_error is None:
-        text += " Each dataset's target is the highest final MAE of any strategy."
-    caption = "Labels needed to reach the target MAE. A dash: not within the budget."
+        text += f" Each dataset's target is the highest final {error} of any strategy."
+    caption = f"Labels needed to reach the target {error}. A dash: not within the budget."
     table = Table("labels_needed", caption, cells.T, _lowest(needed).T)
     return Section("Labels needed", text, [table])
 
@@ -167,15 +178,9 @@ def setup_section(tasks: Sequence[Task]) -> Section:
     text = (
         f"{n_splits} splits into pool and test rows: by repeated stratified cross-validation, "
         "unless a dataset below has its own. All strategies share them, and start from the same "
-        "random row of each grade. Parameters not shown have their defaults, and # marks a hash "
-        "of data or code."
+        "rows. Parameters not shown have their defaults, and # marks a hash of data or code."
     )
     return Section("Set-up", text, ["\n".join(sorted(map(": ".join, inputs.items())))])
-
-
-def formatted(numbers: pd.DataFrame, style: str) -> pd.DataFrame:
-    """Numbers as text, with a dash for a gap."""
-    return numbers.map(lambda number: "–" if np.isnan(number) else format(number, style))
 
 
 def _lowest(numbers: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import jinja2
@@ -20,6 +20,7 @@ from .._store import write_atomically
 from ._plots import Panels
 
 _DPI = 160
+_MOST_COLUMNS = 6
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -36,6 +37,8 @@ _LATEX = {
     "±": r"$\pm$",
     "×": r"$\times$",
     "λ": r"$\lambda$",
+    "χ": r"$\chi$",
+    "²": "$^2$",
     "−": "$-$",
     "–": "--",
 }
@@ -49,6 +52,11 @@ class Table:
     caption: str
     cells: pd.DataFrame
     bold: pd.DataFrame | None = None
+
+    def pieces(self) -> list["Table"]:
+        """The table in parts that are narrow enough for paper."""
+        starts = range(0, len(self.cells.columns), _MOST_COLUMNS)
+        return [replace(self, cells=self.cells.iloc[:, at : at + _MOST_COLUMNS]) for at in starts]
 
     def rows(self) -> list[tuple[str, list[tuple[str, bool]]]]:
         """Each row's heading, and its cells as (text, whether bold)."""
@@ -78,6 +86,11 @@ class Section:
     title: str
     text: str
     parts: Sequence[Table | Plot | str] = field(default_factory=list)
+
+
+def formatted(numbers: pd.DataFrame, style: str) -> pd.DataFrame:
+    """Numbers as text, with a dash for a gap."""
+    return numbers.map(lambda number: "–" if pd.isna(number) else format(number, style))
 
 
 def write_report(out: str | os.PathLike[str], title: str, sections: Sequence[Section]) -> Path:

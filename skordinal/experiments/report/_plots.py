@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 from scipy.special import stdtrit
 
-from .._names import METRICS
+from .._names import METRICS, TAG_METRICS, published_labels
 from .._statistics import STEP
 
 # Twelve colours, four dashes and seven markers: any two curves differ in more than colour.
@@ -79,10 +79,11 @@ def plot_learning_curves(
         raise ValueError(
             f"Choose a metric among {metrics}; got {metric!r}. `with_metrics` adds others."
         )
+    names = published_labels(results["strategy"].astype(str).unique())
     rows = results[results["dataset"] == dataset]
-    order = list(results["strategy"].unique())
+    rows, order = rows.assign(strategy=rows["strategy"].astype(str).map(names)), [*names.values()]
     ax = plot_bands(rows, x="n_labels", y=metric, by="strategy", order=order, ax=ax)
-    ax.set(xlabel="Labels", ylabel=METRICS.get(metric, metric))
+    ax.set(xlabel="Labels", ylabel=(METRICS | TAG_METRICS).get(metric, metric))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.set_title(str(dataset), parse_math=False)
     return ax
@@ -153,7 +154,7 @@ def panels(names: Sequence[Any], draw: Callable[[Any, Axes], object], columns: i
         cell = Bbox.from_bounds(column * _WIDTH, height - (row + 1) * _HEIGHT, _WIDTH, _HEIGHT)
         ax = figure.add_axes((0, 0, 1, 1))
         draw(name, ax)
-        ax.title.set_text(_shortened(ax.get_title(), 30))
+        ax.title.set_text(shortened(ax.get_title(), 30))
         cells.append((str(name), cell))
         if legend := ax.get_legend():
             labels = [text.get_text() for text in legend.get_texts()]
@@ -168,12 +169,12 @@ def panels(names: Sequence[Any], draw: Callable[[Any, Axes], object], columns: i
         ax.set_position(Bbox(inner.get_points() / [width, top]))
     _legend(figure, lines, loc="upper center", ncols=across, columnspacing=1, borderaxespad=0.2)
     for text in figure.legends[0].get_texts():
-        text.set_text(_shortened(text.get_text(), 36))
+        text.set_text(shortened(text.get_text(), 36))
     legend_box = Bbox([[(width - _WIDTH) / 2, height], [(width + _WIDTH) / 2, top]])
     return Panels(figure, [(f"Legend: {', '.join(lines)}", legend_box), *cells])
 
 
-def _shortened(text: str, length: int) -> str:
+def shortened(text: str, length: int) -> str:
     """With the middle left out, since names often differ at the end."""
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 

@@ -16,7 +16,9 @@ from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
-from ..active import Pool, Selection, Strategy
+from .._pool import Pool
+from ..strategies._base import Selection, Strategy, check_batch_size
+from ._picks import checked_picks
 
 
 def wrap(strategy: Any, estimator: Any) -> Strategy:
@@ -26,8 +28,8 @@ def wrap(strategy: Any, estimator: Any) -> Strategy:
         strategy, given = strategy.func.__self__, strategy.keywords
     if not isinstance(strategy, SingleAnnotatorPoolQueryStrategy):
         raise TypeError(
-            "A strategy is a name, an instance of skordinal.active.Strategy or an instance of a "
-            f"scikit-activeml pool strategy; got {strategy!r}."
+            "Of scikit-activeml's strategies, only those for a pool and one annotator can be "
+            f"used; got {strategy!r}."
         )
     inner = strategy
     while hasattr(inner, "query_strategy"):  # its wrappers pass their arguments on
@@ -79,6 +81,7 @@ class SkactivemlStrategy(Strategy):
     def select(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
     ) -> Selection:
+        check_batch_size(batch_size, len(pool.candidates))
         if "skactiveml" not in pool.state:  # some strategies carry state from query to query
             ready = partial(_on_ranks, n_grades=len(pool.scale), seed=int(rng.integers(2**31)))
             arguments = {name: ready(value) for name, value in self.arguments.items()}
@@ -88,15 +91,11 @@ class SkactivemlStrategy(Strategy):
         strategy, arguments = pool.state["skactiveml"]
         y = np.full(len(pool.X), np.nan)
         y[pool.answers.rows] = pool.answers.low
+        if len(pool.candidates) < np.isnan(y).sum():  # Not every strategy takes candidates.
+            arguments = {**arguments, "candidates": pool.candidates}
         with config_context(transform_output="default"):  # It indexes what transformers return.
             picks = strategy.query(X=pool.X.copy(), y=y, batch_size=batch_size, **arguments)
-        picks = np.ravel(picks)
-        if len(picks) != batch_size or len(np.intersect1d(picks, pool.candidates)) != batch_size:
-            raise ValueError(
-                f"{type(strategy).__name__} must pick {batch_size} distinct unlabelled rows; "
-                f"it picked {picks.tolist()}."
-            )
-        return Selection(picks, np.zeros(batch_size), picks, [np.zeros(batch_size)] * batch_size)
+        return checked_picks(type(strategy).__name__, np.ravel(picks), pool.candidates, batch_size)
 
 
 def _on_ranks(value: Any, n_grades: int, seed: int) -> Any:
