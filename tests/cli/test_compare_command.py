@@ -56,7 +56,10 @@ def test_a_table_and_a_benchmark_and_then_a_changed_file(table, capsys):
         ((*GRADES, "--grades", "low,medium,high,top"), "'top' is too rare for 5 folds"),
         ((*GRADES, "--strategies", "nowhere:Mine"), "No module named 'nowhere'"),
         ((*GRADES, "--strategies", "sklearn.svm:SVC"), "cannot be compared"),
-        ((*GRADES, "--model", "sklearn.preprocessing:StandardScaler"), "not a scikit-learn classifier"),
+        (
+            (*GRADES, "--model", "sklearn.preprocessing:StandardScaler"),
+            "not a scikit-learn classifier",
+        ),
         ((*GRADES, "--model", "sklearn.pipeline:Pipeline"), "without arguments"),
         ((*GRADES, "--splits", "leak"), "has no row of the grade"),
         ((*GRADES, "--budget", "500"), "above the pool size"),

@@ -40,7 +40,7 @@ def test_the_page_stands_alone_and_has_every_part(out):
         assert part in page
     assert len(list(out.glob("plots/*.pdf"))) == 3
     assert page.count("<img") == 3 * 2  # a legend, and a panel for each dataset
-    assert page.count("<table") == len(list(out.glob("tables/*.tex"))) == 6
+    assert page.count("<figure id") - 3 == len(list(out.glob("tables/*.tex"))) == 6
 
 
 def test_the_tables_agree_with_the_csv(out):

@@ -13,7 +13,7 @@ from ._document import Plot, Section, Table, formatted
 from ._plots import Panels, shortened
 
 # In inches. The names stand beside the axis.
-_WIDTH, _NAMES, _LINE, _BAR = 5.6, 1.7, 0.22, 0.09
+_WIDTH, _NAMES, _LINE, _BAR = 5.4, 1.5, 0.22, 0.09
 
 
 def across_sections(comparison: Comparison) -> list[Section]:

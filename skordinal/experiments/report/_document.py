@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import os
 import re
 import warnings
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import jinja2
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
@@ -20,7 +22,7 @@ from .._store import write_atomically
 from ._plots import Panels
 
 _DPI = 160
-_MOST_COLUMNS = 6
+_MOST_COLUMNS = 5
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -55,8 +57,9 @@ class Table:
 
     def pieces(self) -> list["Table"]:
         """The table in parts that are narrow enough for paper."""
-        starts = range(0, len(self.cells.columns), _MOST_COLUMNS)
-        return [replace(self, cells=self.cells.iloc[:, at : at + _MOST_COLUMNS]) for at in starts]
+        n_columns = len(self.cells.columns)
+        parts = np.array_split(np.arange(n_columns), max(1, math.ceil(n_columns / _MOST_COLUMNS)))
+        return [replace(self, cells=self.cells.iloc[:, columns]) for columns in parts]
 
     def rows(self) -> list[tuple[str, list[tuple[str, bool]]]]:
         """Each row's heading, and its cells as (text, whether bold)."""
