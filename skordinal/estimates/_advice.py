@@ -13,11 +13,12 @@ from ._words import counted, rough
 _STEP = 20
 #: From so many answers, forecasts that follow them no more clearly than this show no signal.
 _ANSWERS_FOR_SIGNAL, _FAINT_SIGNAL = 45, 1.5
-#: Fitted to the learning curves of six real tables: see ``share_removed``.
-_PACE, _HIDDEN_LEAD = 1.0, 0.5
+#: The pace of learning, fitted to the curves of six real tables: see ``share_removed``.
+_PACE = 2.0
 #: The gains have levelled off when twice the answers would remove less than this of the error,
 #: or the next 20 would put less than this share of the rows right.
-_LEVEL, _FEW = 0.06, 0.0025
+_LEVEL, _FEW = 0.05, 0.003
+_NO_BETTER = "No better than a constant so far"
 
 
 @dataclass(frozen=True)
@@ -107,21 +108,20 @@ def advise_tags(estimate: TagEstimate, ended: str | None = None) -> Advice:
     if estimate.beats_constant:
         return _advice("continue", "Keep going", "Stop when precision and recall are good enough.")
     reason = "Tag more items, or add columns that bear on the tags."
-    return _advice("no_signal", "No better than a constant so far", reason, None, "warn")
+    return _advice("no_signal", _NO_BETTER, reason, None, "warn")
 
 
 def share_removed(estimate: Estimate, n_more: float) -> float:
     """The share of the error that ``n_more`` answers are expected to remove.
 
-    Errors fall towards their floor with the square root of the answers. How far there is to go
-    follows the model's lead over a constant, since where the columns say much, more answers go on
-    paying; and some lead may be hidden yet.
+    The error falls towards its floor with the square root of the answers. The share of it that
+    is above the floor follows the model's lead over a constant: where the columns say much, more
+    answers go on paying.
     """
     if not estimate.mae or estimate.constant_mae is None:
         return 0.0
-    lead = max(estimate.constant_mae / estimate.mae - 1, 0) + _HIDDEN_LEAD
-    # This much of the error is above the floor.
-    excess = 1 - math.exp(-_PACE * lead / (1 - 0.5**0.5) / math.sqrt(estimate.n_labels))
+    lead = max(estimate.constant_mae / estimate.mae, 1)
+    excess = 1 - math.exp(-_PACE * lead / math.sqrt(estimate.n_labels))
     return excess * (1 - math.sqrt(estimate.n_labels / (estimate.n_labels + n_more)))
 
 
@@ -154,7 +154,8 @@ def _verdict(
             "constant. Add columns that bear on the grade, or check that the grades are given "
             "alike; a weak link may still show after more answers."
         )
-        return "no_signal", "These columns do not predict the grade so far", reason, 0
+        headline = "These columns do not predict the grade so far" if is_faint else _NO_BETTER
+        return "no_signal", headline, reason, 0
     if reason := (target and meets_target(evidence, target)) or unprofitable or "":
         return "stop", "You can stop", reason, 0
     if target is None:

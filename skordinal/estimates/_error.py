@@ -15,6 +15,8 @@ from ._words import counted, in_grades, percent, skipped
 _ONE_GRADE_PROOF = 60
 #: Forecasts that mean nothing follow the answers this clearly in one look of a hundred.
 _CLEAR_SIGNAL = 2.33
+#: Few answers flatter a model, so its best guess is as if this many more had been blind guesses.
+_GUESSES = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -167,11 +169,14 @@ def _mean_loss(evidence: Evidence, losses: np.ndarray, level: float) -> tuple[fl
     seen = _check_losses(evidence, losses).max(initial=0)
     # On a long scale, to allow for the largest possible error would leave the interval no use.
     top = min(seen + 1, losses.max()) if seen and not counts.any() else losses.max()
-    low, high = table.bounds(values, counts, level, top or 1)
-    return float(np.clip(table.total(values, counts), low, high) / n_rows), (
-        low / n_rows,
-        high / n_rows,
-    )
+    # A held-out prediction shares the model's tuning with its answer, and flatters it a little.
+    # So the bound on the side of a larger loss takes half the risk that it might.
+    tails = (1 - level) / 2, (1 - level) / 4
+    low, high = table.bounds(values, counts, tails, top or 1)
+    loss, blind = table.total(values, counts), losses.mean(axis=0).min() * table.n_open
+    # On clean grades the guesses would be most of the loss, so they add at most half of it.
+    loss += min(max(blind - loss, 0) * _GUESSES / (_GUESSES + evidence.n_labels), loss / 2)
+    return float(loss / n_rows), (float(min(low, loss) / n_rows), float(max(high, loss) / n_rows))
 
 
 def _check_losses(evidence: Evidence, losses: np.ndarray) -> np.ndarray:
@@ -180,7 +185,8 @@ def _check_losses(evidence: Evidence, losses: np.ndarray) -> np.ndarray:
 
 
 def _is_ahead(evidence: Evidence, losses: np.ndarray, loss: float, shares: np.ndarray) -> bool:
-    """Whether the model leads the best constant visibly, and does so on the answers too."""
+    """Whether the model leads the best constant visibly, and by a standard error on the answers."""
     constant = (shares @ losses).argmin()
     lead = losses[evidence.low[evidence.is_check], constant] - _check_losses(evidence, losses)
-    return bool(round(loss, 2) < round(shares @ losses[:, constant], 2) and lead.sum() >= 0)
+    is_visible = round(loss, 2) < round(shares @ losses[:, constant], 2)
+    return bool(is_visible and lead.sum() >= np.linalg.norm(lead))

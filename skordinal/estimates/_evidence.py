@@ -16,8 +16,9 @@ FEWEST_ANSWERS, FEWEST_RANDOM = 20, 8
 ENOUGH_RANDOM = 100
 #: On a larger table, the model's view is that of about this many rows.
 SAMPLE_ROWS = 4000
-#: The model's view counts for this many answers. This moves a figure, but never its interval.
-_TRUST = 20.0
+#: The model's view is about as good as this many random rows, and the chosen ones, however many,
+#: as this many: they are not typical. Both move a best guess, and neither narrows an interval.
+_MODEL_ROWS, _CHOSEN_ROWS = 40, 30
 
 #: From rows' probabilities to each row's value under each grade, or to one such row for all.
 Values = Callable[[np.ndarray], np.ndarray]
@@ -157,22 +158,27 @@ class Part:
         beliefs = np.maximum(forecasts, 1e-12) * evidence.allowed
         given = (beliefs * own).sum(axis=1) / beliefs.sum(axis=1)
         surprises = given - (forecasts * own).sum(axis=1)
-        shift = 0.0
-        # What holds for the table is the starting point for a part of it.
-        levels = [True] if self._is_inside.all() else [True, self._is_inside]
-        for is_inside in levels:
-            used = evidence.is_check & is_inside
-            shift += (surprises[used] - shift).sum() / (_TRUST + used.sum())
+        # Grades from before the first random row may be any that someone cared to bring.
+        is_used = evidence.is_check & np.logical_or.accumulate(evidence.is_random)
+        shift = _shift(surprises[is_used], evidence.is_random[is_used])
+        if not self._is_inside.all():
+            # What holds for the table is the starting point for a part of it.
+            is_used &= self._is_inside
+            shift += _shift(surprises[is_used] - shift, evidence.is_random[is_used])
         mean = np.clip(self._expected(values) + shift, own.min(initial=0), own.max(initial=1))
         return float(counts @ given + self.n_open * mean)
 
-    def bounds(self, values: Values, counts: np.ndarray, level: float, top: float = 1) -> Interval:
-        """An interval for that sum of values from 0 to ``top``, which rests on the random rows."""
+    def bounds(
+        self, values: Values, counts: np.ndarray, tails: Interval, top: float = 1
+    ) -> Interval:
+        """An interval for that sum of values from 0 to ``top``, which rests on the random rows.
+
+        ``tails`` are the probabilities with which the sum may lie below it, and above it.
+        """
         own, expected = np.minimum(values(self._forecasts) / top, 1), self._expected(values) / top
-        tail, n_rows = (1 - level) / 2, counts.sum() + self.n_open
-        low = self._lower_bound(own, expected, counts, tail)
-        high = n_rows - self._lower_bound(1 - own, 1 - expected, counts, tail)
-        return float(low * top), float(high * top)
+        low = self._lower_bound(own, expected, counts, tails[0])
+        lacking = self._lower_bound(1 - own, 1 - expected, counts, tails[1])
+        return low * top, float(counts.sum() + self.n_open - lacking) * top
 
     def _expected(self, values: Values) -> float:
         return float((self._proba * values(self._proba)).sum(axis=1).mean())
@@ -188,3 +194,14 @@ class Part:
         mean = self._sample.lower_bound(worst, forecasts, expected, tail)
         # Rows come whole, which matters when few are left.
         return float(counts @ least + math.floor(self.n_open * mean))
+
+
+def _shift(surprises: np.ndarray, is_random: np.ndarray) -> float:
+    """The mean surprise, shrunk towards none, but by at most its standard error."""
+    if len(surprises) < 2:
+        return 0.0
+    weights = np.where(is_random, 1, _CHOSEN_ROWS / (_CHOSEN_ROWS + (~is_random).sum()))
+    size, mean = weights.sum(), np.average(surprises, weights=weights)
+    # One more surprise, of a whole unit, keeps a few that happen to agree from seeming sure.
+    error = math.sqrt(weights @ (surprises - mean) ** 2 + 1) / size
+    return float(mean - np.clip(mean * _MODEL_ROWS / (_MODEL_ROWS + size), -error, error))

@@ -70,7 +70,7 @@ class Reasons:
         others, found = np.roll(rows, 1), []
         effects = self._effects(rows, others)
         for (column, blocks), effect in zip(self._columns.items(), effects, strict=True):
-            direction, words = "varies", "raises some items' grades and lowers others'"
+            direction, words = "varies", "matters, but not simply as higher or lower"
             if ordered := [block for block in blocks if block.kind in _ORDERED]:
                 values = self.X[:, ordered[0].start]
                 if abs(slope := _correlation(values[rows] - values[others], effect)) >= _STEADY:
