@@ -12,6 +12,9 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsRegressor
 
 from .. import features
+from ..features.columns import _encoders
+from ..features.columns._column import Column
+from ..features.columns._dates import day_comes_first
 from ..tables import folded
 
 _NEIGHBOURS, _SWEEPS, _TRUST = 8, 10, 0.8
@@ -35,7 +38,7 @@ class Featuriser(features.Featuriser):
             cells.rename(columns=str), self._encoders
         ).items():
             texts = pd.Series(["" if pd.isna(cell) else str(cell) for cell in values], dtype=object)
-            column = features.Column(name, texts)
+            column = Column(name, texts)
             blocks[name] = self._encoders[name].encode(column)[column.codes]
         X = np.hstack(
             [np.empty((len(cells), 0))]
@@ -51,21 +54,21 @@ class Featuriser(features.Featuriser):
 
 
 class NumberEncoder(SimpleNamespace):
-    def encode(self, column: features.Column) -> np.ndarray:
+    def encode(self, column: Column) -> np.ndarray:
         decimal, unit = self._format.decimal, self._format.unit
-        return features.NumberEncoder(decimal, unit, 1.0, list(self._sentinels)).encode(column)
+        return _encoders.NumberEncoder(decimal, unit, 1.0, list(self._sentinels)).encode(column)
 
 
 class DateEncoder(SimpleNamespace):
-    def encode(self, column: features.Column) -> np.ndarray:
-        shown = features.day_comes_first(column)
+    def encode(self, column: Column) -> np.ndarray:
+        shown = day_comes_first(column)
         day_first = self._day_first if shown is None else shown
         periods = ["time of day" if period == 86_400 else "season" for period in self._periods]
-        return features.DateEncoder(day_first, periods, bool(self._weekends)).encode(column)
+        return _encoders.DateEncoder(day_first, periods, bool(self._weekends)).encode(column)
 
 
 class CategoryEncoder(SimpleNamespace):
-    def encode(self, column: features.Column) -> np.ndarray:
+    def encode(self, column: Column) -> np.ndarray:
         keys = np.array([[folded(cell)] for cell in column.spellings], dtype=object)
         is_known = [[key in self._known] for (key,) in keys]
         return np.where(is_known, keys == self._encoder.categories_[0][self._first :], np.nan)
@@ -74,7 +77,7 @@ class CategoryEncoder(SimpleNamespace):
 class TextEncoder(SimpleNamespace):
     """Holds skrub's ``StringEncoder``, which the release installed."""
 
-    def encode(self, column: features.Column) -> np.ndarray:
+    def encode(self, column: Column) -> np.ndarray:
         texts = pd.Series([folded(cell)[:5000] for cell in column.spellings], name="text")
         return self._encoder.transform(texts).to_numpy(float)
 

@@ -10,7 +10,7 @@ from scipy.special import stdtr
 from scipy.stats import hypergeom
 
 from ..tables import listed, quoted
-from ._rows import sample_rows
+from .columns._column import sample_rows
 
 #: New rows are judged by a sample of this many.
 _SAMPLE_ROWS = 2000

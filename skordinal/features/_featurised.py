@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ._column import some_rows
 from ._drift import Drift
 from ._featuriser import Featuriser
 from ._settings import reconnect_like
+from .columns._column import some_rows
+from .columns._kinds import UnclearColumnError
 
 _OLD_ROWS = 2000
 
@@ -22,11 +23,19 @@ class Featurised(NamedTuple):
     features: np.ndarray
 
     @classmethod
-    def of(cls, featuriser: Any, X: Any, *, embeddings: Any = None, graded: Any = None) -> Self:
+    def of(
+        cls,
+        featuriser: Any,
+        X: Any,
+        *,
+        embeddings: Any = None,
+        graded: Any = None,
+        guess: bool = False,
+    ) -> Self:
         """Fit a copy of ``featuriser``, unless it is fitted or is a ``Featurised`` already.
 
         ``graded`` marks the rows that came with an answer, so that a column which only they have
-        filled is left out.
+        filled is left out. With ``guess``, a column that can be read in two ways is no error.
         """
         if isinstance(featuriser, cls):
             return featuriser
@@ -34,7 +43,13 @@ class Featurised(NamedTuple):
             return cls(featuriser, featuriser.transform(X, embeddings=embeddings))
         featuriser = clone(featuriser)
         y = None if graded is None else np.where(graded, 1, np.nan)
-        return cls(featuriser, featuriser.fit_transform(X, y, embeddings=embeddings))
+        while True:
+            try:
+                return cls(featuriser, featuriser.fit_transform(X, y, embeddings=embeddings))
+            except UnclearColumnError as error:
+                if not guess:
+                    raise
+                featuriser.kinds = {**(featuriser.kinds or {}), error.args[1]: error.args[2]}
 
     def stored(self) -> dict[str, Any]:
         """Return nested plain values and arrays."""
@@ -59,5 +74,5 @@ def unlike_columns(
     # With a blank embedding, it is no error that the old rows show no difference.
     given = np.zeros((len(cells), 1)) if embeddings is None else embeddings
     with warnings.catch_warnings(action="ignore"):
-        featuriser = Featuriser().fit(cells.iloc[old], embeddings=given[old])
-    return Drift(featuriser).add(cells[is_new], given[is_new]).columns()
+        fitted = Featurised.of(Featuriser(), cells.iloc[old], embeddings=given[old], guess=True)
+    return Drift(fitted.featuriser).add(cells[is_new], given[is_new]).columns()

@@ -11,11 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import Block, release_memory
-from ._column import as_texts
 from ._fitting import Fitting
 from ._frames import as_frame, has_headings, select_columns
 from ._graded import graded_rows
 from ._recipe import Recipe
+from .columns._column import as_texts
 
 
 class Featuriser(TransformerMixin, BaseEstimator):

@@ -8,24 +8,24 @@ import pandas as pd
 
 from .._core import release_memory
 from ..tables import find_column, folded, listed, quoted
-from . import pretrained
-from ._column import Column
 from ._drift import summary_of
-from ._embeddings import as_embeddings, leading_axes
-from ._fields import Field, Fields, Group, typical_rows
+from ._embeddings import Part, VectorColumn, as_embeddings, leading_axes
 from ._graded import filled_only_on
-from ._habits import Habits
-from ._hints import hint_kind, hint_scale
-from ._identifiers import is_counter
-from ._kinds import Kind, fit_encoder, guess_kind
-from ._recipe import Inputs, Recipe, cells_for, medium_type, text_lengths
+from ._recipe import Inputs, Recipe, cells_for, text_lengths
 from ._roles import Roles
-from ._vectors import VectorColumn
-from .pretrained import Part
+from .columns._column import Column
+from .columns._fields import Field, Fields, Group, typical_rows
+from .columns._habits import Habits
+from .columns._hints import hint_kind, hint_scale
+from .columns._identifiers import is_counter
+from .columns._kinds import DATE_KINDS, Kind, fit_encoder, guess_kind, holds_dates
+from .judges._column import JudgeColumn
+from .pictures._embedder import PictureColumn
+from .pictures._files import find_picture_column
+from .text._column import TextColumn
 
 if TYPE_CHECKING:
     from ._featuriser import Featuriser
-    from .judge import JudgeColumn
 
 
 class Fitting:
@@ -57,11 +57,16 @@ class Fitting:
                 self._media[name] = vectors
             else:
                 columns[name] = Column(name, cells)
-        habits, picture = Habits.of(columns.values()), self._picture_column()
+        dates = (
+            column
+            for name, column in columns.items()
+            if self._roles.kinds.get(name) in DATE_KINDS or (column.sample and holds_dates(column))
+        )
+        habits, picture = Habits.of(columns.values(), dates), self._picture_column()
         for name in list(columns):
             column, decimal = columns.pop(name), habits.usual_decimal
             kind = "picture" if name == picture else self._kind(column, decimal, are_named)
-            self._add(column, kind, decimal)
+            self._add(column, kind, habits)
         for name, medium in self._media.items():
             release_memory()
             parts = medium.fit_transform(cells_for(medium, self._frame[name]))
@@ -90,7 +95,9 @@ class Fitting:
             arrays=groups,
             axes=all_axes,
             n_embedded=0 if self._given is None else self._given.shape[1],
-            decimal=habits.among(encoded).usual_decimal,
+            decimal=Habits(
+                {n: mark for n, mark in habits.decimals.items() if n in encoded}
+            ).usual_decimal,
             hint_scales={
                 field.name: scale
                 for field in self._fields
@@ -124,16 +131,18 @@ class Fitting:
         is_alone = self._frame.shape[1] == 1 and self._given is None and is_counter(column)
         return guess_kind(column, decimal, keep_identifiers=is_alone)
 
-    def _add(self, column: Column, kind: Kind, decimal: str | None) -> None:
+    def _add(self, column: Column, kind: Kind, habits: Habits) -> None:
         name, options = column.name, self._options
         if kind in ("empty", "identifier"):
             self.left_out[name] = str(kind)
         elif kind == "text":
-            self._media[name] = medium_type("text")(options.text_model, options.order)
+            self._media[name] = TextColumn(options.text_model, options.order)
         elif kind == "picture":
-            self._media[name] = medium_type("picture")(options.picture_model)
+            self._media[name] = PictureColumn(options.picture_model)
         elif found := Field.fit(
-            column, fit_encoder(column, kind, decimal), self._roles.directions.get(name, 0)
+            column,
+            fit_encoder(column, kind, habits, name in self._roles.kinds),
+            self._roles.directions.get(name, 0),
         ):
             self._fields.append(found[0])
             self.inputs.encoded[name] = found[1]
@@ -144,7 +153,7 @@ class Fitting:
         if self._options.picture_model is None:
             return None
         if self._options.picture_column is None:
-            return pretrained.find_picture_column(self._frame)
+            return find_picture_column(self._frame)
         return find_column(self._frame.columns, self._options.picture_column, "the table")
 
     def _check(self) -> None:
@@ -165,11 +174,10 @@ class Fitting:
                 stacklevel=2,
             )
 
-    def _judge(self) -> "JudgeColumn | None":
+    def _judge(self) -> JudgeColumn | None:
         """Comes after every check, since its answers may cost money."""
         if self._options.judge is None:
             return None
-        from .judge import JudgeColumn
 
         judge = JudgeColumn(self._options.judge, self._options.order)
         shown = [field.name for field in self._fields if not field.direction]
@@ -177,15 +185,3 @@ class Fitting:
         parts = judge.fit_transform(self._frame, shown)
         self._parts += [(judge.name, part) for part in parts]
         return judge
-
-
-def text_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns that a featuriser would take for text, found without fitting one."""
-    columns = [Column(name, frame[name]) for name in frame]
-    decimal = Habits.of(columns).usual_decimal
-    with warnings.catch_warnings(action="ignore"):
-        return [
-            column.name
-            for column in columns
-            if column.sample and guess_kind(column, decimal, keep_identifiers=False) == "text"
-        ]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
@@ -30,8 +29,8 @@ def as_frame(X: Any) -> pd.DataFrame:
     if type(X).__module__.startswith("polars"):
         X = X.lazy().collect()
         X = {column.name: _from_polars(column) for column in X}
-    elif isinstance(X, pa.Table | pa.RecordBatch):
-        X = X.cast(pa.schema(map(_signed, X.schema), X.schema.metadata)).to_pandas()
+    elif type(X).__module__.startswith("pyarrow"):
+        X = _from_arrow(X)
     elif hasattr(X, "to_pandas"):
         X = X.to_pandas()
     frame = pd.DataFrame(X)
@@ -69,8 +68,14 @@ def _from_polars(column: Any) -> Any:
     return column.to_numpy()
 
 
-def _signed(field: pa.Field) -> pa.Field:
+def _from_arrow(table: Any) -> pd.DataFrame:
     """Polars numbers its categories without a sign, which older pyarrow cannot give to pandas."""
-    if not pa.types.is_dictionary(field.type):
-        return field
-    return field.with_type(pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered))
+    import pyarrow as pa
+
+    fields = [
+        field.with_type(pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered))
+        if pa.types.is_dictionary(field.type)
+        else field
+        for field in table.schema
+    ]
+    return table.cast(pa.schema(fields, table.schema.metadata)).to_pandas()

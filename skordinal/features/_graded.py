@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from ..tables import GAPS
-from ._column import Column
 from ._frames import as_frame
+from .columns._column import Column
 
 #: A labelling tool also fills its columns for the few rows that were skipped.
 _STRAYS = 0.1

@@ -2,33 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from .._core import map_blocks, require_memory
-from . import judge, pretrained
-from ._column import Column, as_texts
-from ._embeddings import as_embeddings
-from ._fields import Encoded, Fields, Group
+from ._embeddings import VectorColumn, as_embeddings
 from ._frames import select_columns
-from ._habits import Habits
-from ._vectors import VectorColumn
-
-if TYPE_CHECKING:
-    from .judge import JudgeColumn
+from .columns._column import Column, as_texts
+from .columns._fields import Encoded, Fields, Group
+from .columns._habits import Habits
+from .judges._column import JudgeColumn
+from .pictures._embedder import PictureColumn
+from .text._column import TextColumn
 
 _BLOCK_CELLS = 2**19
-
-
-def medium_type(kind: str) -> Any:
-    """The class for a "text", "picture" or "embedding" column, imported when one is met."""
-    if kind == "text":
-        from ._text import TextColumn
-
-        return TextColumn
-    return pretrained.PictureColumn if kind == "picture" else VectorColumn
+_MEDIA: dict[str, Any] = {each.kind: each for each in (TextColumn, PictureColumn, VectorColumn)}
 
 
 def cells_for(medium: Any, cells: pd.Series) -> Any:
@@ -55,7 +45,7 @@ class Recipe:
     fields: Fields
     #: The columns of text, of pictures and of lists of measurements.
     media: dict[str, Any]
-    judge: "JudgeColumn | None"
+    judge: JudgeColumn | None
     #: What the arrays after the fields' features are, and the axes that each is projected on.
     arrays: list[Group]
     axes: list[np.ndarray | None]
@@ -133,7 +123,7 @@ class Recipe:
     def compared(self, frame: pd.DataFrame, embeddings: Any) -> dict[str, np.ndarray]:
         """The values by which ``Drift`` compares each column. No pretrained model is run."""
         cells = select_columns(frame, self.kinds())
-        encoded = self._encoded(cells)
+        encoded = self._encoded(cells, guess=True)
         values = {field.name: field.compared(encoded[field.name]) for field in self.fields.fields}
         for name, medium in self.media.items():
             if medium.kind == "text":
@@ -171,20 +161,21 @@ class Recipe:
     def restore(cls, stored: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {
             "fields": Fields.restore(stored["fields"]),
-            "media": {
-                name: medium_type(kind).restore(state) for name, kind, state in stored["media"]
-            },
-            "judge": stored["judge"] and judge.JudgeColumn.restore(stored["judge"]),
+            "media": {name: _MEDIA[kind].restore(state) for name, kind, state in stored["media"]},
+            "judge": stored["judge"] and JudgeColumn.restore(stored["judge"]),
             "arrays": [Group(*group) for group in stored["arrays"]],
         }
         return cls(**stored | parts)
 
-    def _encoded(self, cells: dict[str, pd.Series]) -> dict[str, Encoded]:
+    def _encoded(self, cells: dict[str, pd.Series], guess: bool = False) -> dict[str, Encoded]:
         encoders = {
             field.name: field.encoder for field in self.fields.fields if field.name in cells
         }
         columns = {name: Column(name, cells[name]) for name in encoders}
-        habits = (self.habits or self._habits(columns)).spread(self.kinds(), self.decimal)
+        habits = (self.habits or self._habits(columns)).spread(encoders, self.decimal)
+        if guess:
+            unknown = [name for name in encoders if getattr(encoders[name], "day_first", 0) is None]
+            habits = habits.completed(Habits(day_first=dict.fromkeys(unknown, False)))
         return {
             name: Encoded(encoders[name].following(habits, name).encode(column), column.codes)
             for name, column in columns.items()

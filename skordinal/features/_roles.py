@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..tables import find_column, listed, quoted, result_columns
-from ._kinds import KINDS, Kind
+from .columns._kinds import KINDS, ORDERED_KINDS, Kind
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Roles:
         unordered = [
             name
             for name, kind in kinds.items()
-            if isinstance(kind, str) and kind not in ("number", "date")
+            if isinstance(kind, str) and kind not in ORDERED_KINDS
         ]
         _refuse(set(rising) & set(falling), "is in both `rises_with=` and `falls_with=`")
         _refuse(directions.keys() & ignored, "is a hint, but holds the grades or is in `ignore=`")

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..tables import Table, result_columns
-from . import judge, pretrained
 from ._featuriser import Featuriser
-
-if TYPE_CHECKING:
-    from .pretrained import Cache
+from .judges._judge import Judge
+from .pictures._embedder import PictureEmbedder
+from .pretrained._cache import Cache
+from .text._embedder import TextEmbedder
 
 Folder = str | os.PathLike[str] | None
 
@@ -23,7 +23,7 @@ def featuriser_for(
     *,
     unlearnt: Iterable[str] = (),
     id_column: str | None = None,
-    cache: "Cache" = None,
+    cache: Cache = None,
     folder: Folder = None,
     **settings: Any,
 ) -> Featuriser:
@@ -69,7 +69,7 @@ def _is_prose(table: Table, column: str) -> bool:
 
 
 def model_parameters(
-    settings: Mapping[str, Any], *, cache: "Cache" = None, folder: Folder = None
+    settings: Mapping[str, Any], *, cache: Cache = None, folder: Folder = None
 ) -> dict[str, Any]:
     """``settings`` with each pretrained model that is given by its name as an object."""
     parameters = dict(settings)
@@ -81,9 +81,9 @@ def model_parameters(
     if not named or (cache is None and not (folder or revisions or question or url)):
         return parameters
     kinds: dict[str, tuple[Any, dict[str, Any]]] = {
-        "text_model": (pretrained.TextEmbedder, {}),
-        "picture_model": (pretrained.PictureEmbedder, {"folder": folder}),
-        "judge": (judge.Judge, {"question": question, "url": url}),
+        "text_model": (TextEmbedder, {}),
+        "picture_model": (PictureEmbedder, {"folder": folder}),
+        "judge": (Judge, {"question": question, "url": url}),
     }
     for name in named:
         kind, own = kinds[name]
@@ -104,7 +104,7 @@ def pinned(settings: Mapping[str, Any], featuriser: Any) -> dict[str, Any]:
 def reconnect(
     featuriser: Any,
     *,
-    cache: "Cache" = None,
+    cache: Cache = None,
     folder: Folder = None,
     judge_url: str | None = None,
     **moved: Folder,
@@ -121,9 +121,9 @@ def reconnect(
         raise ValueError(f"This was learnt with no {kind}, and one cannot be added now.")
     for model in models:
         model.cache = cache
-        if isinstance(model, pretrained.PictureEmbedder):
+        if isinstance(model, PictureEmbedder):
             model.folder = folder
-        if isinstance(model, judge.Judge) and judge_url is not None:
+        if isinstance(model, Judge) and judge_url is not None:
             model.allow(judge_url)
         model.relocate(moved.get(model.parameter))
 

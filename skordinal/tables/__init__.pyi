@@ -6,7 +6,7 @@ from ._limits import check_size as check_size
 from ._limits import text_lines as text_lines
 from ._numbers import NumberFormat as NumberFormat
 from ._numbers import decimal_mark as decimal_mark
-from ._numbers import doubtful as doubtful
+from ._numbers import LOOSE as LOOSE
 from ._read import iter_table as iter_table
 from ._read import read_table as read_table
 from ._results import RESULT_COLUMNS as RESULT_COLUMNS

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skordinal.features import Featuriser
-from skordinal.tables import RESULT_COLUMNS
+from skordinal.features import Drift, Featurised, Featuriser
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -30,7 +29,11 @@ def features(cells, name="x"):
         "1\xa0234,5|−3,25|１２|0,5|1 234 567|80",
         "$1,234.50|-$3.25|$12|$0.50|$12,34,567|$80",
         "1'234.5 kg|'-3.25 kg|12kg|0.5 KG|1234567 kg|80",
-        "1234.5%|-3.25%|12%|0,5%|1234567%|80%",
+        "123450%|-325%|1200%|50,0%|123456700%|8000%",
+        "1.2345k|-3.25|12th|~0.5|1.234567M|80+",
+        "$1.2345 thousand|-$3.25|12 USD|$0.50|$1.234567m|about $80",
+        "1234.5 g|-3.25g|0.012 kg|500 mg|1234567 g|80",
+        "1234.5 s|-3.25s|0.2 min|500ms|1234567 secs|80 s",
     ],
 )
 def test_spellings_of_numbers(cells):
@@ -45,14 +48,70 @@ def test_times_of_day_are_hours():
     assert features(["9:30", "12:15 am", "1:00:00 PM"]).ravel().tolist() == [9.5, 0.25, 13]
 
 
-def test_a_doubtful_mark_follows_the_other_columns_or_is_reported():
-    cells = pd.DataFrame({"a": ["1.234", "987", "12.500"], "b": ["0,5", "1,25", "3"]})
-    assert Featuriser().fit_transform(cells)[:, 0].tolist() == [1234, 987, 12500]
-    with pytest.warns(UserWarning, match=r"'a': '1.234' is read as 1.234"):
-        Featuriser().fit(cells[["a"]])
+def test_thousands_and_millions():
+    assert features(["84k", "910", "1.1K"]).ravel().tolist() == [84_000, 910, 1100]
+    assert features(["1.2M", "950000", "80000"]).ravel().tolist() == [1.2e6, 950_000, 80_000]
+    assert features(["1.2m", "2", "3.5 m"]).ravel().tolist() == [1.2, 2, 3.5]
 
 
-@pytest.mark.parametrize("odd", ["about 5", "500 g", "inf", "1e400"])
+def test_a_bound_lies_on_its_side_and_a_few_steps_stay_categories():
+    cells = [">300", "<5", "< 0.01", ">=300", "under 1k", *map(str, range(10, 300, 7))]
+    assert features(cells)[:5, 0].tolist() == [300.5, 4.5, 0.005, 300, 500]
+    assert features(["1", "2", "3", "4+"] * 9).shape[1] == 4
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,200", "3,400"], [1200, 3400]),
+        (["1,200", "950", "12", "34,000"], [1200, 950, 12, 34_000]),
+        (["1.200", "3", "12.125"], [1.2, 3, 12.125]),
+        (["1.200", "0", "12.125"], [1.2, 0, 12.125]),
+    ],
+)
+def test_with_no_other_sign_a_comma_parts_thousands(cells, values):
+    assert features(cells).ravel().tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("cells", "with_comma"),
+    [(["1.234", "987", "12.500"], [1234, 987, 12500]), (["1,250", "2", "3,125"], [1.25, 2, 3.125])],
+)
+def test_a_doubtful_mark_follows_the_other_columns_or_stops(cells, with_comma):
+    frame = pd.DataFrame({"a": cells, "b": ["0,5", "1,25", "3"]})
+    assert Featuriser().fit_transform(frame)[:, 0].tolist() == with_comma
+    with pytest.raises(ValueError, match=f"'{cells[0]}', in the column 'a'.*decimal-comma"):
+        Featuriser().fit(frame[["a"]])
+    told = Featuriser(kinds={"a": "decimal-comma"})
+    assert told.fit_transform(frame[["a"]])[:, 0].tolist() == with_comma
+
+
+@pytest.mark.parametrize("odd", ["{} kg|{} km", "${}|€{}", "1.{}m|1{}", "1.{}M|9{}"])
+def test_units_that_cannot_be_converted_stop(odd):
+    usual, odd = odd.split("|")
+    cells = [(usual if at % 3 else odd).format(at) for at in range(50, 90)]
+    with pytest.raises(ValueError, match="is not in the unit of the other numbers"):
+        features(cells)
+
+
+def test_a_percentage_meets_its_fraction_and_its_bare_number():
+    signed, fractions, bare = ["15%", "7.5%", "40%"], [0.15, 0.075, 0.4], [15, 7.5, 40]
+    for first, second in [(signed, fractions), (fractions, signed), (signed, bare), (bare, signed)]:
+        featuriser = Featuriser()
+        X = featuriser.fit_transform(pd.DataFrame({"x": first}))
+        np.testing.assert_allclose(featuriser.transform(pd.DataFrame({"x": second})), X)
+    assert features([*signed, "20"]).ravel().tolist() == [*fractions, 0.2]
+
+
+def test_a_stored_model_with_no_typical_size_reads_cells_as_it_learnt_them():
+    frame = pd.DataFrame({"x": ["84k", "910", "12k"], "y": ["15%", "7.5%", "40%"]})
+    stored = Featuriser().fit(frame)._stored()
+    for field in stored["recipe"]["fields"]["fields"]:
+        del field["encoder"]["typical"]
+    assert Featuriser._restore(stored).transform(frame)[0].tolist() == [84, 15]
+
+
+@pytest.mark.parametrize("odd", ["5 or 6", "500 km", "inf", "1e400"])
 def test_an_unreadable_number_is_reported_and_spoils_nothing(odd):
     with pytest.warns(UserWarning, match=f"'x': '{odd}' is not a number.* 1 row"):
         X = features([odd, "n/a", "#DIV/0!", *(f"{value} kg" for value in NOISE)])
@@ -80,9 +139,30 @@ def test_a_spreadsheets_day_counts_are_dates_under_a_heading_that_says_so():
     np.testing.assert_array_equal(features(serials, "salary").ravel(), serials)
 
 
-def test_doubtful_dates_are_reported():
-    with pytest.warns(UserWarning, match="day or the month comes first in '01/02/2024'"):
-        features(["01/02/2024", "03/02/2024"])
+def test_doubtful_dates_follow_the_other_columns_or_stop():
+    frame = pd.DataFrame({"a": ["01/02/2024", "03/02/2024"], "b": ["25/03/2024", "26/03/2024"]})
+    february = features(["2024-02-01", "2024-02-03"])
+    np.testing.assert_array_equal(Featuriser().fit_transform(frame)[:, :1], february)
+    told = Featuriser(kinds={"a": "day-first"})
+    np.testing.assert_array_equal(told.fit_transform(frame[["a"]]), february)
+    for unclear in (frame[["a"]], frame.assign(c=["03/25/2024", "03/26/2024"])):
+        with pytest.raises(ValueError, match=r"'01/02/2024', in the column 'a'.*day-first or"):
+            Featuriser().fit(unclear)
+    guessed = Featurised.of(Featuriser(), frame[["a"]], guess=True)
+    assert guessed.featuriser.kinds == {"a": "month-first"}
+    assert Featuriser().fit(frame.assign(a="01/02/2024", b=[1.5, 2])).left_out_ == {"a": "constant"}
+
+
+def test_a_model_of_typed_dates_does_not_guess_the_order_of_written_ones():
+    typed = pd.DataFrame({"a": DAYS[1:], "b": DAYS[:-1]})
+    featuriser = Featuriser()
+    X = featuriser.fit_transform(typed)
+    for spelling in ("%d/%m/%Y", "%m/%d/%Y"):
+        written = pd.DataFrame({name: typed[name].dt.strftime(spelling) for name in typed})
+        np.testing.assert_array_equal(featuriser.transform(written), X)
+        with pytest.raises(ValueError, match="Write the dates as 2024-01-31"):
+            featuriser.transform(written[1:])
+        assert Drift(featuriser).add(written[1:]).columns() == []
 
 
 def test_new_dates_are_read_as_the_first_table_had_them():
@@ -117,7 +197,8 @@ def test_ticks_and_blanks_are_a_feature():
         ("uric acid", [str(at * at) for at in range(60)], None),
         ("note", ["", "n/a"] * 30, "empty"),
         ("year", ["2024", "2024.0"] * 30, "constant"),
-        *((name.upper(), NOISE, "name of a result") for name in RESULT_COLUMNS),
+        ("PREDICTED_GRADE", NOISE, "name of a result"),
+        ("rank", [str(1 + at * 7 % 60) for at in range(60)], None),
         ("price", [str(at * at) for at in range(60)], None),
         ("season", [str(1960 + at) for at in range(60)], None),
         ("paid", [str(at * at) for at in range(60)], None),
@@ -138,10 +219,25 @@ def test_a_code_for_missing_is_named_and_treated_as_a_gap(code):
 
 
 @pytest.mark.parametrize(
-    "values", [[5, 99, 499, 999], [0] * 9 + [1, 2, 3, 4, 10**7], [-1, 0, 1], [10, 15, 20, 99]]
+    "values",
+    [
+        [*range(0, 200, 9), 999, 999, 999],
+        [*range(9, 99, 4), 999],
+        [5, 99, 499, 999],
+        [0] * 9 + [1, 2, 3, 4, 10**7],
+        [-1, 0, 1],
+        [10, 15, 20, 99],
+    ],
 )
 def test_ordinary_extremes_are_kept(values):
     assert features(values).ravel().tolist() == values
+
+
+def test_a_recurring_999_far_out_is_a_code_unless_the_column_is_declared():
+    frame = pd.DataFrame({"age": [999] * 3 + [*range(20, 80, 3)]})
+    with pytest.warns(UserWarning, match="'999' is a code"):
+        assert Featuriser().fit_transform(frame).max() < 80
+    assert Featuriser(kinds={"age": "number"}).fit_transform(frame).max() == 999
 
 
 def test_gaps_are_filled_from_related_columns():
@@ -213,7 +309,9 @@ def test_embeddings_are_enough_but_nothing_is_not():
 
 @given(
     st.lists(
-        st.from_regex(r"[-($]?[0-9.,' :]{0,7}[)%e-]?[0-9]?|\d\d?/\d\d?/\d\d|[ab ]", fullmatch=True),
+        st.from_regex(
+            r"[-($<]?[0-9.,' :]{0,7}[)%ekm+-]?[0-9]?|\d\d?/\d\d?/\d\d|[ab ]", fullmatch=True
+        ),
         min_size=2,
         max_size=12,
     )
@@ -221,7 +319,7 @@ def test_embeddings_are_enough_but_nothing_is_not():
 def test_any_cells_give_finite_features(cells):
     frame = pd.DataFrame({"x": cells, "y": NOISE[: len(cells)]})
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        assert np.isfinite(Featuriser().fit_transform(frame)).all()
+        assert np.isfinite(Featurised.of(Featuriser(), frame, guess=True).features).all()
 
 
 def test_categories_that_follow_another_column_become_one_ordered_feature():

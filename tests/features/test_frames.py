@@ -66,6 +66,7 @@ def as_arrow_backed(frame):
         as_polars,
         as_arrow_backed,
         lambda frame: as_text(frame).astype(object),
+        lambda frame: as_text(frame).astype(pd.StringDtype("python")),
         lambda frame: frame.astype(object),
         lambda frame: as_polars(frame).to_arrow(),
         lambda frame: frame.to_dict("records"),
@@ -114,15 +115,16 @@ def test_a_cell_may_hold_several_choices(cells):
     }
 
 
-def test_choices_that_could_be_decimals_are_reported_and_can_be_set():
+def test_choices_that_could_be_decimals_stop_unless_something_settles_it():
     cells = ["1", "2", "1,2", "2,3"]
-    with pytest.warns(UserWarning, match="'1,2' is read as two choices.*`kinds=`"):
-        assert named(cells) == named(cells, kinds={"X": "choices"})
-    assert named(cells, kinds={"x": "number"}) == {"x": [1, 2, 1.2, 2.3]}
+    with pytest.raises(ValueError, match="'1,2', in the column 'x', is two choices or a decimal"):
+        named(cells)
+    assert len(named(cells, kinds={"X": "choices"})) == 3
+    assert named(cells, kinds={"x": "decimal-comma"}) == {"x": [1, 2, 1.2, 2.3]}
     assert len(named(cells, kinds={"x": "category"})) == 4
     assert named(["1", "1,5", "2", "2,5"]) == {"x": [1, 1.5, 2, 2.5]}
-    with pytest.warns(UserWarning, match="'1,2' is read as a number"):
-        Featuriser().fit(pd.DataFrame({"x": cells, "y": ["0,5", "0,25", "1", "2"]}))
+    beside_points = pd.DataFrame({"x": cells, "y": ["0.5", "0.25", "1", "2"]})
+    assert Featuriser().fit(beside_points).kinds_["x"] == "category"
 
 
 def test_ordered_categories_are_ranks():
@@ -299,9 +301,9 @@ def test_long_columns_of_distinct_cells_are_read_as_short_ones_are():
     moments = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(10**8, size=21_000), "s")
     frame = pd.DataFrame({"x": rng.normal(size=21_000).round(6), "when": moments})
     cells = as_text(frame.mask(rng.random(frame.shape) < 0.1))
-    cells.loc[[5, 6], "x"] = "n/a", "about 5"
+    cells.loc[[5, 6], "x"] = "n/a", "5 or 6"
     featuriser = Featuriser()
-    with pytest.warns(UserWarning, match="'about 5' is not a number.* 1 row"):
+    with pytest.warns(UserWarning, match="'5 or 6' is not a number.* 1 row"):
         X = featuriser.fit_transform(cells)
     np.testing.assert_array_equal(featuriser.transform(cells[7:900]), X[7:900])
 
@@ -309,8 +311,7 @@ def test_long_columns_of_distinct_cells_are_read_as_short_ones_are():
 def test_a_new_table_may_spell_out_the_unit():
     featuriser = Featuriser().fit(pd.DataFrame({"price": [1200.5, 80]}))
     assert featuriser.transform(pd.DataFrame({"price": ["$1,200.50"]})).tolist() == [[1200.5]]
-    with pytest.warns(UserWarning, match="'12%' is not a number like the others"):
-        featuriser.transform(pd.DataFrame({"price": ["12%"]}))
+    assert featuriser.transform(pd.DataFrame({"price": ["1.2k"]})).tolist() == [[1200]]
 
 
 def test_lists_of_measurements_are_embeddings():

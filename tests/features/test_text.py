@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from skordinal.features import Featuriser
-from skordinal.features._words import SURFACE, Words
+from skordinal.features.text._words import SURFACE, Words
 
 WORDS = ["printer", "jammed", "again", "invoice", "overdue", "please", "server", "crashed"]
 TEXTS = [" ".join(row) for row in np.random.default_rng(0).choice(WORDS, (60, 6))]
@@ -21,7 +21,7 @@ def test_topics_worked_out_by_word_equal_those_of_whole_texts(monkeypatch):
     words = Words.of(TEXTS)
     options = {"analyzer": "char_wb", "ngram_range": (3, 4), "norm": None, "alternate_sign": False}
     runs = HashingVectorizer(**options).transform(TEXTS)[:, words.buckets].toarray()
-    monkeypatch.setattr("skordinal.features._words._LETTERS_AT_ONCE", 100)
+    monkeypatch.setattr("skordinal.features.text._words._LETTERS_AT_ONCE", 100)
     expected = normalize(runs * words.rarity[:-1]) @ words.topics
     np.testing.assert_allclose(words.describe(TEXTS, topics=True)[0], expected, atol=1e-5)
 

@@ -15,7 +15,7 @@ from support import unavailable
 from skordinal import tables
 from skordinal.cli import main
 from skordinal.features import Featuriser
-from skordinal.features.pretrained import Source
+from skordinal.features.pretrained._source import Source
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

@@ -14,8 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._core import require_memory
 from ._cache import Cache, cache_key, opened
-from ._model import PretrainedModel
-from ._progress import progress
+from ._model import PretrainedModel, progress
 from ._source import Source, enough_memory
 
 _STORED = np.dtype("<f4")

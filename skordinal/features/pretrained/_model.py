@@ -1,9 +1,11 @@
 """What every transformer that runs a pretrained model shares."""
 
+import sys
 from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
+from tqdm import tqdm
 
 from ._source import Source
 
@@ -34,3 +36,9 @@ class PretrainedModel(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
+
+
+def progress(total: int, task: str, unit: str) -> tqdm:
+    """A bar on standard error, shown once the work proves slow. In a log it is redrawn rarely."""
+    interval = 0.2 if sys.stderr.isatty() else 10
+    return tqdm(total=total, desc=task, unit=f" {unit}", delay=1, mininterval=interval, smoothing=0)

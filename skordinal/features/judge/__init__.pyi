@@ -1,2 +1,0 @@
-from ._column import JudgeColumn as JudgeColumn
-from ._judge import Judge as Judge

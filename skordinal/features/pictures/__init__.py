@@ -1,0 +1,1 @@
+"""Features of the pictures that a column of paths names."""

@@ -1,0 +1,1 @@
+"""Features of free text: from its spelling, or from a pretrained model."""
