@@ -1,13 +1,16 @@
-"""Can the estimates and the advice be believed? Cold starts of the default learner on real tables.
+"""Can the estimates and the advice be believed?
 
-python -m benchmarks.estimates.coverage [TABLE ...]
-A table gets 20 runs, and 20 with shuffled grades.
+python -m benchmarks.estimates.coverage [--released CHECKOUT] [--finished] [--thorough]
+The runs are interleaved and kept, so it can be stopped and resumed. --finished only reports those
+that are done, and --thorough gives every table and case 100 runs of full length, in about a day.
 """
 
+import argparse
+import json
+import subprocess
 import sys
 import warnings
-from functools import cache
-from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,150 +18,231 @@ from ppi_py import ppi_mean_ci
 from scipy.stats import binomtest
 
 from benchmarks.common.study import print_table, stored
-from benchmarks.common.table_sets import SEVEN, load
-from skordinal import OrdinalLearner
-from skordinal.active import RandomSampling, TargetError
-from skordinal.features import Featuriser
+from benchmarks.estimates.runs import CASES, LOOKS, SEEN, TABLES, Run
+from skordinal.estimates import meets_target
 
-N_SEEDS = 20
-CHECKS = (20, 40, 60, 80, 100)
-#: The advice is read, and the stopping rules are asked, after every fifth answer.
-EVERY = 5
-TARGETS = np.arange(0.1, 1.01, 0.05).round(2)
+N_RUNS, N_RELEASED = 100, 8
+TARGETS = np.arange(0.1, 1.51, 0.05).round(2)
+#: A run of this length goes on to the advice to stop, and then to twice as many answers.
+TO_THE_END = 400
 
 
-@cache
-def table(name):
-    """A table's cells, ranks, number of grades and fitted featuriser, which no grade shapes."""
-    cells, ranks, n_grades = load(name)
-    return cells, ranks, n_grades, Featuriser().fit(cells)
+def plan(thorough):
+    """Each run's table, seed, case and length, in an order of which any beginning is balanced."""
+    for seed in range(N_RUNS):
+        length = TO_THE_END if thorough or seed % 50 == 4 else 40 if seed % 4 else 100
+        rounds = [(seed, "plain", length)]
+        if thorough:
+            rounds += [(seed, case, 100) for case in (*CASES, "shuffled")]
+        elif (turn := seed % 11) % 2 and seed < 99:
+            rounds.append((seed // 11, CASES[turn // 2], 40))
+        elif seed % 33 == 6:
+            rounds.append((seed, "shuffled", 60))
+        yield from ((name, *each) for each in rounds for name in TABLES)
 
 
-def start(name, seed, **options):
-    cells, ranks, n_grades, featuriser = table(name)
-    options |= {"featuriser": featuriser, "random_state": seed}
-    return OrdinalLearner(cells, order=range(n_grades), **options), ranks, n_grades
+def holds(interval, truth):
+    low, high = np.transpose(interval)
+    return np.mean((low - 1e-9 <= truth) & (truth <= high + 1e-9))
 
 
-def true_error(learner, ranks):
-    errors = np.delete(np.abs(learner.predict() - ranks), learner.labelled_)
-    return errors.mean(), (errors == 0).mean()
+def look(run, n):
+    """The learner's figures after ``n`` answers, beside the truth."""
+    learner, errors = run.answer(n).learner, run.errors()
+    estimate, shares = learner.estimate_error(), learner.estimate_shares()
+    accuracy, ends = (errors == 0).mean(), shares[["low", "high"]].to_numpy()
+    true_shares = np.bincount(run.ranks, minlength=run.n_grades) / len(run.ranks)
+    rest = np.delete(run.ranks, learner.labelled_)
+    return {
+        "n": n,
+        "mae": errors.mean(),
+        "random": estimate.n_random,
+        "has_figure": estimate.caveat is None,
+        "offset": estimate.accuracy - accuracy,
+        "accuracy_held": holds(estimate.accuracy_interval, accuracy),
+        "accuracy_width": np.ptp(estimate.accuracy_interval),
+        "mae_held": holds(estimate.mae_interval, errors.mean()),
+        "mae_width": np.ptp(estimate.mae_interval),
+        "shares_held": holds(ends, true_shares),
+        "shares_width": np.ptp(ends, axis=1).mean(),
+        "shares_error": np.mean((shares["share"] - true_shares) ** 2),
+        "verdict": learner.advice().verdict,
+        "is_better": accuracy > np.bincount(rest).max() / len(rest),
+        "targets": met_targets(learner),
+    }
 
 
-def answer(learner, ranks, until):
-    while learner.n_labels_ < until:
-        rows = learner.query()
-        learner.teach(rows, ranks[rows])
+def met_targets(learner):
+    evidence = learner._evidence()
+    first = np.searchsorted(TARGETS, learner.estimate_error(0.8).mae_interval[1])
+    return (
+        []
+        if first == len(TARGETS) or not meets_target(evidence, TARGETS[first])
+        else TARGETS[first:]
+    )
 
 
-def peers_shares(name, seed):
-    """Intervals from 60 random rows: counted (Wilson), and by cross-fitted PPI++ on our model."""
-    learner, ranks, n_grades = start(name, seed, strategy=RandomSampling())
-    rows, blank = learner.query(60), learner.get_state()
-    held_out, everywhere = np.empty((60, n_grades)), 0
-    for fold in np.array_split(np.arange(60), 3):
-        others = np.delete(rows, fold)
-        proba = learner.set_state(blank).teach(others, ranks[others]).predict_proba()
-        held_out[fold], everywhere = proba[rows[fold]], everywhere + proba / 3
-    counted, powered = [], []
-    for rank in range(n_grades):
-        hits = ranks[rows] == rank
-        counted.append(tuple(binomtest(hits.sum(), 60).proportion_ci(0.9, "wilson")))
-        rest = np.delete(everywhere[:, rank], rows)
-        powered.append(np.ravel(ppi_mean_ci(hits * 1.0, held_out[:, rank], rest, alpha=0.1)))
-    return {"Counting 60 random rows": np.array(counted), "ppi-python": np.clip(powered, 0, 1)}
+def peers(run, n, seed):
+    """The peers' intervals for the shares: on the learner's random rows, and on ``n`` others."""
+    evidence, found = run.learner._evidence(), {}
+    drawn, forecasts = evidence.low[evidence.is_random], evidence.forecasts[evidence.is_random]
+    rest = np.delete(run.learner.predict_proba(), evidence.rows, axis=0)
+    others = np.random.default_rng(seed).choice(run.ranks, n, replace=False)
+
+    def wilson(ranks, rank):
+        return binomtest(int((ranks == rank).sum()), len(ranks)).proportion_ci(0.9, "wilson")
+
+    methods = {
+        "counted": lambda rank: wilson(drawn, rank),
+        "ppi": lambda rank: np.ravel(
+            ppi_mean_ci((drawn == rank) * 1.0, forecasts[:, rank], rest[:, rank], alpha=0.1)
+        ),
+        "all_random": lambda rank: wilson(others, rank),
+    }
+    for name, method in methods.items():
+        ends = np.clip([tuple(method(rank)) for rank in range(run.n_grades)], 0, 1)
+        true = np.bincount(run.ranks, minlength=run.n_grades) / len(run.ranks)
+        found |= {f"{name}_held": holds(ends, true), f"{name}_width": np.ptp(ends, axis=1).mean()}
+    return found
 
 
 @stored
-def run(name, seed):
-    learner, ranks, n_grades = start(name, seed)
-    result = {"checks": [], "verdicts": [], "stops": {}, "levelled": None}
-    for n in range(20, 101, EVERY):
-        answer(learner, ranks, n)
-        estimate, advice = learner.estimate_error(), learner.advice()
-        result["verdicts"].append(advice.verdict)
-        open_targets = [target for target in TARGETS if target not in result["stops"]]
-        reached = [target for target in open_targets if learner.should_stop(TargetError(target))]
-        is_level = advice.verdict == "stop" and result["levelled"] is None
-        if reached or is_level or n in CHECKS:
-            mae, accuracy = true_error(learner, ranks)
-        result["stops"] |= dict.fromkeys(reached, (n, mae))
-        if is_level:
-            result["levelled"] = [n, mae]
-        if n in CHECKS and estimate.caveat is None:
-            ours = [estimate.accuracy, *estimate.accuracy_interval, *estimate.mae_interval]
-            result["checks"].append([accuracy, mae, *ours])
-        if n == 60:
-            result["shares"] = {"skordinal": learner.estimate_shares()[["low", "high"]].to_numpy()}
-    if result["levelled"]:
-        answer(learner, ranks, 2 * result["levelled"][0])
-        result["levelled"].append(true_error(learner, ranks)[0])
-    result["shares"] |= peers_shares(name, seed)
-    return result | {"true_shares": np.bincount(ranks, minlength=n_grades) / len(ranks)}
+def looks(name, seed, case, length):
+    run, found, stop = Run(name, seed, case), [], None
+    for n in (*LOOKS, *range(150, 2 * TO_THE_END + 1, 50)):
+        if n > length and (stop is None or found[-1]["n"] >= 2 * stop):
+            break
+        found.append(look(run, n) | (peers(run, n, seed) if case == "plain" and n <= 100 else {}))
+        if length >= 300 and stop is None and found[-1]["verdict"] == "stop":
+            stop, length = n, 300
+    return found
 
 
 @stored
-def shuffled(name, seed):
-    """The verdict after 40, 45, ..., 60 answers that have nothing to do with the columns."""
-    learner, ranks, _ = start(name, seed)
-    ranks, verdicts = np.random.default_rng(seed).permutation(ranks), []
-    for n in range(40, 61, EVERY):
-        answer(learner, ranks, n)
-        verdicts.append(learner.advice().verdict)
-    return verdicts
+def released_errors(checkout, n_runs):
+    # The first place on the path has the release's package, and the second these benchmarks.
+    code = (
+        f"import runpy, sys; sys.path.insert(0, {checkout!r}); import skordinal; "
+        "del sys.path[0]; runpy.run_module('benchmarks.estimates.runs', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", code, str(n_runs)]
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
 
 
-def error_row(runs):
-    accuracy, mae, ours, low, high, least, most = np.concatenate([r["checks"] for r in runs]).T
+def by_table(frame):
+    parts = [(name + "*" * (name not in SEEN), frame[frame.table == name]) for name in TABLES]
+    return [*parts, ("Unseen", frame[~frame.table.isin(SEEN)]), ("All", frame)]
+
+
+def held(part, figure):
+    return f"{part[f'{figure}_held'].mean():.0%}, {part[f'{figure}_width'].mean():.2f}"
+
+
+def print_intervals(frame):
+    plain, figures = frame[frame.case == "plain"], ["accuracy", "mae", "shares"]
+    early = plain[plain.n <= 100]
+    print_table(
+        [
+            "Table",
+            "Runs",
+            "Accuracy",
+            "Average error",
+            "Shares",
+            "Counted",
+            "ppi-python",
+            "All random",
+        ],
+        [
+            [name, part.run.nunique()]
+            + [held(part, each) for each in (*figures, "counted", "ppi", "all_random")]
+            for name, part in by_table(early)
+        ],
+    )
+    print_table(
+        [
+            "Answers",
+            "Runs",
+            "Random",
+            "Accuracy",
+            "Average error",
+            "Shares",
+            "Off by",
+            "Bias",
+            "Shares off by",
+        ],
+        [
+            [n, len(part), round(part.random.mean()), *(held(part, each) for each in figures)]
+            + [part.offset.abs().mean(), part.offset.mean(), part.shares_error.mean() ** 0.5]
+            for n, part in plain[plain.n.isin([*LOOKS, 200, 300])].groupby("n")
+        ],
+    )
+    rows = []
+    for case in CASES:
+        part = frame[frame.case == case]
+        worst = part.groupby("table")[[f"{each}_held" for each in figures]].mean().min().min()
+        shown = [f"{share:.0%}" for share in (part.has_figure.mean(), worst)]
+        rows.append([case, part.run.nunique(), *(held(part, each) for each in figures), *shown])
+    print_table(
+        ["Case", "Runs", "Accuracy", "Average error", "Shares", "Has a figure", "Worst"], rows
+    )
+
+
+def advice_row(part):
+    """Each number of answers weighs the same, however many runs reach it."""
+    offsets = part.offset.abs().groupby(part.n).mean()
+    right, stops, gains = [], [], []
+    for _, run in part.groupby("run"):
+        first = {}
+        for each in run.itertuples():
+            first = dict.fromkeys(each.targets, each.mae) | first
+        # Of the targets that a look meets, only the strictest tests anything.
+        right += [mae <= min(t for t in first if first[t] == mae) for mae in set(first.values())]
+        if run.n.max() >= 300:
+            errors, ended = run.set_index("n").mae, run[run.verdict == "stop"].n.min()
+            stops.append(run.verdict.iloc[-1] if np.isnan(ended) else int(ended))
+            if not np.isnan(ended):
+                gains.append(1 - np.interp(2 * ended, errors.index, errors) / errors[ended])
     return [
-        np.abs(ours - accuracy).mean(),
-        f"{(ours - accuracy).mean():+.3f}",
-        f"{((low <= accuracy) & (accuracy <= high)).mean():.0%}",
-        (high - low).mean(),
-        f"{((least <= mae) & (mae <= most)).mean():.0%}",
-    ]
-
-
-def advice_row(runs, noise):
-    # A target that is met with much to spare at the first look tests nothing.
-    stops = [(t, mae) for r in runs for t, (n, mae) in r["stops"].items() if n > 20]
-    gains = [1 - r["levelled"][2] / r["levelled"][1] for r in runs if r["levelled"]]
-    changes = [sum(a != b for a, b in pairwise(r["verdicts"])) for r in runs]
-    return [
-        f"{sum(mae <= target + 0.05 for target, mae in stops)} of {len(stops)}",
+        offsets.reindex(LOOKS).mean(),
+        offsets.get(300, np.nan),
+        f"{sum(right)} of {len(right)}",
+        ", ".join(map(str, stops)) if len(stops) < 6 else f"{len(gains)} of {len(stops)}",
         f"{sum(gain < 0.1 for gain in gains)} of {len(gains)}",
-        f"{np.mean([r['verdicts'][-1] == 'no_signal' for r in runs]):.0%}",
-        f"{np.mean(changes):.1f}",
-        f"{np.mean([verdicts[-1] == 'no_signal' for verdicts in noise]):.0%}",
-        sum("stop" in verdicts for verdicts in noise),
     ]
 
 
-def shares_row(runs, method):
-    low, high = np.concatenate([r["shares"][method] for r in runs]).T
-    true = np.concatenate([r["true_shares"] for r in runs])
-    return f"{((low <= true) & (true <= high)).mean():.0%}, {(high - low).mean():.3f}"
+def print_advice(frame, released):
+    plain = frame[frame.case == "plain"]
+    print_table(
+        ["Table", "Off by, 20 to 100", "At 300", "Targets met", "Stops at", "Levelled off rightly"],
+        [[name, *advice_row(part)] for name, part in by_table(plain)],
+    )
+    green = frame[frame.verdict == "stop"]
+    print(f"\nBetter than a constant when told to stop: {green.is_better.sum()} of {len(green)}")
+    print(pd.crosstab([frame.case, frame.n], frame.verdict).drop("plain", errors="ignore"))
+    if released:
+        errors = plain[plain.n <= 100].groupby(["table", "n"]).mae.mean().groupby("table").mean()
+        before = pd.DataFrame(released_errors(released, N_RELEASED)).mean()
+        ratios = errors / before
+        print_table(
+            ["Table", "Release", "Today", "Ratio"],
+            [[name, before[name], errors[name], ratios[name]] for name in TABLES]
+            + [["Geometric mean", "", "", float(np.exp(np.log(ratios).mean()))]],
+        )
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    names = sys.argv[1:] or SEVEN
-    runs = pd.DataFrame(
-        [(name, run(name, s), shuffled(name, s)) for s in range(N_SEEDS) for name in names],
-        columns=["table", "real", "noise"],
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--released")
+    parser.add_argument("--finished", action="store_true")
+    parser.add_argument("--thorough", action="store_true")
+    options = parser.parse_args()
+    frame = pd.DataFrame(
+        each | {"run": number, "table": run[0], "case": run[2]}
+        for number, run in enumerate(plan(options.thorough))
+        if not options.finished or looks.check_call_in_cache(*run)
+        for each in looks(*run)
     )
-    parts = [*runs.groupby("table", sort=False), ("All", runs)]
-    print_table(
-        ["Table", "Accuracy: off by", "Bias", "Covered", "Width", "Average error: covered"],
-        [[name, *error_row(part.real)] for name, part in parts],
-    )
-    methods = list(runs.real[0]["shares"])
-    print_table(
-        ["Table", *methods],
-        [[name, *(shares_row(part.real, method) for method in methods)] for name, part in parts],
-    )
-    header = ["Table", "Targets met", "Levelled off rightly", "No signal at 100", "Changes"]
-    print_table(
-        [*header, "Shuffled: no signal at 60", "Shuffled: told to stop"],
-        [[name, *advice_row(part.real, part.noise)] for name, part in parts],
-    )
+    print_intervals(frame)
+    print_advice(frame, options.released)

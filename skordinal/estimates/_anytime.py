@@ -7,7 +7,6 @@ fair, and by Ville's inequality their capital ever grows k-fold with probability
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ._sample import Interval
 
@@ -48,7 +47,7 @@ def _least(returns: Callable[[float], np.ndarray], low: float, high: float, leve
     bar = np.log(len(_STAKES) * 2 / (1 - level))
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        if logsumexp(np.log1p(_STAKES * returns(middle)).sum(axis=1)) >= bar:
+        if np.logaddexp.reduce(np.log1p(_STAKES * returns(middle)).sum(axis=1)) >= bar:
             low = middle
         else:
             high = middle
