@@ -171,8 +171,10 @@ def print_intervals(frame):
             "Shares off by",
         ],
         [
-            [n, len(part), round(part.random.mean()), *(held(part, each) for each in figures)]
-            + [part.offset.abs().mean(), part.offset.mean(), part.shares_error.mean() ** 0.5]
+            [
+                *(n, len(part), round(part.random.mean()), *(held(part, each) for each in figures)),
+                *(part.offset.abs().mean(), part.offset.mean(), part.shares_error.mean() ** 0.5),
+            ]
             for n, part in plain[plain.n.isin([*LOOKS, 200, 300])].groupby("n")
         ],
     )

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammainc
 
 #: Identical rows are copies if coincidence would make so many with less than this probability.
 _COINCIDENCE = 1e-3
@@ -27,11 +26,12 @@ def find_copies(table: Any, keys: np.ndarray | None = None) -> np.ndarray:
     repeated = np.flatnonzero(sizes > 1)
     expected = np.full(len(repeated), float(len(frame)))
     for _, column in frame.items():
-        if not (expected > _COINCIDENCE).any():
+        if not (expected >= _COINCIDENCE).any():
             break
         codes = pd.factorize(column.iloc[firsts], use_na_sentinel=False)[0]
         expected *= (np.bincount(codes)[codes[repeated]] - 1) / max(len(firsts) - 1, 1)
     is_copy = np.zeros(len(firsts), bool)
-    # The probability that a Poisson count of further such rows is as large as the one found.
-    is_copy[repeated] = gammainc(sizes[repeated] - 1, expected) < _COINCIDENCE
+    # Columns are not independent, so the count of further such rows is taken as geometric, which
+    # is Poisson with a rate that is only roughly known.
+    is_copy[repeated] = (expected / (1 + expected)) ** (sizes[repeated] - 1) < _COINCIDENCE
     return np.where(is_copy[kinds], firsts[kinds], np.arange(len(frame)))

@@ -127,7 +127,7 @@ def test_each_of_some_exchangeable_rows_is_covered_by_the_rest_often_enough(seed
 
 def test_rows_that_merely_look_alike_are_no_copies():
     rng = np.random.default_rng(0)
-    survey = pd.DataFrame({"age": rng.integers(60, size=500), "sex": rng.choice(["f", "m"], 500)})
+    survey = pd.DataFrame({"age": rng.integers(40, size=500), "town": rng.choice([*"abcd"], 500)})
     assert (estimates.find_copies(survey) == np.arange(500)).all()
     repeated = pd.concat([survey, survey.iloc[[0] * 200]])
     assert (estimates.find_copies(repeated)[500:] == 0).all()
