@@ -1,3 +1,4 @@
 """Where the modules of pickled learners have gone."""
 
-MOVED = {"skordinal.active._learner": "skordinal._released._learner"}
+_LEARNER = "_learner _ledger learner._learner estimates.evidence estimates.result"
+MOVED = {f"skordinal.active.{old}": "skordinal._released._learner" for old in _LEARNER.split()}

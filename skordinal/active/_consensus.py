@@ -4,6 +4,8 @@ import numpy as np
 from scipy.special import softmax
 
 from .._core import Answers
+from ..answers import OUTCOMES as OUTCOMES
+from ..estimates import shares_text as shares_text
 
 #: At first, each grade further from the true one is taken to be this much less likely to be said.
 _FALL = 0.25

@@ -33,6 +33,8 @@ class Follower:
     answers: Answers
 
     def caught_up(self, X: np.ndarray, answers: Answers) -> "Follower":
+        if answers is self.answers:
+            return self
         if answers.extends(self.answers):
             model = self.model.taught(X, answers, len(self.answers))
         else:
@@ -45,7 +47,7 @@ class Engine:
     """Holds a pool, its answers and its models, and runs a strategy on them.
 
     Inside, rows are sorted by a hash of their contents, so that no result depends on the order
-    in which a front end happens to hold them. ``rebind``, ``add``, ``answers``, ``reset`` and
+    in which a front end happens to hold them. ``rebind``, ``add``, ``answers``, ``hold`` and
     ``query`` speak in the caller's positions. Models catch up with the answers when needed.
     Attributes are only ever rebound, so ``all_or_nothing(engine)`` undoes a failed step.
 
@@ -136,11 +138,14 @@ class Engine:
             old = old[~np.isin(old.keys(), new.keys())]
         self.pool = self.pool._answered(old + new, left)
 
-    def reset(self, answers: Answers) -> None:
-        """Replace all the answers, keeping the order given."""
-        answers = answers.moved(self.from_caller)
-        candidates = np.delete(np.arange(len(self.pool.X)), answers.rows)
-        self.pool = self.pool._answered(answers, candidates)
+    def hold(self, answers: Answers) -> None:
+        """Hold these answers and no others. Those held already keep their order, and come first."""
+        old, answers = self.pool.answers, answers.moved(self.from_caller)
+        here, there = answers.shared_with(old)
+        if len(old) == len(here) == len(answers):
+            return
+        new = answers[np.delete(np.arange(len(answers)), here)]
+        self._reset(old[np.sort(there)] + new[np.argsort(new.rows, kind="stable")])
 
     def model(self, role: str = "main") -> Any:
         """The estimator's model or, as ``"guide"``, the strategy's, up to date."""
@@ -176,18 +181,39 @@ class Engine:
         """The estimator's model before it had learnt anything."""
         return self._followers["main"].blank
 
-    def numbers(self) -> dict[str, Any]:
-        """As plain numbers, what the models could not work out again from the answers."""
-        return {role: self.model(role).numbers() for role in self._followers}
+    @property
+    def has_path(self) -> bool:
+        """Whether a model starts from its last fit, and so depends on more than the answers."""
+        return any(Ability.RANGES in each.blank.can for each in self._followers.values())
 
-    def restore(self, answers: Answers, numbers: dict[str, Any]) -> None:
-        """Return to the answers and models that gave ``numbers``."""
-        self.reset(answers)
-        answers, followers = self.pool.answers, {}
+    def models(self) -> dict[str, Any]:
+        """By role, the models that depend on their path. ``resume`` takes them."""
+        roles = (role for role, each in self._followers.items() if Ability.RANGES in each.blank.can)
+        return {role: self._followers[role] for role in roles}
+
+    def numbers(self, models: dict[str, Any], answers: Answers) -> dict[str, Any]:
+        """As plain numbers, what ``models`` could not work out again from their ``answers``."""
+        return {
+            role: each.caught_up(self._rows_for(role), answers).model.numbers()
+            if isinstance(each, Follower)
+            else each
+            for role, each in models.items()
+        }
+
+    def resume(self, answers: Answers, models: dict[str, Any]) -> None:
+        """Return to ``pool.answers`` as they were, and to their ``models`` or those as numbers."""
+        self._reset(answers)
+        followers = {}
         for role, old in self._followers.items():
-            model = old.blank.restored(self._rows_for(role), answers, numbers.get(role))
-            followers[role] = Follower(old.blank, model, answers)
+            followers[role] = model = models.get(role)
+            if not isinstance(model, Follower):
+                model = old.blank.restored(self._rows_for(role), answers, model)
+                followers[role] = Follower(old.blank, model, answers)
         self._followers = followers
+
+    def _reset(self, answers: Answers) -> None:
+        candidates = np.delete(np.arange(len(self.pool.X)), answers.rows)
+        self.pool = self.pool._answered(answers, candidates)
 
     def _rows_for(self, role: str) -> np.ndarray:
         return self.X if role == "main" else self.pool.X

@@ -8,13 +8,16 @@ from numpy.typing import ArrayLike
 
 from .. import estimates
 from .._core import check_count, check_number
-from ..estimates import Advice, AuditReport, Estimate, Evidence, Explanation, Reasons
+from ..estimates import Advice as Advice
+from ..estimates import AuditReport, Evidence, Reasons
+from ..estimates import Estimate as Estimate
+from ..estimates import Explanation as Explanation
 from ._evidence import audit_sample, gather
 from ._space import row_blocks
 from ._stopping import Budget, NotWorthPrice, StoppingRule
 
 if TYPE_CHECKING:
-    from .learner._learner import OrdinalLearner
+    from .learner._loop import OrdinalLearner
 
 _CURVE_START, _CURVE_POINTS = 20, 8
 
@@ -220,6 +223,12 @@ class Figures:
             evidence = gather(learner)
             self._last_evidence = learner.resolved_, learner._engine.model(), evidence
         return evidence
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_last_")}
+
+    def _has_signal(self) -> bool:
+        return self.advice().verdict != "no_signal" and self.estimate_error().caveat is None
 
     def _reasons(self) -> Reasons:
         engine, cells = self._learner._engine, self._learner._cells

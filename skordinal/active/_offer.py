@@ -74,11 +74,26 @@ class Offer:
             check_number("budget", budget)
         self.log, self.prices, self.comparison_prices = log, prices, comparison_prices
         self.names, self.overlap, self.copies = tuple(names), overlap, copies
+        self._budget, self._pending = budget, tuple(pending)
         self._held = np.array([question.row for question in pending], np.intp)
         self._excluded = np.array(exclude, np.intp)
         self.unspent = math.inf if budget is None else budget - log.spent
         #: What is left once the pending questions are paid for.
         self.money = self.unspent - sum(map(self.price, pending))
+
+    def after(self, questions: list[Question]) -> "Offer":
+        """What is on offer once these questions are pending too."""
+        return Offer(
+            self.log,
+            self.prices,
+            comparison_prices=self.comparison_prices,
+            budget=self._budget,
+            names=self.names,
+            pending=[*self._pending, *questions],
+            exclude=self._excluded,
+            overlap=self.overlap,
+            copies=self.copies,
+        )
 
     def price(self, question: Question) -> float:
         """An audit's questions are outside the budget."""

@@ -1,23 +1,18 @@
 """Rules for when to stop labelling. They keep no state: they read the learner."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-
 from .._core import check_count, check_number
-from .estimates import outlook
-from .estimates.advice import has_levelled
-from .estimates.result import Estimate
+from ..estimates import has_levelled, meets_target, share_removed
 
 if TYPE_CHECKING:
-    from .learner._learner import OrdinalLearner
+    from .learner._loop import OrdinalLearner
 
 #: By default a rule that trusts the model waits for this many labels per grade.
 _LABELS_PER_GRADE = 5
 _FEWEST_LABELS = 20
-#: An estimate from n labels is raised by this share of itself, over √n, before it is trusted.
-_CAUTION = 1.5
 
 
 class StoppingRule(Protocol):
@@ -51,12 +46,12 @@ class Budget:
     def reason(self, learner: "OrdinalLearner") -> str | None:
         if learner._can_afford_more(self.amount):
             return None
-        return f"The budget is used up: {learner.spent_:g} of {self.amount:g} spent."
+        return f"The budget is used up: {learner.spent_:,.12g} of {self.amount:,.12g} spent."
 
 
 @dataclass(frozen=True)
 class TargetError:
-    """Stop when the estimated MAE, raised by a margin for its own uncertainty, is at most ``mae``.
+    """Stop when the rows drawn at random show, with 90% confidence, an MAE of at most ``mae``.
 
     Parameters
     ----------
@@ -70,11 +65,11 @@ class TargetError:
     >>> from skordinal import OrdinalLearner
     >>> from skordinal.active import TargetError
     >>> learner = OrdinalLearner([[x] for x in range(200)], order=[False, True])
-    >>> while not learner.should_stop(TargetError(0.05)):
+    >>> while not learner.should_stop(TargetError(0.25)):
     ...     rows = learner.query()
     ...     _ = learner.teach(rows, rows >= 120)
-    >>> learner.n_labels_
-    20
+    >>> learner.n_labels_ < 40
+    True
     """
 
     mae: float
@@ -85,26 +80,18 @@ class TargetError:
         check_count("min_labels", self.min_labels, optional=True)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
-        return self._reason(learner, learner.estimate_error(), held=False)
-
-    def _reason(self, learner: "OrdinalLearner", estimate: Estimate, held: bool) -> str | None:
-        """A target that has ``held`` before needs no margin again."""
-        n_labels, mae, _ = estimate
-        if _too_early(learner, self.min_labels) or estimate.caveat is not None:
+        if _too_early(learner, self.min_labels) or _lacks_random_rows(learner):
             return None
-        if mae * (1 if held else 1 + _CAUTION / n_labels**0.5) > self.mae:
-            return None
-        return f"The estimated average error, {mae:.2f}, is within the target of {self.mae:g}."
+        return meets_target(learner._evidence(), self.mae)
 
 
 @dataclass(frozen=True)
 class Plateau:
     """Stop when the estimated MAE has levelled off.
 
-    The mean estimate over the last ``window`` labels is compared with that over the ``window``
-    before. A poor model can be stable too, so neither window reaches into the first
-    ``min_labels``. Doubling the labels must also be expected to gain little: a twentieth of the
-    error, or twice ``min_gain``.
+    The next ``window`` labels must be expected to gain less than ``min_gain``. Doubling the labels
+    must gain little too: as for ``advice``, or at most twice ``min_gain``. A poor model can be
+    stable, so the rule waits for two windows after the first ``min_labels``.
 
     Parameters
     ----------
@@ -134,29 +121,21 @@ class Plateau:
         check_count("min_labels", self.min_labels, optional=True)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
-        estimate = learner.estimate_error()
-        now = estimate.n_labels
         window = self.window or _default_count(learner)
-        start = self.min_labels or _default_count(learner)
-        history = [
-            entry for entry in learner.history_ if entry.n_labels >= start and not entry.caveat
-        ]
-        if not history or history[0].n_labels > now - 2 * window:
+        start = (self.min_labels or _default_count(learner)) + 2 * window
+        if _too_early(learner, start) or _lacks_random_rows(learner):
             return None
-        # Estimates exist only where they were asked for, so fill in the label counts between.
-        counts, errors, _ = np.transpose(history)
-        curve = np.interp(np.arange(now - 2 * window, now) + 1, counts, errors)
-        gain = curve[:window].mean() - curve[window:].mean()
-        if gain >= self.min_gain or estimate.caveat is not None:
+        estimate = learner.estimate_error()
+        soon, later = (
+            estimate.mae * share_removed(estimate, n) for n in (window, estimate.n_labels)
+        )
+        if estimate.caveat is not None or soon >= self.min_gain:
             return None
-        # The estimates wander, so a flat stretch of them is not enough.
-        evidence = learner._evidence()
-        ahead = outlook.gain(evidence, estimate, evidence.n_answers)
-        if ahead > 2 * self.min_gain and not has_levelled(evidence, estimate):
+        if later > 2 * self.min_gain and not has_levelled(estimate):
             return None
         return (
-            f"The gains have levelled off: the last {window} answers took less than "
-            f"{self.min_gain:g} off the estimated average error."
+            f"The gains have levelled off: {window} more answers should take less than "
+            f"{self.min_gain:g} off the average error."
         )
 
 
@@ -197,7 +176,7 @@ class NotWorthPrice:
         learner._require_gains("NotWorthPrice")
         if _too_early(learner, self.min_labels):
             return None
-        if any(self.value * question.gain > question.price for question in learner.ask(3)):
+        if any(self.value * question.gain > question.price for question in learner._questions(3)):
             return None
         return "No answer is expected to save more than its price."
 
@@ -208,3 +187,16 @@ def _default_count(learner: "OrdinalLearner") -> int:
 
 def _too_early(learner: "OrdinalLearner", min_labels: int | None) -> bool:
     return learner.n_labels_ < (min_labels or _default_count(learner))
+
+
+def _lacks_random_rows(learner: "OrdinalLearner") -> bool:
+    """A loop whose strategy only chooses would otherwise label the whole pool, in silence."""
+    if learner._evidence().n_random:
+        return False
+    if (learner.answers_.chances == 0).sum() >= _FEWEST_LABELS:
+        warnings.warn(
+            "This rule needs rows drawn at random, and the strategy has drawn none. Label some "
+            "from `query(at_random=True)`, or run an audit.",
+            stacklevel=2,
+        )
+    return True

@@ -31,8 +31,8 @@ def compared_range(outcome: str, bottom: int, top: int, n_grades: int) -> tuple[
 
 def with_comparisons(
     log: Log, graded: np.ndarray, ranks: np.ndarray, n_grades: int
-) -> tuple[Answers, np.ndarray, list[int]]:
-    """Each person's range for each row, which of those comparisons made, and the impossible ones.
+) -> tuple[Answers, list[int]]:
+    """Each person's range for each row, and where the impossible comparisons stand in the log.
 
     ``graded`` is ``latest(log, "grade")``, and ``ranks`` holds the references' grades, or -1. A
     single grade stands whatever comparisons say. Otherwise they narrow the range; and where one
@@ -49,7 +49,7 @@ def with_comparisons(
             continue
         claims[each.row, int(log.annotators[at])].append((at, *claim))
     if not claims:
-        return direct, np.zeros(len(direct), bool), []
+        return direct, []
 
     near = np.flatnonzero(np.isin(direct.rows, [row for row, _ in claims])).tolist()
     places = {(int(direct.rows[at]), int(direct.annotator[at])): at for at in near}
@@ -71,5 +71,4 @@ def with_comparisons(
         if place is not None:
             is_kept[place] = False
         derived.append((row, low, high, who))
-    opinions = direct[is_kept] + Answers.of(*np.reshape(derived, (-1, 4)).T)
-    return opinions, np.arange(len(opinions)) >= is_kept.sum(), sorted(impossible)
+    return direct[is_kept] + Answers.of(*np.reshape(derived, (-1, 4)).T), sorted(impossible)

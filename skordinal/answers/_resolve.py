@@ -31,8 +31,6 @@ class Resolution:
         The share of the row's annotators whose answer allows ``rank``; 1 for a settlement.
     opinions : Answers
         Each person's range for each row, as arrays ``rows``, ``low``, ``high`` and ``annotator``.
-    compared : ndarray of bool
-        Which of the opinions come from comparisons.
     lessons : Answers
         What a model learns: the opinions outside the audit, or a row's settlement in their place.
     contradictions : list of int
@@ -52,7 +50,6 @@ class Resolution:
     gap: np.ndarray
     support: np.ndarray
     opinions: Answers
-    compared: np.ndarray
     lessons: Answers
     contradictions: list[int]
 
@@ -114,7 +111,7 @@ def resolve(
     rank[settlements.rows] = settlements.low
     # A comparison with an audited row would teach the model that row's grade.
     references = np.where(audited, -1, rank)
-    opinions, compared, contradictions = with_comparisons(log, graded, references, n_grades)
+    opinions, contradictions = with_comparisons(log, graded, references, n_grades)
     lessons = opinions[~settled[opinions.rows]] + settlements
     answered = _marked(lessons.rows, n_rows)
 
@@ -149,7 +146,6 @@ def resolve(
         gap=(floor - ceiling).clip(0) * answered,
         support=np.bincount(lessons.rows, agrees, n_rows) / n_answers,
         opinions=opinions,
-        compared=compared,
         lessons=lessons[~audited[lessons.rows]],
         contradictions=[at for at in contradictions if not settled[log[at].row]],
     )

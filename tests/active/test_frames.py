@@ -73,7 +73,7 @@ def test_a_hint_is_compared_with_the_person(items):
         frame.assign(guess=np.array(ORDER)[hint]), order=ORDER, rises_with=["guess"]
     )
     assert learner.hint_report().bias.isna().all()
-    (report,) = learner.teach(range(60), grades[:60]).hint_report().itertuples()
+    (report,) = learner.teach(range(60), grades[:60], at_random=True).hint_report().itertuples()
     assert (report.hint, report.n_answers) == ("guess", 60) and "too high" in report.text
     assert report.bias == pytest.approx((hint - ranks).mean(), abs=0.08)
     assert report.error_before == pytest.approx((hint - ranks).mean(), abs=0.08)
@@ -132,13 +132,15 @@ def test_a_polars_frame_of_numbers_and_dates():
 def test_a_hint_in_an_array_is_reported():
     grades = np.arange(40) % 3
     X = np.column_stack([grades, np.arange(40) % 7])
-    learner = OrdinalLearner(X, order=[0, 1, 2], rises_with=["x0"]).teach(range(30), grades[:30])
+    learner = OrdinalLearner(X, order=[0, 1, 2], rises_with=["x0"]).teach(
+        range(30), grades[:30], at_random=True
+    )
     assert learner.hint_report()["error_before"].item() < 0.1
 
 
 @pytest.mark.parametrize("cells", [1, 250, 2**20])
 def test_a_reason_is_the_mean_effect_of_swapping_one_cell(cells, monkeypatch):
-    monkeypatch.setattr("skordinal.active.estimates.reasons._BATCH_CELLS", cells)
+    monkeypatch.setattr("skordinal.estimates._reasons._BATCH_CELLS", cells)
     X = np.random.default_rng(0).integers(3, size=(24, 5)) * [1.0, 1, 1, 1, 0]
     learner = OrdinalLearner(X, order=[0, 1, 2]).teach(range(12), X[:12, 0])
     reasons = {name: effect for name, _, effect in learner.explain(20, n=5).reasons}

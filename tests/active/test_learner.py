@@ -99,13 +99,13 @@ def test_a_stored_learner_goes_on_as_an_unbroken_one(pool, settings):
     expected = pool.label(learner, 5)
     for copy in copies:
         assert pool.label(copy, 5) == expected
-        assert (copy.history_, copy.spent_) == (learner.history_, learner.spent_)
+        assert copy.answers_ == learner.answers_
 
 
 def test_asking_changes_nothing(pool):
     X = pool.X.copy()
     learner = pool.learner(5)
-    state, rows = learner.get_state(), learner.query(4)
+    rows, state = learner.query(4), learner.get_state()
     assert learner.query(4).tolist() == rows.tolist()
     assert learner.get_state() == state
     assert not set(learner.query(4, exclude=rows)) & set(rows)
@@ -136,7 +136,7 @@ def test_asking_changes_nothing(pool):
         (lambda it: it.audit_report(), "query_audit"),
         (lambda it: it.set_state(it.get_state() | {"version": 99}), "upgrade"),
         (lambda it: it.set_state(it.get_state() | {"shape": [9, 3]}), "same X"),
-        (lambda it: it.set_state(it.get_state() | {"seed": 5, "audit": None}), "damaged"),
+        (lambda it: it.set_state(it.get_state() | {"seed": 5, "log": None}), "damaged"),
     ],
 )
 def test_a_bad_call_is_explained_and_changes_nothing(pool, call, message):
@@ -160,7 +160,7 @@ def test_a_bad_call_is_explained_and_changes_nothing(pool, call, message):
         ({"estimator": LinearRegression()}, "classifier"),
         ({"estimator": make_pipeline(SelectKBest(k=1), SVC())}, "needs labels"),
         ({"estimator": SVC(), "comparison_price": 1}, "GPORClassifier"),
-        ({"strategy": "aocecm"}, "instance"),
+        ({"strategy": "aocecn"}, "Unknown strategy"),
         ({"strategy": ExpectedCostReduction(cost=[[1]])}, "2 x 2"),
         ({"strategy": RandomSampling(), "comparison_price": 1}, "ExpectedCostReduction"),
         ({"prices": [1, 0]}, "above 0"),

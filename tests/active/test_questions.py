@@ -9,8 +9,7 @@ from skordinal.active import Budget, ExpectedCostReduction
 
 
 def range_of(learner, row):
-    answers = learner._engine.answers
-    return answers.low[answers.rows == row].item(), answers.high[answers.rows == row].item()
+    return learner.resolved_.low[row], learner.resolved_.high[row]
 
 
 def test_ranges_add_to_what_a_few_grades_teach(pool):
@@ -125,7 +124,7 @@ def test_a_comparison_takes_a_row_as_query_returns_it(pool):
 
 def test_a_grade_that_a_comparison_confirms_stays_a_reference(pool):
     learner = pool.learner().teach([0, 1], ["poor", "good"]).teach_comparison(0, 1, "lower")
-    assert len(learner._offer((), None).graded) == 2
+    assert learner.resolved_.rank[:2].tolist() == [0, 2]
 
 
 def test_as_many_second_opinions_come_as_are_asked_for(pool):

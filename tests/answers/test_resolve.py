@@ -54,7 +54,7 @@ def test_a_comparison_follows_its_reference_and_is_void_without_one():
 def test_a_grade_stands_whatever_its_giver_compared():
     log = Log([Answer(0, 2, 2), Answer(1, 0, 0), compared(1, "higher", 0)])
     found = resolve(log, 2, 4)
-    assert (found.rank[1], found.contradictions, found.compared.any()) == (0, [2], False)
+    assert (found.rank[1], found.contradictions) == (0, [2])
 
 
 def test_the_audit_is_counted_but_not_learnt_and_copies_are_known_but_not_counted():

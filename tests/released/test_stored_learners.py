@@ -28,11 +28,30 @@ def opened(path):
     return json.loads(path.read_text()) if is_json else pickle.loads(path.read_bytes())
 
 
+def assert_holds(learner, state):
+    """Every answer, payment and draw of a state in version 1 or 2."""
+    log, names = learner.answers_, [*state["names"], None]
+    audit = {row: rank for row, rank in state["audit"]}
+    given = [
+        (r, low, high, names[who]) for r, low, high, who in zip(*state["answers"], strict=True)
+    ]
+    assert [(*each[:3], each.annotator) for each in log if each.row not in audit] == given
+    assert log.rows_of("draw").tolist() == list(audit)
+    assert learner.resolved_.rank[list(audit)].tolist() == [
+        -1 if r is None else r for r in audit.values()
+    ]
+    assert set(log.rows_of("comparison")) == {row for row, _ in state["compared"]}
+    for row, paid in state["payments"]:
+        assert log.prices[log.rows == row].sum() == paid
+    chances = learner.draws_.set_index("row")["chance"]
+    assert all(chances[row] == chance for row, chance in state.get("draws", []))
+
+
 @pytest.mark.parametrize("name", ["default", "aocecm", "foreign", "cold"])
 def test_a_pickled_learner(name, rows):
     learner, expected = opened(FIRST / f"{name}.pkl"), opened(FIRST / "expected.json")[name]
     assert type(learner) is OrdinalLearner
-    assert {part: learner.get_state()[part] for part in expected["state"]} == expected["state"]
+    assert_holds(learner, expected["state"])
     if name != "cold":  # The prior has changed.
         assert learner.predict(rows["X"]).tolist() == expected["predicted"]
         assert_allclose(learner.predict_proba(rows["X"][60:66]), expected["proba"], atol=1e-6)
@@ -41,7 +60,7 @@ def test_a_pickled_learner(name, rows):
 
     learner = pickle.loads(pickle.dumps(learner))
     for _ in range(2):
-        asked = learner.query(12)
+        asked = learner.query(12, at_random=True)
         learner.teach(asked, rows["y"][asked])
     assert learner.estimate_error().accuracy > 0.5
     assert learner.draws_["how"].tolist()[-1] != "given"
@@ -77,11 +96,9 @@ def test_pickled_scorers(rows):
 def test_the_second_version_of_a_learners_state(rows):
     stored = opened(SECOND / "learner.json")
     learner = OrdinalLearner(rows["X"], order=ORDER, comparison_price=0.25, trusted=["First"])
-    state = json.loads(json.dumps(learner.set_state(stored["state"]).get_state()))
-    for part in stored["state"].keys() - {"version", "models"}:
-        assert state[part] == stored["state"][part], part
+    learner.set_state(json.loads(json.dumps(learner.set_state(stored["state"]).get_state())))
+    assert_holds(learner, stored["state"])
     assert_allclose(learner.predict_proba(), stored["proba"], atol=1e-5)
-    assert learner.history_[-1].text == stored["text"]
     asked = learner.query(2)
     assert learner.teach(asked, rows["y"][asked]).n_labels_ == 29
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core import GradeScale
+from ...answers import Log
 
 
 def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
@@ -97,3 +98,23 @@ def as_chances(chance: Any, n_rows: int) -> list[float | None]:
             f"chance must be None or from 0 to 1, or one of those per row; got {chance!r}."
         )
     return [c if c is None else float(c) for c in chances]
+
+
+def as_trusted(trusted: Any) -> tuple[str | None, ...]:
+    if not np.iterable(trusted):
+        raise ValueError(f"`trusted=` lists annotators, by name; got {trusted!r}.")
+    names = [trusted] if isinstance(trusted, str) else list(dict.fromkeys(trusted))
+    return tuple(as_names(names, len(names)))
+
+
+def checked_answers(log: Log, n_rows: int, n_grades: int) -> Log:
+    """``log``, if its answers are about this pool and scale."""
+    compared = [log[at] for at in np.flatnonzero(log.is_kind("comparison")).tolist()]
+    as_positions(log.rows, n_rows)
+    as_positions([each.reference for each in compared if each.low is None], n_rows, "reference")
+    is_sound = (log.low >= 0) & (log.low <= log.high) & (log.high < n_grades)
+    if (wrong := log.is_kind("grade", "settle") & ~is_sound).any():
+        raise ValueError(
+            f"{log[wrong.argmax()]} needs ranks from 0 to {n_grades - 1} as `low` and `high`."
+        )
+    return log

@@ -97,10 +97,10 @@ class Strategy(BaseEstimator, ABC):
     ) -> Selection:
         """Pick ``batch_size`` distinct candidates, breaking ties at random."""
         check_batch_size(batch_size, len(pool.candidates))
-        turns = None
+        turns = chances = None
         if self.needs_labels and not len(pool.answers):
             rows = pool.candidates
-            scores = rng.random(len(rows))
+            scores, chances = rng.random(len(rows)), 1 / (len(rows) - np.arange(batch_size))
         else:
             rows = np.asarray(self.shortlist(pool, model, batch_size, rng))
             if len(rows) < batch_size:
@@ -112,7 +112,9 @@ class Strategy(BaseEstimator, ABC):
         utilities = [self._checked(scores, rows)]
         if turns is None:
             picks = _best(utilities[0], batch_size, rng)
-            return Selection(rows[picks], utilities[0][picks], rows, utilities * batch_size)
+            return Selection(
+                rows[picks], utilities[0][picks], rows, utilities * batch_size, chances
+            )
 
         picked: list[int] = []
         left = np.arange(len(rows))

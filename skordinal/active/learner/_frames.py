@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from .. import features
-from .._core import GradeScale
-from ._engine import split_pipeline
+from ... import features
+from ..._core import GradeScale
+from .._engine import split_pipeline
 
 
 def featurised(
@@ -20,6 +19,9 @@ def featurised(
     estimator: Any,
 ) -> tuple[Any, Any]:
     """A fitted featuriser and the features of ``X``; or None and ``X``, if it needs none."""
+    for name in options:
+        if name not in features.FEATURE_PARAMETERS:
+            raise TypeError(f"OrdinalLearner has no parameter {name!r}.")
     options = {
         name: value for name, value in options.items() if value is not None and np.size(value)
     }
@@ -29,11 +31,10 @@ def featurised(
         needs_one = is_mixed(X) and split_pipeline(estimator)[0] is None
         if not needs_one and not options and embeddings is None:
             return None, X
-        featuriser = features.Featuriser(order=scale.grades.tolist(), **options)
-    if hasattr(featuriser, "blocks_"):
-        return featuriser, featuriser.transform(X, embeddings=embeddings)
-    featuriser = clone(featuriser)
-    return featuriser, featuriser.fit_transform(X, embeddings=embeddings)
+        featuriser = features.featuriser_for(order=scale.grades.tolist(), **options)
+    found = features.Featurised.of(featuriser, X, embeddings=embeddings)
+    # The engine works in place, and features that were handed in may be used again.
+    return found.featuriser, found.features.copy() if found is featuriser else found.features
 
 
 def is_mixed(X: Any) -> bool:

@@ -1,1 +1,0 @@
-"""What a learner can say of its own result; docs/estimates.md gives the methods."""

@@ -1,0 +1,597 @@
+"""The query-and-teach loop."""
+
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ... import features, tables
+from ..._core import GradeScale, check_count
+from ...answers import Answer, Log, Resolution
+from ...ordinal import Ability
+from .._defaults import declared_order, default_estimator, default_strategy
+from .._engine import Engine
+from .._figures import Figures
+from .._offer import Offer, Question
+from .._predictor import Predictor
+from .._space import row_blocks
+from ..naming._resolve import as_strategy
+from ..strategies._base import check_batch_size
+from . import _annotators, _comparisons, _draws, _questions, _state
+from ._arguments import (
+    as_bounds,
+    as_chances,
+    as_names,
+    as_position,
+    as_positions,
+    as_prices,
+    as_ranks,
+    as_trusted,
+    checked_answers,
+)
+from ._frames import featurised, named_cells
+from ._index import IndexGuard
+from ._tutor import Tutor
+
+
+class OrdinalLearner(Figures):
+    """Chooses which rows of a pool to label, and learns from the answers.
+
+    Rows are always named by their position in ``X``. A call that fails changes nothing.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+        The pool. It is copied. A pandas or Polars frame may mix numbers, categories, dates and
+        text, with gaps: a ``Featuriser`` is fitted on it, unless the estimator is a pipeline.
+    order : sequence, default=None
+        Every grade, lowest first. None takes the estimator's ``order``.
+    estimator : classifier or regressor, default=None
+        The model, or a ``Pipeline`` that ends in one, whose transformers are then fitted once on
+        the whole pool. It is cloned, and a regressor is wrapped in ``ThresholdClassifier``. None
+        means our best, which predicts the median grade.
+    strategy : Strategy, str or callable, default=None
+        How to choose rows: one of ours or its name, a pool strategy of scikit-activeml, or a query
+        function of modAL. None means our best.
+    prices : float or array-like of shape (n_rows,), default=None
+        What a row's grade costs to get. None means 1.
+    comparison_price : float or array-like of shape (n_rows,), default=None
+        What a comparison costs. If given, ``ask`` offers comparisons too.
+    random_state : int, NumPy generator or None, default=0
+        With the answers so far, this fixes every choice.
+    trusted : sequence of str, default=()
+        Annotators whose scale is the true one. The others are corrected towards it.
+    featuriser : Featuriser, default=None
+        One to use instead of ``columns``. If it is fitted, it stays as it is.
+    embeddings : ndarray of shape (n_rows, n_dimensions), default=None
+        Ready features, used beside a frame's columns.
+    **columns
+        For a frame: ``ignore``, ``rises_with``, ``falls_with``, ``text_model``, ``picture_model``,
+        ``picture_column`` and ``judge``, as in ``TableGrader``.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_grades,)
+        Every grade, sorted as scikit-learn does, which for text is not ``order``. The columns of
+        ``predict_proba`` follow it.
+    order_ : ndarray of shape (n_grades,)
+        Every grade, lowest first.
+    featuriser_ : Featuriser or None
+        What turns a mixed frame into numbers.
+
+    Examples
+    --------
+    >>> from skordinal import OrdinalLearner
+    >>> from skordinal.datasets import load_balance_scale
+    >>> data = load_balance_scale()
+    >>> learner = OrdinalLearner(data.data, order=data.order)
+    >>> for _ in range(40):
+    ...     rows = learner.query()
+    ...     _ = learner.teach(rows, data.target[rows])
+    >>> bool((learner.predict(data.data) == data.target).mean() > 0.85)
+    True
+    """
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        *,
+        order: Any = None,
+        estimator: Any = None,
+        strategy: Any = None,
+        prices: ArrayLike | None = None,
+        comparison_price: ArrayLike | None = None,
+        random_state: Any = 0,
+        trusted: Sequence[str | None] = (),
+        featuriser: Any = None,
+        embeddings: np.ndarray | None = None,
+        **columns: Any,
+    ) -> None:
+        estimator = default_estimator() if estimator is None else estimator
+        if (order := declared_order(order, estimator)) is None:
+            raise ValueError(
+                "A learner must know every grade, even those it has not met. "
+                "Pass them lowest first, as in order=['low', 'medium', 'high']."
+            )
+        scale, trusted = GradeScale(order), as_trusted(trusted)
+        named = [name for name in trusted if name is not None]
+        self.classes_, self._index, self._cells = (
+            np.sort(scale.grades),
+            IndexGuard(X),
+            named_cells(X),
+        )
+        self.featuriser_, rows = featurised(X, embeddings, featuriser, columns, scale, estimator)
+        self._engine = engine = Engine(
+            rows,
+            scale,
+            estimator,
+            default_strategy() if strategy is None else as_strategy(strategy, estimator),
+            random_state,
+            blocks=getattr(self.featuriser_, "blocks_", None),
+            trusted=tuple(-1 if name is None else named.index(name) for name in trusted),
+            overwrite=hasattr(self.featuriser_, "blocks_"),  # Its features are always a new array.
+        )
+        if self._cells is None and any(block.direction for block in engine.space.blocks):
+            self._cells = None if self.featuriser_ is None else features.as_frame(X)
+        self._tutor = Tutor(engine, trusted, self._cells)
+        #: The chance with which each row that was asked about had been drawn; 0 if it was chosen.
+        self._asked: dict[int, float] = {}
+        if trusted:
+            self._require(Ability.ANNOTATORS, "trusted")
+
+        self._prices = as_prices(1 if prices is None else prices, len(engine.X), "prices")
+        if prices is not None and np.ndim(prices):
+            engine.pool = replace(engine.pool, prices=self._prices[engine.to_caller])
+        self._comparison_prices = None
+        if comparison_price is not None:
+            self._require(Ability.RANGES, "comparison_price")
+            self._require_gains("comparison_price")
+            self._comparison_prices = as_prices(comparison_price, len(engine.X), "comparison_price")
+
+    # Asking
+
+    def query(
+        self,
+        n: int = 1,
+        *,
+        exclude: ArrayLike = (),
+        budget: float | None = None,
+        at_random: bool = False,
+    ) -> np.ndarray:
+        """Choose unlabelled rows to grade. Asking again gives the same rows.
+
+        Parameters
+        ----------
+        n : int, default=1
+            How many. More than are left is an error. Copies of a row come only if they must.
+        exclude : array-like of int, default=()
+            Rows not to choose.
+        budget : float, default=None
+            A cap on ``spent_``. Fewer rows, or none, come back if it cannot pay for ``n``.
+        at_random : bool, default=False
+            Whether to draw them all at random, whatever the strategy. Estimates rest on such rows.
+
+        Returns
+        -------
+        rows : ndarray of int
+            Their positions, best first.
+        """
+        engine, is_open = (
+            self._engine,
+            isinstance(exclude, tuple) and not exclude and budget is None,
+        )
+        if is_open and not at_random and self._tutor.is_plain and self._tutor.copies is None:
+            chosen = engine.select(engine.pool, n)  # The same rows as below, with less work.
+            self._note(zip(chosen.rows.tolist(), chosen.draw_chances(), strict=True))
+            return chosen.rows
+        offer = self._offer(exclude, budget, comparisons=False)
+        check_batch_size(n, len(offer.fresh(copies=True)))
+        found = _questions.questions(self._tutor, offer, n, at_random=at_random)
+        self._note(_draws.with_passed(self._tutor, offer, found).items())
+        if len(found) < n and not len((offer := offer.after(found)).fresh()):
+            copies = offer.fresh(copies=True)
+            found += _questions.grade_questions(engine, offer, copies, n - len(found))
+        return np.array([each.row for each in found], dtype=np.intp)
+
+    def ask(
+        self,
+        n: int = 1,
+        *,
+        exclude: ArrayLike = (),
+        budget: float | None = None,
+        annotator: str | None = None,
+        second_opinions: bool = False,
+        pending: Collection[Question] = (),
+        at_random: bool = False,
+    ) -> list[Question]:
+        """Like ``query``, but the question may be a comparison or a second opinion.
+
+        Parameters
+        ----------
+        n : int, default=1
+            At most how many questions, each about a different item.
+        exclude, budget, at_random
+            As for ``query``.
+        annotator : str, default=None
+            Who will answer. Nobody is asked again for a grade or range that they gave or skipped.
+        second_opinions : bool, default=False
+            Whether to weigh rows that only other annotators have answered.
+        pending : collection of Question, default=()
+            Those that others are still answering. Their price is kept back from the budget.
+
+        Returns
+        -------
+        questions : list of Question
+            Those that buy the most for their price, best first; empty if none is left.
+        """
+        check_count("The number of questions", n)
+        if second_opinions:
+            self._require(Ability.ANNOTATORS, "second_opinions")
+            self._require_gains("second_opinions")
+        offer = self._offer(exclude, budget, annotator, pending)
+        found = _questions.questions(self._tutor, offer, n, second_opinions, at_random)
+        self._note(_draws.with_passed(self._tutor, offer, found).items())
+        return found
+
+    def query_audit(self, n: int, *, exclude: ArrayLike = ()) -> np.ndarray:
+        """Draw ``n`` unlabelled rows at random for the audit, and keep them out of training.
+
+        Rows drawn before but not yet graded come again, unless they are in ``exclude``.
+        """
+        engine, excluded = self._engine, self._positions(exclude, "exclude")
+        waiting = self.answers_.awaiting_audit()
+        waiting, fresh = waiting[~np.isin(waiting, excluded)], self._offer(excluded).fresh()
+        check_batch_size(n, len(waiting) + len(fresh))
+        order = engine.to_caller[np.random.default_rng(engine.seed).permutation(len(engine.X))]
+        drawn = order[np.isin(order, fresh)][: max(n - len(waiting), 0)]
+        chances = 1 / (len(fresh) - np.arange(len(drawn)))
+        self._record(drawn, kind="draw", chance=chances, prices=None)
+        return np.append(waiting[:n], drawn)
+
+    # Teaching
+
+    def teach(
+        self,
+        rows: ArrayLike,
+        grades: ArrayLike,
+        *,
+        annotator: Any = None,
+        chance: Any = None,
+        at_random: bool = False,
+    ) -> Self:
+        """Learn the grades of some rows. An annotator's new answer replaces their old one.
+
+        Parameters
+        ----------
+        rows : int or array-like of int
+            Positions in ``X``.
+        grades : grade or array-like
+            One for each row.
+        annotator : str or sequence of str, default=None
+            Who answered: one name, or one for each row.
+        chance : float or array-like, default=None
+            The chance with which each row was drawn at random, or 0 if it was chosen. The learner
+            knows this of the rows that it asked for itself.
+        at_random : bool, default=False
+            Says instead that you drew these rows evenly from all the unlabelled ones.
+
+        Returns
+        -------
+        self : OrdinalLearner
+        """
+        rows = self._outside_audit(self._positions(rows, grades=grades))
+        ranks = as_ranks(self._engine.scale, grades, len(rows))
+        if at_random:
+            chance = 1 / (len(self._offer().fresh(copies=True)) - np.arange(len(rows))).clip(1)
+        return self._record(rows, ranks, ranks, "grade", annotator, chance, self._prices)
+
+    def teach_range(
+        self,
+        rows: ArrayLike,
+        low: Any = None,
+        high: Any = None,
+        *,
+        annotator: Any = None,
+        chance: Any = None,
+    ) -> Self:
+        """Like ``teach``, for grades that lie from ``low`` to ``high``, inclusive.
+
+        Each end is one grade for all the rows, or one for each. None leaves it open.
+        """
+        rows, scale = self._outside_audit(self._positions(rows)), self._engine.scale
+        low, high = as_bounds(scale, low, 0, len(rows)), as_bounds(scale, high, -1, len(rows))
+        if (low > high).any():
+            raise ValueError(f"For row {rows[low > high][0]}, low is above high. Swap them.")
+        if (low < high).any():
+            self._require(Ability.RANGES, "teach_range")
+        return self._record(rows, low, high, "grade", annotator, chance, self._prices)
+
+    def teach_comparison(
+        self,
+        row: int,
+        reference: int,
+        outcome: str,
+        *,
+        annotator: str | None = None,
+        reference_grade: Any = None,
+        chance: float | None = None,
+    ) -> Self:
+        """Learn that a row is "lower" than, the "same" as or "higher" than a graded row.
+
+        ``reference_grade`` is the grade that the reference was shown with; None takes it from the
+        answers. The other parameters are as for ``teach``. A contradiction gives a warning.
+        """
+        self._require(Ability.RANGES, "teach_comparison")
+        row = as_position(self._outside_audit(self._positions(row, "row")), "row")
+        reference = as_position(self._positions(reference, "reference"), "reference")
+        prices = self._prices if self._comparison_prices is None else self._comparison_prices
+        (answer,) = self._answers(
+            np.array([row]), None, None, "comparison", annotator, chance, prices
+        )
+        answer = answer._replace(reference=reference, outcome=outcome)
+        self._tutor.add([_comparisons.with_range(self._tutor, answer, reference_grade)])
+        return self
+
+    def teach_audit(self, rows: ArrayLike, grades: ArrayLike) -> Self:
+        """Record the grades of rows from ``query_audit``. The model never learns from them."""
+        rows, drawn = self._positions(rows, grades=grades), self.answers_.rows_of("draw")
+        ranks = as_ranks(self._engine.scale, grades, len(rows))
+        if len(trained := np.intersect1d(rows, self.labelled_)):
+            raise ValueError(
+                f"The model has learnt from row {trained[0]}, so that cannot audit it. "
+                "Draw the rows with query_audit."
+            )
+        draws = [Answer(row, kind="draw") for row in rows[~np.isin(rows, drawn)].tolist()]
+        self._tutor.add(draws + self._answers(rows, ranks, ranks, prices=self._prices))
+        return self
+
+    def skip(self, rows: ArrayLike, *, annotator: Any = None) -> Self:
+        """Pass over rows, free of charge. The estimates allow for any grade that they may have."""
+        return self._record(self._positions(rows), kind="skip", annotator=annotator)
+
+    def forget(self, rows: ArrayLike) -> Self:
+        """Drop every answer about ``rows``, in the audit too, and what was paid for them."""
+        dropped = set(self._positions(rows).tolist())
+        self._tutor.replay(each for each in self.answers_ if each.row not in dropped)
+        return self
+
+    def replay(self, answers: Iterable[Answer]) -> Self:
+        """Hold these answers and no others, learning only what is new. See ``answers_``."""
+        engine = self._engine
+        log = checked_answers(self.answers_.revised(answers), len(engine.X), len(engine.scale))
+        self._tutor.replay(log)
+        self._asked = {}
+        return self
+
+    # What it holds
+
+    @property
+    def order_(self) -> np.ndarray:
+        return self._engine.scale.grades.copy()
+
+    @property
+    def answers_(self) -> Log:
+        """Every answer that stands, oldest first."""
+        return self._tutor.log
+
+    @property
+    def resolved_(self) -> Resolution:
+        """What people's answers come to, row by row."""
+        return self._tutor.resolved
+
+    @property
+    def copies_(self) -> np.ndarray:
+        """For each row, the first row of which it is a copy, or itself."""
+        return np.arange(len(self._prices)) if self._tutor.copies is None else self._tutor.copies
+
+    @property
+    def n_labels_(self) -> int:
+        """The number of answers that the model has learnt from."""
+        return len(self._engine.pool.answers)
+
+    @property
+    def labelled_(self) -> np.ndarray:
+        """The rows that have an answer outside the audit, ascending."""
+        return np.unique(self.resolved_.lessons.rows)
+
+    @property
+    def spent_(self) -> float:
+        """The prices of all answers so far, the audit's included."""
+        return self.answers_.spent
+
+    @property
+    def draws_(self) -> pd.DataFrame:
+        """How each labelled row came to be asked about, in the order of the answers.
+
+        The columns are ``row``, ``how`` ("random", "chosen", or "given" if the learner did not ask
+        for it) and ``chance``, the probability that a random draw had of taking that row.
+        """
+        return _draws.draws_table(self.answers_)
+
+    def get_state(self) -> dict[str, Any]:
+        """Everything learnt and recorded, as a versioned dictionary that ``json`` can store."""
+        return _state.dump(self._tutor, self._asked)
+
+    def set_state(self, state: dict[str, Any]) -> Self:
+        """Go on from ``get_state`` of a learner that was built with the same arguments."""
+        self._asked = _state.load(self._tutor, state)
+        return self
+
+    # What the model says
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """GPOR's relevance of each feature that reaches it, as shares that sum to 1."""
+        self._require(Ability.IMPORTANCES, "feature_importances_", AttributeError)
+        return self._engine.model().importances(self._engine.pool.X)
+
+    def predict(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
+        """The model's grade for each row of ``X``, which has the pool's columns, or of the pool.
+
+        If the pool came with ``embeddings``, ``X`` needs its own. In the pool, a row that has
+        copies gets the grade that any of them was given.
+        """
+        engine = self._engine
+        if X is not None:
+            return engine.scale.grades[self._predictor().ranks(X, embeddings)]
+        ranks = [engine.model().predict(block, engine.costs) for block in row_blocks(engine.X)]
+        return engine.scale.grades[self._shared(np.concatenate(ranks)[engine.from_caller])]
+
+    def predict_proba(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
+        """The probability of every grade for each row, in columns that follow ``classes_``."""
+        engine, columns = self._engine, np.argsort(self._engine.scale.grades)
+        if X is not None:
+            return self._predictor().probabilities(X, embeddings)[:, columns]
+        proba = [engine.model().predict_proba(block) for block in row_blocks(engine.X)]
+        return np.concatenate(proba)[np.ix_(engine.from_caller, columns)]
+
+    def annotators(self) -> pd.DataFrame:
+        """What the model has learnt about each annotator.
+
+        Returns
+        -------
+        table : DataFrame
+            Columns ``annotator``, ``n_answers``, ``agreement`` (the share of their answers that
+            hold the grade which all other answers predict), ``noise`` (the share that are
+            random, or slip either way) and ``bias`` (in grades; positive if they grade high). The
+            last two are NaN until two annotators have answered.
+        """
+        self._require(Ability.ANNOTATORS, "annotators")
+        return _annotators.annotators(self._tutor)
+
+    def likely_slips(self, n: int = 10) -> pd.DataFrame:
+        """The ``n`` answers most likely to be slips, likeliest first, for review.
+
+        Returns
+        -------
+        table : DataFrame
+            Columns ``row``, ``annotator``, ``low`` and ``high`` (the answer), ``expected`` (the
+            likeliest other grade) and ``probability``.
+        """
+        check_count("n", n)
+        self._require(Ability.ANNOTATORS, "likely_slips")
+        return _annotators.likely_slips(self._tutor, n)
+
+    # Its own helpers, and those of the figures
+
+    def _record(self, rows: np.ndarray, *said: Any, **more: Any) -> Self:
+        if answers := self._answers(rows, *said, **more):
+            self._tutor.add(answers)
+        return self
+
+    def _answers(
+        self,
+        rows: np.ndarray,
+        low: np.ndarray | None = None,
+        high: np.ndarray | None = None,
+        kind: str = "grade",
+        annotator: Any = None,
+        chance: Any = None,
+        prices: np.ndarray | None = None,
+    ) -> list[Answer]:
+        listed, n = rows.tolist(), len(rows)
+        names, stated = as_names(annotator, n), as_chances(chance, n)
+        if n > 1 and (repeated := pd.MultiIndex.from_arrays([rows, names]).duplicated()).any():
+            raise ValueError(f"Row {rows[repeated][0]} is given twice. Give it once per annotator.")
+        chances = [
+            self._asked.get(r) if c is None else c for r, c in zip(listed, stated, strict=True)
+        ]
+        nothing: list[Any] = [None] * n
+        ends = [nothing if end is None else end.tolist() for end in (low, high)]
+        paid = [0.0] * n if prices is None else prices[rows].tolist()
+        return list(map(Answer, listed, *ends, [kind] * n, names, nothing, nothing, chances, paid))
+
+    def _shared(self, ranks: np.ndarray) -> np.ndarray:
+        if (copies := self._tutor.copies) is None:
+            return ranks
+        found = self.resolved_
+        has_copies = (np.bincount(copies)[copies] > 1) & ~np.isin(copies, copies[found.audited])
+        return np.where(has_copies, ranks.clip(found.low, found.high), ranks)
+
+    def _note(self, asked: Iterable[tuple[int, Any]]) -> None:
+        """A row that was drawn stays a random one, though it be chosen later."""
+        self._asked.update([pair for pair in asked if not self._asked.get(pair[0])])
+
+    def _offer(
+        self,
+        exclude: Any = (),
+        budget: float | None = None,
+        annotator: str | None = None,
+        pending: Collection[Question] = (),
+        comparisons: bool = True,
+    ) -> Offer:
+        return Offer(
+            self.answers_,
+            self._prices,
+            comparison_prices=self._comparison_prices if comparisons else None,
+            budget=budget,
+            names=as_names(annotator, 1),
+            pending=pending,
+            exclude=self._positions(exclude, "exclude"),
+            copies=self._tutor.copies,
+        )
+
+    def _questions(self, n: int) -> list[Question]:
+        """What ``ask`` would return, with no row noted as drawn."""
+        return _questions.questions(self._tutor, self._offer(), n)
+
+    def _can_afford_more(self, budget: float) -> bool:
+        return len(_questions.affordable(self._tutor, self._offer(budget=budget))) > 0
+
+    def _draws(self) -> tuple[np.ndarray, np.ndarray]:
+        return _draws.random_draws(self._tutor, self._asked)
+
+    @property
+    def _trusted(self) -> tuple[str | None, ...]:
+        return self._tutor.trusted
+
+    def _at(self, n: int) -> Self:
+        """A learner of its own that holds the first ``n`` answers."""
+        other = copy(self)
+        other._tutor = self._tutor.apart()
+        other._engine = other._tutor.engine
+        return other.replay(self.answers_[:n])
+
+    def _predictor(self, row_weights: np.ndarray | None = None) -> Predictor:
+        """The model as it is now, without the pool. Later answers do not change it."""
+        engine, answers = self._engine, self._engine.pool.answers
+        model = engine.model()
+        if row_weights is not None:
+            weights = row_weights[engine.to_caller[answers.rows]]
+            model = engine.blank.taught(engine.X, answers, 0, weights)
+        return Predictor(model, engine.scale, engine.costs, engine.space, self.featuriser_)
+
+    def _positions(self, rows: Any, name: str = "rows", grades: Any = None) -> np.ndarray:
+        positions = as_positions(rows, len(self._prices), name)
+        if self._index.is_ambiguous:
+            met = ChainMap[int, Any](self._asked, dict.fromkeys(self.answers_.rows.tolist()))
+            self._index.check(rows, positions, grades, met)
+        return positions
+
+    def _outside_audit(self, rows: np.ndarray) -> np.ndarray:
+        if not self._tutor.is_plain and (audited := rows[self.resolved_.audited[rows]]).size:
+            raise ValueError(
+                f"Row {audited[0]} belongs to the audit, which the model must not learn from. "
+                "Use teach_audit, or forget the row first."
+            )
+        return rows
+
+    def _column(self, name: Any) -> pd.Series:
+        if self._cells is None:
+            raise ValueError(
+                f"The pool has no named columns. Give {name!r} as a value for each row."
+            )
+        return self._cells[tables.find_column(self._cells.columns, str(name), "the pool")]
+
+    def _require(self, ability: Ability, feature: str, error: type[Exception] = ValueError) -> None:
+        if ability not in self._engine.model().can:
+            raise error(f"{feature} needs GPORClassifier, or the default, as the estimator.")
+
+    def _require_gains(self, feature: str) -> None:
+        if not self._engine.strategy._gives_gains:
+            raise ValueError(f"{feature} needs the default strategy, or ExpectedCostReduction.")
