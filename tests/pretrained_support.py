@@ -65,6 +65,7 @@ def stand_in(answer):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             request["prompt"] = request["messages"][-1]["content"]
             request["key"] = self.headers["Authorization"]
+            request["headers"] = self.headers.items()
             server.requests.append(request)
             reply = answer(request)
             reply = completion(reply) if isinstance(reply, str) else reply

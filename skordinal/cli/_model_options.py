@@ -2,10 +2,11 @@
 
 import argparse
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._core import printable
+from .._core import printable, require
 from ._table_options import column_names
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--judge-url",
         metavar="URL",
         help="send the rows to the judge at this OpenAI-compatible server, with the key in "
-        "OPENAI_API_KEY (default: run it here)",
+        "SKORDINAL_JUDGE_KEY, or for OpenAI in OPENAI_API_KEY (default: run it here)",
     )
 
 
@@ -70,15 +71,15 @@ def grader_parameters(arguments: argparse.Namespace, table: "Table", path: Path)
     from ..features import model_parameters
 
     settings = model_settings(arguments, table)
-    cache = _cache_file() if settings.keys() & _MODELS else None
-    return model_parameters(settings, cache=cache, folder=Path(path).parent)
+    return model_parameters(settings, cache=_cache_file(settings), folder=Path(path).parent)
 
 
 def text_model_parameter(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return --text-model as the parameter of a tagger."""
     from ..features import model_parameters
 
-    return model_parameters({"text_model": arguments.text_model}, cache=_cache_file())
+    cache = _cache_file(["text_model"] if arguments.text_model else [])
+    return model_parameters({"text_model": arguments.text_model}, cache=cache)
 
 
 def prepare_saved(arguments: argparse.Namespace, featuriser: "Featuriser", path: Path) -> None:
@@ -86,7 +87,8 @@ def prepare_saved(arguments: argparse.Namespace, featuriser: "Featuriser", path:
     from ..features import reconnect
 
     places = {name: getattr(arguments, name) for name in (*_MODELS, "judge_url")}
-    reconnect(featuriser, cache=_cache_file(), folder=Path(path).parent, **places)
+    cache = _cache_file(model.parameter for model in featuriser.pretrained())
+    reconnect(featuriser, cache=cache, folder=Path(path).parent, **places)
 
 
 def print_models(featuriser: "Featuriser") -> None:
@@ -112,8 +114,11 @@ def print_models(featuriser: "Featuriser") -> None:
         )
 
 
-def _cache_file() -> Path:
-    import platformdirs
-
-    folder = os.environ.get("SKORDINAL_CACHE") or platformdirs.user_cache_dir("skordinal")
+def _cache_file(parameters: Iterable[str]) -> Path | None:
+    """Where the results of these kinds of pretrained model are kept, if there is any."""
+    if not (used := set(parameters).intersection(_MODELS)):
+        return None
+    folder = os.environ.get("SKORDINAL_CACHE") or require(
+        "platformdirs", "judge" if used == {"judge"} else "models"
+    ).user_cache_dir("skordinal")
     return Path(folder, "results.sqlite")

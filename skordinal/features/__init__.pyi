@@ -1,6 +1,7 @@
 from ._drift import Drift as Drift
 from ._drift import UnlikeRowsWarning as UnlikeRowsWarning
 from ._featurised import Featurised as Featurised
+from ._featurised import require_clear as require_clear
 from ._featurised import unlike_columns as unlike_columns
 from ._featuriser import Featuriser as Featuriser
 from ._frames import as_frame as as_frame

@@ -1,6 +1,7 @@
 """A table's features with the featuriser that made them, which can be stored together."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from ._settings import reconnect_like
 from .columns._column import some_rows
 from .columns._kinds import UnclearColumnError
 
-_OLD_ROWS = 2000
+_MOST_ROWS = 2000
 
 
 class Featurised(NamedTuple):
@@ -70,9 +71,24 @@ def unlike_columns(
     if not is_new.any() or np.sum(~is_new) < 2:
         return []
     old = np.flatnonzero(~is_new)
-    old = old[some_rows(len(old), _OLD_ROWS)]
+    old = old[some_rows(len(old), _MOST_ROWS)]
     # With a blank embedding, it is no error that the old rows show no difference.
     given = np.zeros((len(cells), 1)) if embeddings is None else embeddings
     with warnings.catch_warnings(action="ignore"):
         fitted = Featurised.of(Featuriser(), cells.iloc[old], embeddings=given[old], guess=True)
     return Drift(fitted.featuriser).add(cells[is_new], given[is_new]).columns()
+
+
+def require_clear(cells: pd.DataFrame, kinds: Mapping[str, Any]) -> dict[str, Any]:
+    """Refuse a table with a column that can be read in two ways, as fitting would.
+
+    Return ``kinds`` with the order of each column of dates, by which any few rows are read alike.
+    """
+    some = cells.iloc[some_rows(len(cells), _MOST_ROWS)]
+    if len(some) < 2:
+        return dict(kinds)
+    with warnings.catch_warnings(action="ignore"):
+        fitted = Featuriser(kinds=kinds).fit(some, embeddings=np.zeros((len(some), 1)))
+    orders = {f.name: getattr(f.encoder, "day_first", None) for f in fitted._recipe.fields.fields}
+    names = {True: "day-first", False: "month-first"}
+    return {**kinds, **{name: names[order] for name, order in orders.items() if order is not None}}

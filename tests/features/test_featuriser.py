@@ -1,3 +1,4 @@
+import unicodedata
 import warnings
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skordinal.features import Drift, Featurised, Featuriser
+from skordinal.features import Drift, Featurised, Featuriser, require_clear
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -148,6 +149,7 @@ def test_doubtful_dates_follow_the_other_columns_or_stop():
     for unclear in (frame[["a"]], frame.assign(c=["03/25/2024", "03/26/2024"])):
         with pytest.raises(ValueError, match=r"'01/02/2024', in the column 'a'.*day-first or"):
             Featuriser().fit(unclear)
+    assert require_clear(frame, {}) == {"a": "day-first", "b": "day-first"}
     guessed = Featurised.of(Featuriser(), frame[["a"]], guess=True)
     assert guessed.featuriser.kinds == {"a": "month-first"}
     assert Featuriser().fit(frame.assign(a="01/02/2024", b=[1.5, 2])).left_out_ == {"a": "constant"}
@@ -331,3 +333,9 @@ def test_categories_that_follow_another_column_become_one_ordered_feature():
     assert X.shape[1] == 2
     assert abs(np.corrcoef(X[:, 1], level)[0, 1]) > 0.98
     assert Featuriser().fit_transform(cells.assign(b=rng.permutation(names))).shape[1] == 5
+
+
+def test_decomposed_accents_and_line_ends_change_nothing(mixed):
+    notes = [f"Café {note} déjà\névité" for note in mixed["note"]]
+    others = [unicodedata.normalize("NFD", note).replace("\n", "\r\n") for note in notes]
+    np.testing.assert_array_equal(features(others[:30] + notes[30:]), features(notes))

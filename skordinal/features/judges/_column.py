@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from ...tables import listed
 from .._embeddings import Part
 from ._judge import Judge
 
@@ -34,8 +35,8 @@ class JudgeColumn:
         ranks = self.judge.transform(frame)
         if np.isnan(ranks).all():
             raise ValueError(
-                f"The judge {self.judge.name_} gave no row a grade. Try another `question=`, or a "
-                "model that follows instructions in `judge=`."
+                f"The judge {self.judge.name_} gave no row a grade ({listed(self.judge.gaps_)}). "
+                "Try another `question=`, or a model that follows instructions in `judge=`."
             )
         self._mean = float(np.nanmean(ranks))
         return self._parts(ranks)

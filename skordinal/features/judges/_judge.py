@@ -22,11 +22,11 @@ from ..pretrained._embedder import as_strings
 from ..pretrained._model import PretrainedModel, progress
 from ..pretrained._source import Source
 from ._local import LocalModel
-from ._prompt import Prompt, item_of, request_for
-from ._replies import NO_REPLY, Verdict
-from ._server import Server, checked_url, is_on_this_machine
+from ._prompt import Prompt
+from ._replies import NO_GRADE, NO_REPLY, REFUSED, Verdict
+from ._server import Server, checked_url, is_base_url, is_on_this_machine
 
-#: Part of every key in the cache. Change it whenever a reply is read differently.
+#: Part of every key in the cache. Changing it makes users pay for every row again.
 _METHOD = "judge 1"
 
 
@@ -47,7 +47,8 @@ class Judge(TransformerMixin, PretrainedModel):
         The grades, lowest first. A grader or learner fills in its own.
     url : str, optional
         An OpenAI-compatible server, such as "http://localhost:8080/v1". A line on standard error
-        says what is about to be sent there. The key is read from ``OPENAI_API_KEY`` at each use.
+        says what is about to be sent there. The key is read at each use: from ``OPENAI_API_KEY``
+        for OpenAI and for ``OPENAI_BASE_URL``, and from ``SKORDINAL_JUDGE_KEY`` for any other.
     columns : sequence of str, optional
         What the model is shown. By default every column that it is fitted on.
     ask_first : bool, default=False
@@ -165,7 +166,7 @@ class Judge(TransformerMixin, PretrainedModel):
         prompts = self._prompts(X)
         where = (self.revision_, self.dtype) if self.url is None else (self._url, self.name_)
         keys = [
-            cache_key(_METHOD, *where, str(prompt)) if prompt.item else "" for prompt in prompts
+            cache_key(_METHOD, *where, str(prompt)) if prompt.cells else "" for prompt in prompts
         ]
         verdicts = self._verdicts(
             {key: p for key, p in zip(keys, prompts, strict=True) if key}, again
@@ -247,21 +248,28 @@ class Judge(TransformerMixin, PretrainedModel):
             as_strings(X[names[find_column(names, name, "the table for the judge")]])
             for name in self.columns_
         ]
-        request = request_for(self.question, self._grades)
-        return [
-            Prompt(item_of(dict(zip(self.columns_, row, strict=True))), request)
+        rows = (
+            zip(self.columns_, map(str.strip, row), strict=True)
             for row in zip(*columns, strict=True)
+        )
+        return [
+            Prompt({name: cell for name, cell in row if cell}, self.question, self._grades)
+            for row in rows
         ]
 
     def _verdicts(self, prompts: dict[str, Prompt], again: bool) -> dict[str, Verdict]:
         with opened(self._memory if self.cache is None else self.cache) as cache:
             assert cache is not None
             known = {key: json.loads(found) for key in prompts if (found := cache.get(key))}
-            unanswered = [key for key, verdict in known.items() if verdict == NO_REPLY]
+            # A gap that is final is kept as {"gap": reason}. A bare reason may pass.
+            unanswered = [key for key, verdict in known.items() if isinstance(verdict, str)]
 
             def ask(keys: list[str]) -> None:
                 def keep(verdicts: dict[int, Verdict]) -> None:
-                    new = {keys[at]: verdict for at, verdict in verdicts.items()}
+                    new = {
+                        keys[at]: {"gap": verdict} if verdict in (REFUSED, NO_GRADE) else verdict
+                        for at, verdict in verdicts.items()
+                    }
                     cache.update({key: json.dumps(found).encode() for key, found in new.items()})
                     known.update(new)
                     self.n_asked_ += len(new)
@@ -277,18 +285,25 @@ class Judge(TransformerMixin, PretrainedModel):
             if unanswered and again and not self.ask_first:
                 with suppress(ConnectionError):
                     ask(unanswered)
-        return known
+        return {key: kept["gap"] if isinstance(kept, dict) else kept for key, kept in known.items()}
 
     def _server(self, n_rows: int) -> Server:
         url, here = self._url, is_on_this_machine(self._url)
         rows = f"{n_rows:,} row{'s' * (n_rows > 1)} ({listed(map(quoted, self.columns_))})"
         # A file may come from anyone, and must not choose where the user's rows and key go.
-        if self.ask_first and not here and url != os.environ.get("OPENAI_BASE_URL", "").rstrip("/"):
+        if self.ask_first and not here and not is_base_url(url):
             raise PermissionError(
-                f"This file's judge would send {rows} and your key to {url}. To agree, give that "
+                f"This file's judge would send {rows} to {url}. To agree, give that "
                 "address in `judge_url=`, or in the environment variable OPENAI_BASE_URL."
             )
-        server = Server(url, self.name_, self._grades, self.n_jobs, self.timeout, self.max_retries)
+        server = Server(
+            url,
+            self.name_,
+            not self.ask_first,
+            self.n_jobs,
+            timeout=self.timeout,
+            max_retries=self.max_retries,
+        )
         place = "on this machine" if here else "outside this machine"
         line = f"Sending {rows} to the judge {self.name_} at {url}, {place}."
         print("".join(filter(str.isprintable, line)), file=sys.stderr, flush=True)

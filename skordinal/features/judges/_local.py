@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..._core import require
-from ..pretrained._source import Source, enough_memory, on_best_device
+from ..pretrained._source import Source, enough_memory, load_whole, on_best_device
 from ._prompt import Prompt
 from ._replies import NO_GRADE, Verdict
 
 _MAX_TOKENS = 4096
+#: No cell is cut shorter than this, lest a number or a date become another.
+_LEAST_LETTERS = 30
 #: A model that gives all the grades together less than this would have said something else.
 _LEAST_CHANCE = 1e-3
 
@@ -32,11 +34,11 @@ class LocalModel:
     def ask(self, prompts: Sequence[Prompt], keep: Callable[[dict[int, Verdict]], None]) -> None:
         """Call ``keep`` with each batch of verdicts, by position."""
         torch = require("torch", "models")
-        by_length = sorted(range(len(prompts)), key=lambda at: -len(prompts[at].item))
+        by_length = sorted(range(len(prompts)), key=lambda at: -prompts[at].n_letters)
         start = 0
         while start < len(prompts):
             # A decoder's prompts would need padding on the left, which not all can take.
-            size = max(1, 2000 // (100 + len(prompts[by_length[start]].item)) * self._has_encoder)
+            size = max(1, 2000 // len(str(prompts[by_length[start]])) * self._has_encoder)
             batch = by_length[start : (start := start + size)]
             with torch.inference_mode(), enough_memory(self._source):
                 chances = self._chances([self._tokens(prompts[at]) for at in batch])
@@ -60,10 +62,14 @@ class LocalModel:
     def _tokens(self, prompt: Prompt) -> list[int]:
         room = self._limit - max(map(len, self._spellings))
         while len(tokens := self._encoded(str(prompt))) > room:
-            if not prompt.item:
-                raise ValueError(f"`question=` is too long for {self._source.name}. Shorten it.")
-            kept = int(len(prompt.item) * min(0.95, room / len(tokens)))
-            prompt = prompt._replace(item=prompt.item[:kept])
+            kept = int(prompt.n_letters * min(0.95, room / len(tokens)))
+            if kept < sum(min(len(cell), _LEAST_LETTERS) for cell in prompt.cells.values()):
+                raise ValueError(
+                    f"The question and {len(prompt.cells)} cells do not fit in the {self._limit} "
+                    f"tokens of {self._source.name}. Shorten `question=`, leave columns out with "
+                    "`ignore=`, or choose another `judge=`."
+                )
+            prompt = prompt._replace(room=kept)
         return tokens
 
     def _encoded(self, text: str) -> list[int]:
@@ -107,7 +113,8 @@ class LocalModel:
             sum(logarithms[spelling[:n]][:, token] for n, token in enumerate(spelling))
             for spelling in self._spellings
         ]
-        return torch.stack(totals, 1).double().exp().cpu().numpy()
+        # Apple's graphics cards have no double precision.
+        return np.exp(torch.stack(totals, 1).cpu().numpy().astype(float))
 
     def _padded(self, rows: Sequence[Sequence[int]]) -> tuple[Any, Any]:
         torch, width = require("torch", "models"), max(map(len, rows))
@@ -130,5 +137,5 @@ def _load(dtype: str, name: str, **options: Any) -> tuple[Any, Any]:
     library = require("transformers", "models")
     has_encoder = library.AutoConfig.from_pretrained(name, **options).is_encoder_decoder
     kind = library.AutoModelForSeq2SeqLM if has_encoder else library.AutoModelForCausalLM
-    network = on_best_device(kind.from_pretrained(name, dtype=dtype, **options))
+    network = on_best_device(load_whole(kind, name, dtype=dtype, **options))
     return library.AutoTokenizer.from_pretrained(name, **options), network

@@ -12,7 +12,7 @@ from ...tables import listed, quoted
 from .._embeddings import Part, fill_gaps, mean_row
 from ..pretrained._cache import Cache, opened
 from ..pretrained._embedder import Embedder, as_strings
-from ..pretrained._source import on_best_device
+from ..pretrained._source import load_whole, on_best_device
 from ._files import is_there, open_picture, picture_digests, picture_path
 
 #: A stored model that names no method learnt from 16-bit pictures that were each stretched alone.
@@ -112,7 +112,7 @@ class PictureEmbedder(Embedder):
     def _load(self, name: str, **options: Any) -> tuple[Any, Any, tuple[int, int]]:
         transformers = require("transformers", "models")
         processor = transformers.AutoImageProcessor.from_pretrained(name, **options)
-        network = transformers.AutoModel.from_pretrained(name, dtype=self.dtype, **options)
+        network = load_whole(transformers.AutoModel, name, dtype=self.dtype, **options)
         # What the processor makes of a square is the size that the model was trained on.
         square = require("PIL.Image", "models").new("RGB", (256, 256))
         height, width = processor([square], return_tensors="pt")["pixel_values"].shape[-2:]
@@ -129,7 +129,12 @@ class PictureEmbedder(Embedder):
         inputs = processor(pictures, do_resize=False, do_center_crop=False, return_tensors="pt")
         with torch.inference_mode():
             pixels = inputs["pixel_values"].to(network.device, network.dtype)
-            states = network(pixel_values=pixels).last_hidden_state.float()
+            inputs = {"pixel_values": pixels}
+            if hasattr(network.config, "mask_ratio"):  # ViT-MAE hides and shuffles patches.
+                network.config.mask_ratio = 0.0
+                order = torch.arange(pixels[0, 0].numel() // network.config.patch_size**2)
+                inputs["noise"] = order.expand(len(pixels), -1).to(network.device)
+            states = network(**inputs).last_hidden_state.float()
             if states.ndim == 4:  # A convolutional network's maps.
                 states = states.flatten(2).transpose(1, 2)
             pooled = torch.cat([states.mean(1), states.amax(1)], 1).cpu().numpy()

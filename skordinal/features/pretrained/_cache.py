@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, MutableMapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ Cache = MutableMapping[str, bytes] | str | os.PathLike[str] | None
 _APPLICATION_ID = int.from_bytes(b"skoc")
 _VERSION = 1
 _MAX_BYTES = 4 * 2**30
+_PRIVATE = 0o600
 
 
 def cache_key(*parts: str) -> str:
@@ -39,11 +40,14 @@ def opened(cache: Cache) -> Iterator[MutableMapping[str, bytes] | None]:
 class FileCache(MutableMapping[str, bytes]):
     """A SQLite file. Each ``update`` is one transaction, so a kill loses one batch at most.
 
+    It may hold the results of any table, the most private too, so only its owner can read it.
     A file found larger than ``max_bytes`` when it is opened loses its older half.
     """
 
     def __init__(self, path: Path, max_bytes: int = _MAX_BYTES) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(_PRIVATE)
         self._database = sqlite3.connect(path, timeout=60)
         try:
             self._prepare(path, max_bytes)
@@ -66,6 +70,9 @@ class FileCache(MutableMapping[str, bytes]):
             if pages * self._one("PRAGMA page_size") > max_bytes:
                 older = "SELECT rowid FROM cache ORDER BY rowid LIMIT ?"
                 run(f"DELETE FROM cache WHERE rowid IN ({older})", [len(self) // 2])
+        for name in (path.name, f"{path.name}-wal", f"{path.name}-shm"):
+            with suppress(OSError):  # It is not there, or is another's who shares it.
+                path.with_name(name).chmod(_PRIVATE)
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = NORMAL")
 

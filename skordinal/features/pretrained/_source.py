@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +15,10 @@ from ..._core import require, require_memory
 
 _DTYPES = {"float32": 4, "bfloat16": 2, "float16": 2}
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
+#: A model has one of these files. A static model of sentence-transformers may have only the second.
+_MARKERS = ("config.json", "modules.json")
+#: Weights that no embedding depends on.
+_UNUSED = re.compile(r"pooler\.|mask_token|num_batches_tracked")
 _OF_FILES = "sha256:"
 _NO_MEMORY = re.compile("out of memory|allocate|enough memory|bad_alloc|map segment", re.IGNORECASE)
 _EXACT = re.compile(rf"[0-9a-f]{{40}}|{_OF_FILES}[0-9a-f]{{64}}")
@@ -42,7 +46,7 @@ class Source:
             source.warn_of_another()
             return source
         if name and (folder := Path(name).expanduser()).is_dir():
-            if not (folder / "config.json").is_file():
+            if not any((folder / marker).is_file() for marker in _MARKERS):
                 raise ValueError(
                     f"The folder {name} holds no model: it has no config.json. Give "
                     f"`{parameter}=` a folder written by save_pretrained, or a name on the hub."
@@ -50,12 +54,11 @@ class Source:
             return cls(str(folder.resolve()), _digest(folder), parameter)
         hub = require("huggingface_hub", "models")
         with _explained(name, parameter):
-            config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
-            if not isinstance(config, str):
+            if not (commit := _downloaded(name, revision)):
                 if not _is_hub_there(name):
                     raise hub.errors.LocalEntryNotFoundError(name)
-                config = hub.hf_hub_download(name, "config.json", revision=revision)
-        return cls(name, Path(config).parent.name, parameter)
+                commit = _download(name, revision=revision)
+        return cls(name, commit, parameter)
 
     def at(self, model: str | os.PathLike[str] | None) -> Self:
         """This revision in another place, as when a folder has moved; None is the same place."""
@@ -72,9 +75,7 @@ class Source:
         if self.revision.startswith(_OF_FILES):
             found = _digest(Path(self.name)) if Path(self.name).is_dir() else found
         elif importlib.util.find_spec("huggingface_hub"):
-            hub = require("huggingface_hub", "models")
-            if isinstance(config := hub.try_to_load_from_cache(self.name, "config.json"), str):
-                found = Path(config).parent.name
+            found = _downloaded(self.name) or found
         if found != self.revision:
             warnings.warn(
                 f"{self.name} is now at revision {found[:19]}. This was learnt with revision "
@@ -88,10 +89,13 @@ class Source:
             raise ValueError(f"dtype must be one of {', '.join(_DTYPES)}; got {dtype!r}.")
         with enough_memory(self):
             torch, transformers = require("torch", "models"), require("transformers", "models")
-        options: dict[str, Any] = {"trust_remote_code": False}
+        options: dict[str, Any] = {}
         if not self.revision.startswith(_OF_FILES):
-            options |= {"revision": self.revision, "local_files_only": not _is_hub_there(self.name)}
-            self._require_revision(options["local_files_only"])
+            options = {"revision": self.revision, "local_files_only": not _is_hub_there(self.name)}
+            try:
+                _download(self.name, **options)
+            except OSError:
+                self._require_same(self.find(self.name, self.parameter))
         elif Path(self.name).is_dir():
             self._require_same(self.find(self.name, self.parameter))
         else:
@@ -99,25 +103,17 @@ class Source:
                 f"The model's folder {self.name} is gone. Put it back, or name its new place "
                 f"with `{self.parameter}=`."
             )
+        options["trust_remote_code"] = False
         with _quiet_transformers(), _explained(self.name, self.parameter), enough_memory(self):
-            config = transformers.AutoConfig.from_pretrained(self.name, **options)
             # The models' code loads here, since older torch cannot be imported on the meta device.
             require("transformers.modeling_utils", "models")
-            with torch.device("meta"):  # Weighs the model before it is downloaded.
+            # This weighs a model before it is downloaded. A static one is unknown to transformers.
+            with suppress(ValueError, OSError), torch.device("meta"):
+                config = transformers.AutoConfig.from_pretrained(self.name, **options)
                 outline = transformers.AutoModel.from_config(config, trust_remote_code=False)
-            size = outline.num_parameters() * _DTYPES[dtype]
-            require_memory(size, f"The model {self.name}", _smaller(self))
+                size = outline.num_parameters() * _DTYPES[dtype]
+                require_memory(size, f"The model {self.name}", _smaller(self))
             return loader(self.name, **options)
-
-    def _require_revision(self, is_offline: bool) -> None:
-        hub = require("huggingface_hub", "models")
-        try:
-            with _quiet_hub():
-                hub.hf_hub_download(
-                    self.name, "config.json", revision=self.revision, local_files_only=is_offline
-                )
-        except OSError:
-            self._require_same(self.find(self.name, self.parameter))
 
     def _require_same(self, found: "Source") -> None:
         if found.revision != self.revision:
@@ -142,6 +138,14 @@ def enough_memory(source: Source) -> Iterator[None]:
         ) from None
 
 
+def load_whole(kind: Any, name: str, **options: Any) -> Any:
+    """Load a network of transformers, which by itself would make up the weights that it lacks."""
+    network, report = kind.from_pretrained(name, output_loading_info=True, **options)
+    if missing := sorted(key for key in report["missing_keys"] if not _UNUSED.search(key)):
+        raise ValueError(f"its files lack {len(missing)} of its weights, such as {missing[0]}")
+    return network
+
+
 def on_best_device(network: Any) -> Any:
     """The network, on a graphics card if there is one."""
     accelerator = require("torch", "models").accelerator.current_accelerator(check_available=True)
@@ -150,6 +154,22 @@ def on_best_device(network: Any) -> Any:
 
 def _smaller(source: Source) -> str:
     return f"Close other programs, or choose a smaller model with `{source.parameter}=`."
+
+
+def _downloaded(name: str, revision: str | None = None) -> str | None:
+    """The commit of this model that is on this machine."""
+    hub = require("huggingface_hub", "models")
+    paths = (hub.try_to_load_from_cache(name, file, revision=revision) for file in _MARKERS)
+    return next((Path(path).parent.name for path in paths if isinstance(path, str)), None)
+
+
+def _download(name: str, **options: Any) -> str:
+    """Fetch the file that marks a model, and return its commit."""
+    hub = require("huggingface_hub", "models")
+    with _quiet_hub():
+        with suppress(hub.errors.EntryNotFoundError):
+            return Path(hub.hf_hub_download(name, _MARKERS[0], **options)).parent.name
+        return Path(hub.hf_hub_download(name, _MARKERS[1], **options)).parent.name
 
 
 def _is_hub_there(name: str) -> bool:

@@ -9,9 +9,8 @@ import numpy as np
 
 from .._embeddings import Part, fill_gaps, mean_row
 from ..columns._column import some_rows
-from ..pretrained._embedder import as_strings
 from ._embedder import TextEmbedder
-from ._words import Words
+from ._words import Words, composed
 
 _SAMPLE_ROWS = 10_000
 _ROUNDING = 1e-4
@@ -36,6 +35,8 @@ class TextColumn:
     """
 
     kind = "text"
+    #: A stored model that does not say so learnt from its texts as they were saved.
+    _composes = False
 
     def __init__(
         self,
@@ -46,7 +47,8 @@ class TextColumn:
         self._order = order
 
     def fit_transform(self, values: Any) -> list[Part]:
-        texts = as_strings(values)
+        self._composes = True
+        texts = self._texts(values)
         # In an order of their own, so that sorting the table changes nothing.
         distinct = sorted(set(texts))
         sample = [distinct[at] for at in some_rows(len(distinct), _SAMPLE_ROWS)]
@@ -59,13 +61,14 @@ class TextColumn:
         return self._parts(meaning, surface)
 
     def transform(self, values: Any) -> list[Part]:
-        return self._parts(*self._described(as_strings(values)))
+        return self._parts(*self._described(self._texts(values)))
 
     def stored(self) -> dict[str, Any]:
         return {
             "embedder": None if self.embedder is None else self.embedder._stored(),
             "words": self._words.stored(),
             "is_prose": self.is_prose,
+            "composes": self._composes,
             "direction": self._direction,
             "range": self._range,
             "meaning_mean": self._means[0],
@@ -80,11 +83,15 @@ class TextColumn:
         column._words, column.is_prose = Words(**stored["words"]), stored["is_prose"]
         column._direction, column._range = stored["direction"], stored["range"]
         column._means = stored["meaning_mean"], stored["surface_mean"]
+        column._composes = stored.get("composes", False)
         return column
 
     @property
     def _varying(self) -> np.ndarray:
         return self.is_prose & (self._range[1] - self._range[0] > _ROUNDING)
+
+    def _texts(self, values: np.ndarray) -> list[str]:
+        return list(map(composed, values) if self._composes else values)
 
     def _described(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         topics, surface = self._words.describe(texts, topics=self.embedder is None)

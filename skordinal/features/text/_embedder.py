@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import MutableMapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ import numpy as np
 from ..._core import require
 from ..pretrained._cache import Cache
 from ..pretrained._embedder import Embedder
+from ..pretrained._source import load_whole
+from ._words import composed
 
 #: Attention takes memory in the square of this, whatever a model claims to accept.
 _MAX_TOKENS = 512
@@ -77,11 +80,11 @@ class TextEmbedder(Embedder):
     def _identities(
         self, values: list[str], cache: MutableMapping[str, bytes] | None
     ) -> Sequence[str]:
-        return [value.strip() for value in values]
+        return [composed(value).strip() for value in values]
 
     def _read(self, value: str) -> str:
         # Tokenizers refuse half of a surrogate pair.
-        return value.strip()[:_MAX_LETTERS].encode(errors="replace").decode()
+        return composed(value).strip()[:_MAX_LETTERS].encode(errors="replace").decode()
 
     def _example(self) -> str:
         return "text"
@@ -89,7 +92,11 @@ class TextEmbedder(Embedder):
     def _load(self, name: str, **options: Any) -> Any:
         library = require("sentence_transformers", "models")
         network = library.SentenceTransformer(name, model_kwargs={"dtype": self.dtype}, **options)
-        network.max_seq_length = min(network.max_seq_length or _MAX_TOKENS, _MAX_TOKENS)
+        if (inner := network.transformers_model) is not None:  # A static model has none.
+            network.max_seq_length = min(network.max_seq_length or _MAX_TOKENS, _MAX_TOKENS)
+            # The library keeps no report of missing weights. Some old models lie in a subfolder.
+            with suppress(OSError):
+                load_whole(type(inner), name, config=inner.config, dtype=self.dtype, **options)
         network.encode([self._example()], show_progress_bar=False)  # It may be no model of text.
         return network
 
@@ -105,6 +112,8 @@ class TextEmbedder(Embedder):
         return _unit(sums)
 
     def _passages(self, text: str) -> list[str]:
+        if math.isinf(self._network.max_seq_length):
+            return [text]
         tokenizer = self._network.tokenizer
         room = self._network.max_seq_length - tokenizer.num_special_tokens_to_add()
         if len(text.encode()) < room:

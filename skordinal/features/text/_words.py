@@ -1,6 +1,7 @@
 """What can be told of a text from its spelling alone, with no pretrained model."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
@@ -43,6 +44,11 @@ SURFACE = (
     "capitals",
     *_MARKS,
 )
+
+
+def composed(text: str) -> str:
+    """The text with its accents and line ends written in one way, whichever program saved it."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
 
 
 def hashed_words(texts: Iterable[str], n_features: int, binary: bool = True) -> sparse.csr_matrix:

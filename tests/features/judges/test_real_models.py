@@ -47,11 +47,24 @@ def test_a_local_judge_reads_sentiment_and_keeps_the_question_after_a_long_text(
     assert np.isnan(ranks[3])
 
 
+def test_a_short_cell_is_kept_beside_a_long_one():
+    rows = pd.DataFrame({"a": ["The parcel came on a Monday. " * 250], "b": ["I love it!"]})
+    judge = Judge(hub_model(T5_MODEL), QUESTION, order=ORDER).fit(rows)
+    tokens = judge._network._tokens(judge._prompts(rows)[0])
+    assert 400 < len(tokens) <= 512
+    assert "I love it!" in judge._network._tokenizer.decode(tokens)
+    with pytest.raises(ValueError, match="200 cells do not fit in the 512 tokens"):
+        judge.fit_transform(pd.DataFrame([range(200)]))
+
+
 def test_a_real_server_gives_the_probabilities_that_the_same_model_has_here(tmp_path):
     rows = pd.DataFrame({"text": ["The site is down for everyone"]})
     asked = {"question": "How urgent is this ticket?", "order": ["low", "medium", "high"]}
     with llama_server(tmp_path) as url:
-        served = Judge("smol", url=url, **asked).fit(rows).predict_proba(rows)
+        judge = Judge("smol", url=url, **asked).fit(rows)
+        served = judge.predict_proba(rows)
+        with pytest.warns(UserWarning, match="1 too long for the model"):
+            judge.transform(pd.DataFrame({"text": ["1 2 3 " * 1000]}))
     local = Judge(CHAT_MODEL, **asked).fit(rows).predict_proba(rows)
     assert served.min() > 0.01
     # The server shows only that "Med" might begin the reply, not that "ium" would follow.

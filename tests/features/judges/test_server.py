@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pretrained_support import completion, free_port, needs, stand_in
 
 from skordinal.features import Judge
+from skordinal.features.judges._server import key_name
 
 ORDER = ["low", "medium", "high"]
 ROWS = pd.DataFrame({"ticket": [f"ticket {at}" for at in range(12)]})
@@ -39,6 +40,19 @@ def probabilities(reply, order=ORDER):
         ("10", range(1, 11), 9),
         ("Grade: -1", [-1.0, 0.0, 1.0], 0),
         ("A+", ["B", "A", "A+"], 2),
+        ("High urgency.", ORDER, 2),
+        ("High. The user cannot log in.", ORDER, 2),
+        ("High-priority, not low", ORDER, 2),
+        ("4 stars", range(1, 6), 3),
+        ("Rating: 4/5", range(1, 6), 3),
+        ("2 out of 5", range(1, 6), 1),
+        ("Low? No, it is down for all.\n</think>\n\nhigh", ORDER, 2),
+        ("1. Read it.\n2. Think.", range(1, 6), None),
+        ("3-4", range(1, 6), None),
+        ("low, medium, high", ORDER, None),
+        ("low-medium", ORDER, None),
+        ("No, I cannot tell.", ["no", "yes"], None),
+        ("No idea", ["no", "yes"], None),
         ("not high", ORDER, None),
         ("low or high", ORDER, None),
         ("highly unusual", ORDER, None),
@@ -56,6 +70,39 @@ def test_only_a_plainly_stated_grade_is_read(reply, order, rank):
 def test_probabilities_are_used_where_offered():
     rivals = {"high": log(0.5), " High": log(0.1), "med": log(0.2), "The": log(0.2)}
     assert probabilities(completion("high", [rivals])) == pytest.approx([0, 0.25, 0.75])
+
+
+def test_a_grade_that_opens_a_sentence_keeps_its_probability():
+    tokens = [{"High": log(0.85), "Medium": log(0.15)}, {" urgency": 0.0}, {".": 0.0}]
+    assert probabilities(completion("High urgency.", tokens)) == pytest.approx([0, 0.15, 0.85])
+
+
+def test_the_tokens_of_reasoning_are_passed_over_with_or_without_its_text():
+    tokens = [{"high": log(0.5), "low": log(0.5)}, {"?": 0.0}, {"high": log(0.9), "low": log(0.1)}]
+    assert probabilities(completion("high", tokens)) == pytest.approx([0.1, 0, 0.9])
+
+
+def test_content_may_come_in_parts():
+    parts = [{"type": "thinking", "thinking": "low?"}, {"type": "text", "text": "high"}]
+    assert probabilities(completion(parts)).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("order", "stated", "shared", "pair"),
+    [
+        (["very low", "medium", "very high"], "medium", "very", "very low, very high"),
+        (list(map(str, range(1, 11))), "5", "1", "1, 10"),
+    ],
+)
+def test_a_rival_that_begins_two_grades_is_asked_about(order, stated, shared, pair):
+    def answer(request):
+        if request["prompt"].endswith(f"one of: {pair}."):
+            return order[-1]
+        return completion(stated, [{stated: log(0.6), shared: log(0.4)}])
+
+    with stand_in(answer) as server:
+        found = judge(server.url, order).predict_proba(ROWS[:1])[0]
+    assert found[[0, order.index(stated), -1]] == pytest.approx([0, 0.6, 0.4])
 
 
 def test_a_model_that_talks_instead_counts_only_if_it_nearly_gave_a_grade():
@@ -164,18 +211,92 @@ def test_settings_that_a_server_refuses_are_dropped_once():
     assert len(server.requests) == 14
 
 
-def test_a_model_that_reasons_is_given_room():
-    cut = completion("<think>Let me", finish="length")
-    with stand_in(lambda request: cut if "max_tokens" in request else "high") as server:
+@pytest.mark.parametrize(
+    ("status", "refused", "body", "kept"),
+    [
+        (400, "max_tokens", {"error": {"param": "max_tokens"}}, {"temperature", "logprobs"}),
+        (400, "max_tokens", {}, {"temperature", "logprobs"}),
+        (
+            400,
+            "temperature",
+            [{"error": {"message": "No temperature"}}],
+            {"max_tokens", "logprobs"},
+        ),
+        (403, "logprobs", {"error": {"message": "No logprobs"}}, {"temperature", "max_tokens"}),
+    ],
+)
+def test_only_the_refused_setting_is_dropped(status, refused, body, kept):
+    with stand_in(lambda request: (status, body, {}) if refused in request else "high") as server:
         assert (judge(server.url).transform(ROWS) == 2).all()
+    assert server.requests[-1].keys() & {"temperature", "max_tokens", "logprobs"} == kept
+
+
+@pytest.mark.parametrize("start", ["<think>Let me", "", "The user cannot log in, so it is high"])
+def test_a_model_that_reasons_is_given_room(start):
+    cut = completion(start, finish="length")
+    with stand_in(lambda request: cut if "max_tokens" in request else "so</think>low") as server:
+        assert (judge(server.url).transform(ROWS) == 0).all()
     assert len(server.requests) == 13
+    assert server.requests[-1]["logprobs"]
 
 
 @pytest.mark.parametrize(
-    ("status", "message"), [(401, "OPENAI_API_KEY"), (404, "ends in /v1"), (307, "does not serve")]
+    ("status", "body", "message"),
+    [
+        (429, {"error": {"code": "insufficient_quota"}}, "quota is spent.*Add credit"),
+        (403, {"error": {"message": "Not in this region"}}, "refused access.*Not in this region"),
+        (400, [{"error": {"message": "API key not valid"}}], "status 400: API key not valid"),
+        (200, {"error": {"message": "Upstream is down"}}, "Upstream is down"),
+    ],
+)
+def test_each_fault_is_named_for_what_it_is(status, body, message):
+    with (
+        stand_in(lambda _: (status, body, {})) as server,
+        pytest.raises(OSError, match=message) as error,
+    ):
+        judge(server.url, max_retries=0).transform(ROWS)
+    assert "judge_url" not in str(error.value)
+
+
+def test_a_gap_that_an_earlier_reading_cached_is_asked_about_once_more():
+    with stand_in(lambda _: "bananas") as server:
+        model = judge(server.url, cache={})
+        model.predict_proba(ROWS[:1])
+        model.cache.update(dict.fromkeys(model.cache, b'"gave no grade"'))
+        for _ in range(2):
+            model.predict_proba(ROWS[:1])
+    assert len(server.requests) == 2
+
+
+def test_a_key_goes_only_to_its_own_server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer sk-custom\nX-Key: sk-x")
+    monkeypatch.setenv("OPENAI_ORG_ID", "sk-org")
+    with stand_in(lambda _: "low") as server:
+        judge(server.url).transform(ROWS[:1])
+        monkeypatch.setenv("SKORDINAL_JUDGE_KEY", "own")
+        judge(server.url).transform(ROWS[:1])
+        Judge._restore(judge(server.url)._stored()).transform(ROWS[:1])
+        assert "sk-" not in json.dumps(server.requests)
+        monkeypatch.delenv("OPENAI_CUSTOM_HEADERS")
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        judge(server.url).transform(ROWS[:1])
+    keys = [request["key"].removeprefix("Bearer ") for request in server.requests]
+    assert keys == ["none", "own", "none", "sk-openai"]
+
+
+def test_only_openai_s_own_address_has_its_key():
+    assert key_name("https://api.openai.com/v1") == "OPENAI_API_KEY"
+    for url in ("http://api.openai.com/v1", "https://api.openai.com.example/v1"):
+        assert key_name(url) == "SKORDINAL_JUDGE_KEY"
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [(401, "SKORDINAL_JUDGE_KEY"), (404, "ends in /v1"), (307, "does not serve")],
 )
 def test_a_wrong_key_or_address_stops_at_the_first_row(status, message, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("SKORDINAL_JUDGE_KEY", "sk-secret")
     body = {"error": {"message": "bad sk-secret"}}
     with (
         stand_in(lambda _: (status, body, {"Location": f"{server.url}/moved"})) as server,
@@ -195,7 +316,7 @@ def test_a_server_that_is_down_gets_one_line():
 def test_rows_are_announced_before_they_leave_and_the_key_is_never_kept(
     capsys, monkeypatch, tmp_path
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("SKORDINAL_JUDGE_KEY", "sk-secret")
     said = []
     with stand_in(lambda _: said.append(capsys.readouterr().err) or "low") as server:
         model = judge(server.url, cache=tmp_path / "c")

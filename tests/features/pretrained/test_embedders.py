@@ -14,7 +14,7 @@ import pytest
 from pretrained_support import PICTURE_MODEL, TEXT_MODEL, free_port, hub_model, needs
 from sklearn.base import clone
 
-from skordinal.features import PictureEmbedder, TextEmbedder
+from skordinal.features import Featuriser, PictureEmbedder, TextEmbedder
 from skordinal.features.pretrained._cache import FileCache
 
 TEXTS = [f"Text number {at}" for at in range(150)]
@@ -173,7 +173,7 @@ def test_pictures_are_read_as_a_viewer_shows_them_and_faults_are_named(tmp_path)
     upright.save(tmp_path / "a.png")
     upright.save(tmp_path / "copy.png")
     upright.rotate(90, expand=True).save(tmp_path / "turned.png", exif=exif)
-    Image.fromarray(levels.astype(np.uint16) * 200).save(tmp_path / "deep.tif")
+    Image.fromarray(levels.astype(np.uint16) * 257).save(tmp_path / "deep.tif")
     (tmp_path / "cut.png").write_bytes((tmp_path / "a.png").read_bytes()[:60])
     cells = ["a.png", "copy.png", "turned.png", "deep.tif", "cut.png", "gone.png", "", "."]
     embedder = PictureEmbedder(name, folder=tmp_path, cache={}).fit()
@@ -186,6 +186,7 @@ def test_pictures_are_read_as_a_viewer_shows_them_and_faults_are_named(tmp_path)
     np.testing.assert_allclose(found[1:4], found[[0, 0, 0]], atol=1e-3)
     assert np.isnan(found[4:]).all()
     assert embedder.n_embedded_ == 3
+    assert embedder.readable(cells).tolist() == [True] * 4 + [False] * 4
 
     upright.rotate(180).save(tmp_path / "a.png")
     again = embedder.transform(cells[:2])
@@ -205,6 +206,59 @@ def test_a_convolutional_model_serves_too(tmp_path):
     found = PictureEmbedder(tmp_path).fit_transform([tmp_path / "a.png"])
     assert found.shape == (1, 16)
     assert np.isfinite(found).all()
+
+
+def test_a_masked_autoencoder_sees_the_whole_picture_and_rows_without_one_are_marked(tmp_path):
+    needs("sentence_transformers")
+    from PIL import Image
+    from transformers import ViTImageProcessorPil, ViTMAEConfig, ViTMAEModel
+
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    ViTMAEModel(ViTMAEConfig(**sizes, image_size=32, patch_size=8)).save_pretrained(tmp_path)
+    ViTImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained(tmp_path)
+    levels = np.random.default_rng(0).integers(2**14, size=(32, 32), dtype=np.uint16)
+    Image.fromarray(levels).save(tmp_path / "dark.png")
+    Image.fromarray(levels * 4).save(tmp_path / "light.png")
+    rows = pd.DataFrame({"photo": ["dark.png", "light.png", ""]})
+    featuriser = Featuriser(picture_model=PictureEmbedder(tmp_path, folder=tmp_path))
+    X = featuriser.fit_transform(rows)
+    np.testing.assert_array_equal(featuriser.transform(rows), X)
+    assert np.abs(X[0] - X[1]).max() > 0.1
+    assert featuriser.not_seen(rows).tolist() == [False, False, True]
+
+    stored = featuriser.pretrained()[0]._stored()
+    del stored["method"]
+    dark, light = PictureEmbedder._restore(stored).set_params(folder=tmp_path).transform(rows[:2])
+    np.testing.assert_allclose(dark, light, atol=1e-5)
+
+
+def test_weights_that_are_missing_are_not_made_up(tiny, tmp_path):
+    deeper = shutil.copytree(tiny, tmp_path / "deeper")
+    config = (deeper / "config.json").read_text()
+    (deeper / "config.json").write_text(config.replace('_layers": 1', '_layers": 2'))
+    with one_line(ValueError, "lack 16 of its weights, such as encoder.layer.1"):
+        TextEmbedder(deeper).fit()
+
+
+def test_a_static_model_serves_too(tiny, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from transformers import AutoTokenizer
+
+    words = StaticEmbedding(AutoTokenizer.from_pretrained(tiny), embedding_dim=4)
+    (model := SentenceTransformer(modules=[words])).save(str(tmp_path), create_model_card=False)
+    texts = ["good", "a long day " * 400]
+    expected = model.encode(texts, normalize_embeddings=True)
+    np.testing.assert_allclose(TextEmbedder(tmp_path).fit_transform(texts), expected, atol=1e-5)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_only_its_owner_can_read_the_cache(tmp_path):
+    for _ in ("new", "left readable"):
+        with closing(FileCache(tmp_path / "c")) as cache:
+            cache["key"] = b"value"
+            assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+        (tmp_path / "c").chmod(0o644)
 
 
 def test_the_cache_file_is_bounded_and_takes_over_no_other_file(tmp_path):
