@@ -97,7 +97,8 @@ def add_kind_option(parser: argparse.ArgumentParser) -> None:
         "--kind",
         metavar="COLUMN=KIND",
         action="append",
-        help="learn a column as a number, category, choices, date or text (default: detected)",
+        help="learn a column as a number, decimal-comma, date, day-first, month-first, category, "
+        "choices or text (default: detected)",
     )
 
 

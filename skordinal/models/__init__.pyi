@@ -4,7 +4,7 @@ from ._grade import Grading as Grading
 from ._grade import grade_table as grade_table
 from ._grader import TableGrader as TableGrader
 from ._grader import grader_of as grader_of
-from ._predict import ChunkedGrading as ChunkedGrading
+from ._predict import FileGrading as FileGrading
 from ._rank import WordRanker as WordRanker
 from ._rank import learn_matrices as learn_matrices
 from ._rank import rank_matrices as rank_matrices

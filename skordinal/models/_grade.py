@@ -7,68 +7,98 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core import release_memory
 from ..active import OrdinalLearner
-from ..features import Featuriser
-from ..tables import Table, check_target, read_ranks, with_results
+from ..features import Featurised, featuriser_for
+from ..tables import Table, check_target, numeric_grades, read_ranks, with_results
 from ._results import pool_results
 
 
 @dataclass(frozen=True)
 class Grading:
-    """A table with its results, and the learner that can say more about them."""
+    """What :func:`grade_table` found.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        The table with its results, for ``write_table``.
+    learner : OrdinalLearner
+        It gives the estimates and the advice.
+    given : dict
+        How many rows came with each grade, lowest first.
+    next_rows : ndarray of int
+        The positions of the rows to grade next, in turn.
+    """
 
     frame: pd.DataFrame
     learner: OrdinalLearner
-    #: How many rows came with each grade.
     given: dict[str, int]
-    n_ungraded: int
-    n_next: int
+    next_rows: np.ndarray
 
 
 def grade_table(
     table: Table,
     target: str,
-    grades: Sequence[str],
+    order: Sequence[str] | None = None,
     *,
     n_next: int = 10,
-    ignore: Sequence[str] = (),
     embeddings: np.ndarray | None = None,
     probabilities: bool = False,
     random_state: int = 0,
-    **options: Any,
+    **settings: Any,
 ) -> Grading:
-    """Predict the rows whose ``target`` is blank, and choose ``n_next`` of them to label.
+    """Predict the rows whose ``target`` is blank, and mark those most worth grading next.
 
-    Other ``options`` are the featuriser's.
+    Parameters
+    ----------
+    table : Table
+    target : str
+        The column of grades.
+    order : list of str, optional
+        Every grade, lowest first. By default, the column's numbers or ordered categories.
+    n_next : int, default=10
+        How many rows to mark.
+    embeddings : ndarray of shape (n_rows, n_dimensions), optional
+    probabilities : bool, default=False
+        Whether to add each grade's probability.
+    random_state : int, default=0
+    **settings
+        The parameters of :class:`~skordinal.features.Featuriser`.
+
+    Returns
+    -------
+    Grading
+
+    Examples
+    --------
+    >>> table = Table.from_frame({"size": [1, 2, 8, 9], "grade": ["low", "", "", "high"]})
+    >>> grade_table(table, "grade", ["low", "high"]).frame["predicted_grade"].tolist()
+    ['low', 'low', 'high', 'high']
     """
     target = table.column(target)
     check_target(target)
+    grades = numeric_grades(table, target) if order is None else list(map(str, order))
     ranks = read_ranks(table, target, grades)
     graded = np.flatnonzero(ranks >= 0)
-    ignore = [target, *ignore, *table.index_columns]
+    featuriser = featuriser_for(table, unlearnt=[target], order=grades, **settings)
+    featurised = Featurised.of(featuriser, table.cells, embeddings=embeddings, graded=ranks >= 0)
     learner = OrdinalLearner(
         table.cells,
         order=grades,
-        featuriser=Featuriser(ignore=ignore, order=grades, **options),
+        featuriser=featurised.featuriser,
         embeddings=embeddings,
         random_state=random_state,
     )
-    release_memory()
     if len(graded):
         learner.teach(graded, np.array(grades)[ranks[graded]])
 
     allowed = (ranks[:, None] < 0) | (ranks[:, None] == range(len(grades)))
     results = pool_results(learner, table.cells, allowed, probabilities=probabilities).columns
     n_next = min(n_next, len(table) - len(graded))
-    turns = pd.Series(range(1, n_next + 1), learner.query(n_next) if n_next else [], "Int64")
+    next_rows = learner.query(n_next) if n_next else np.empty(0, int)
+    turns = pd.Series(range(1, len(next_rows) + 1), next_rows, "Int64")
     first = {name: results.pop(name) for name in ("predicted_grade", "confidence")}
     results = first | {"label_next": turns.reindex(range(len(table)))} | results
     given = np.bincount(ranks[graded], minlength=len(grades)).tolist()
     return Grading(
-        frame=with_results(table, results),
-        learner=learner,
-        given=dict(zip(grades, given, strict=True)),
-        n_ungraded=len(table) - len(graded),
-        n_next=n_next,
+        with_results(table, results), learner, dict(zip(grades, given, strict=True)), next_rows
     )

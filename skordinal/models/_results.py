@@ -37,7 +37,7 @@ def pool_results(
     is_settled = allowed.sum(axis=1) == 1
     ranks[is_settled] = allowed[is_settled].argmax(axis=1)
     ranks[~is_settled & (not learner.n_labels_)] = -1
-    return _results(predictor, cells, proba, ranks, probabilities)
+    return _results(predictor, cells, proba, ranks, probabilities, ~is_settled)
 
 
 def new_results(
@@ -58,13 +58,22 @@ def _results(
     proba: np.ndarray,
     ranks: np.ndarray,
     with_probabilities: bool,
+    is_open: Any = True,
 ) -> Results:
     names = [str(grade) for grade in predictor.scale.grades.tolist()]
+    # A grade from a picture that the model never saw would be a guess that looks like the rest.
+    has_pictures = "picture" in predictor.featuriser.kinds_.values()
+    not_seen = has_pictures and is_open & predictor.featuriser.not_seen(cells)
+    ranks = np.where(not_seen, -1, ranks)
     proba = np.where(ranks[:, None] < 0, np.nan, proba)
     columns: dict[str, Any] = {
         "predicted_grade": np.array([*names, ""], dtype=object)[ranks],  # -1 takes the blank.
         "confidence": proba[np.arange(len(ranks)), ranks].round(3),
     }
+    if has_pictures:
+        columns["graded_by"] = np.select(
+            [not_seen, is_open & (ranks >= 0)], ["not seen", "model"], ""
+        )
     if with_probabilities:
         # Five places, so that sums over many rows are not moved by the rounding of small ones.
         columns |= dict(zip(map(probability_column, names), proba.round(5).T, strict=True))

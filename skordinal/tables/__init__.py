@@ -8,6 +8,7 @@ __all__ = [
     "RESULT_COLUMNS",
     "Table",
     "atomic_path",
+    "check_nothing_lost",
     "check_output",
     "iter_table",
     "load_embeddings",

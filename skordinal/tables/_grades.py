@@ -13,6 +13,11 @@ from ._spelling import GAPS, folded, listed, quoted
 from ._table import Table
 
 MAX_GRADES = 101
+# A grade that a spreadsheet takes for a date, and the forms in which it then saves it.
+_LIKE_DATE = re.compile(r"[0-9]{1,2} ?[/.-] ?[0-9]{1,2}")
+_DATE = re.compile(
+    r"\d{1,4}([/.-]\d{1,4}){2}|\d{1,2}[-. ]+[^\W\d]{3,4}|[^\W\d]{3,4}[- ]\d\d|4\d{4}"
+)
 _SPAN = re.compile(r"([+-]?[0-9]{1,9}) ?(?:\.{2,3}|…) ?([+-]?[0-9]{1,9})")
 
 
@@ -71,6 +76,13 @@ def read_ranks(table: Table, column: str, grades: Sequence[str]) -> np.ndarray:
             (f"{quoted(spellings[codes[at]])} in row {table.lines[at]}" for at in rows), 5
         )
 
+    if unknown.any() and _DATE.fullmatch(spellings[codes[unknown.argmax()]].strip()):
+        for grade in filter(_LIKE_DATE.fullmatch, map(str, grades)):
+            raise ValueError(
+                f"{table.name}, column {quoted(column)}: {places(unknown)}. A spreadsheet has "
+                f"turned grades such as {grade} into dates. Format the column as text and type "
+                "them again, or use grades that do not look like dates."
+            )
     if unknown.any():
         raise ValueError(
             f"{table.name}, column {quoted(column)}: unknown grade {places(unknown)}. "
@@ -119,6 +131,7 @@ def numeric_grades(table: Table, column: str) -> list[str]:
 
 def _key(cell: str) -> Decimal | str:
     text = folded(cell).replace("−", "-")
+    text = re.sub(r"(?<=[0-9]) ?%$", "e-2", text)  # A workbook holds 50% as 0.5.
     is_number = re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", text)
     return Decimal(text.replace(",", ".")) if is_number else text
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 HEAD_ROWS = 200
+# Few enough that their text is still in the processor's cache when it is packed into columns.
+_BLOCK_ROWS = 2048
 
 
 class Row(NamedTuple):
@@ -34,12 +38,24 @@ class Grid:
     about: dict[str, Any] = field(default_factory=dict)
 
 
-def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
-    """Drop the rows that hold nothing."""
-    return (row for row in rows if any(map(str.strip, row.cells)))
-
-
-def frame_of(rows: list[Row], width: int) -> pd.DataFrame:
-    """Put rows in a frame, indexed by line."""
-    cells = [row.cells if len(row.cells) == width else row.at_width(width) for row in rows]
-    return pd.DataFrame(cells, pd.Index([row.line for row in rows], int), range(width), dtype=str)
+def frames_of(
+    rows: Iterable[tuple[int, list[str]]], width: int, name: str
+) -> Iterator[pd.DataFrame]:
+    """Put rows, each with its line, in frames indexed by line."""
+    rows = iter(rows)
+    while True:
+        lines, flat = [], []
+        for line, cells in islice(rows, _BLOCK_ROWS):
+            if len(cells) != width and any(map(str.strip, cells[width:])):
+                raise ValueError(
+                    f"{name}, line {line}: {max(Row(line, cells).filled) + 1} cells under {width} "
+                    "headings. Put quotation marks around a cell that holds the separator, or add "
+                    "the heading; or give `header_row=` or `separator=`."
+                )
+            lines.append(line)
+            flat += cells if len(cells) == width else Row(line, cells).at_width(width)
+        if not lines:
+            return
+        yield pd.DataFrame(
+            np.fromiter(flat, object, len(flat)).reshape(-1, width), lines, dtype=str
+        )

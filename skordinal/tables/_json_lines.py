@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
 
-from ._grid import Grid, Row, frame_of
+from ._grid import Grid, Row, frames_of
 from ._limits import check_size, text_lines
 from ._values import text_of
 
@@ -21,9 +20,8 @@ def json_lines_grid(file: TextIO) -> Grid:
         check_size(Path(file.name).name, n_columns=len(keys))
 
     def body(_: int, width: int) -> Iterator[pd.DataFrame]:
-        rows = (Row(at, [text_of(row.get(key)) for key in keys]) for at, row in _records(file))
-        while block := list(islice(rows, 1000)):
-            yield frame_of(block, width)
+        rows = ((at, [text_of(row.get(key)) for key in keys]) for at, row in _records(file))
+        return frames_of(rows, width, file.name)
 
     return Grid([Row(0, list(keys))] if keys else [], body, "JSON Lines", is_named=True)
 

@@ -7,19 +7,17 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ._grid import Row
-from ._numbers import NumberFormat
+from ._grid import HEAD_ROWS, Row
 from ._spelling import GAPS, folded, listed, quoted
 
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d([eE][+-]?\d+)?\s*")
-_DIGIT, _YEAR = re.compile(r"\d"), re.compile(r"(19|20)\d\d")
+_YEAR = re.compile(r"(19|20)\d\d")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme|suma|合计|合計):?")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[%‰°$€£¥/^].*|[kmcdμnhg]?(m[23]?|g|l|s|t|h|v|a|wh?|pa|hz|j|n|b|mol|bar|cal)"
+    r"[%‰$€£¥]|°[cf]?|[kmcdμnhg]?(m|g|l|s|t|h|v|a|wh?|pa|hz|j|n|b|mol|bar|cal)\^?[23]?"
     r"|(year|yr|month|week|day|hour|hr|min|minute|sec|second|lb|unit|pc|point|mile|met(er|re))s?"
     r"|usd|eur|gbp|chf|jpy|[cfk]|in|ft|oz|mi|mph|rpm|bpm|ppm|mmhg|psi|hp|deg|percent|count|number"
 )
-_UNKNOWN = {"unknown", "pending", "missing", "none", "tbd", "tba"}
 # What SurveyMonkey puts under a question, and Qualtrics under its own columns' names.
 _PROMPTS = {"response", "open-ended response"}
 _QUALTRICS = {("ResponseId", "Response ID"), ("StartDate", "Start Date"), ("V1", "ResponseID")}
@@ -37,14 +35,14 @@ def first_full(head: list[Row]) -> int:
     return 0
 
 
-def says(row: Row, column: str | None) -> bool:
-    """Whether a row holds the name of a column."""
-    return column is not None and folded(column) in map(folded, row.cells)
+def n_named(row: Row, columns: Sequence[str]) -> int:
+    """Count the columns whose names a row holds."""
+    return len(set(map(folded, columns)).intersection(map(folded, row.cells))) if columns else 0
 
 
-def find_header(head: list[Row], name: str, has_column: str | None) -> list[Row]:
+def find_header(head: list[Row], name: str, expected: Sequence[str]) -> list[Row]:
     """Return the header's rows, and warn of any that the user may not expect."""
-    start = _header_start(head, name, has_column)
+    start = _header_start(head, name, expected)
     first, below = head[start], head[start + 1 :]
     if start:
         titles = listed((quoted(next(iter(row.filled.values()))) for row in head[:start]), 3)
@@ -53,12 +51,16 @@ def find_header(head: list[Row], name: str, has_column: str | None) -> list[Row]
             "left out. `header_row=` chooses another line.",
             stacklevel=2,
         )
-    _check_is_header(first, below, name, has_column)
-    if len(below) > 1 and '"ImportId"' in below[1].cells[0]:
+    if not n_named(first, expected) and _is_item(first, below):
+        raise ValueError(
+            f"{name} seems to have no header: line {first.line} looks like the rest. If "
+            f"it is an item, give `no_header=True`; if not, `header_row={first.line}`."
+        )
+    if below[1:] and '"ImportId"' in below[1].cells[0]:
         return [first, *below[:2]]
     if below and (_is_survey(first, below[0]) or '"ImportId"' in below[0].cells[0]):
         return [first, below[0]]
-    if below and (_completes(first, below) or _is_units(below[0], below[1:])):
+    if below[1:] and (_completes(first, below) or _is_units(below[0], below[1:])):
         warnings.warn(
             f"{name}, line {below[0].line} ({quoted(' '.join(below[0].cells).strip())}) is taken "
             f"for units or further headings. If it is an item, give `header_row={first.line}`.",
@@ -68,28 +70,24 @@ def find_header(head: list[Row], name: str, has_column: str | None) -> list[Row]
     return [first]
 
 
-def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
+def _header_start(head: list[Row], name: str, expected: Sequence[str]) -> int:
     full = first_full(head)
     for at in range(min(full + 1, len(head) - 1)):
         if _is_survey(head[at], head[at + 1]) or _completes(head[at], head[at + 1 :]):
             return at
-    naming = [at for at, row in enumerate(head) if says(row, has_column)]
+    naming = [at for at, row in enumerate(head) if n_named(row, expected)]
+    if named := [at for at in naming if at <= full]:
+        return max(reversed(named), key=lambda at: n_named(head[at], expected))
     # A name alone moves nothing, since it may be an item's cell.
-    if len(naming) == 1 and (at := naming[0]) > full and not _figures(head[at]):
+    if len(naming) == 1 and not _figures(head[at := naming[0]]):
         return at if at == full + 1 or _stands_out(head, at) else full
     if not full:
         return 0
     rival = max(range(full), key=lambda at: len(head[at].filled))
     row, above = head[full], head[rival]
-    if named := [at for at in naming if at <= full]:
-        return named[-1]
-    if len(_numbers(row)) == len(row.filled):
-        return rival
     if len(above.filled) <= max(1, len(row.filled) / 2) or _stands_out(head, full):
         return full
-    if _is_unlike(row, head[full + 1 :]):
-        return full
-    if _numbers(row) or len(above.cells) < len(row.cells):
+    if _figures(row) or len(above.cells) < len(row.cells):
         return rival
     raise ValueError(
         f"In {name}, the header could be on line {above.line} or {row.line}. "
@@ -97,13 +95,10 @@ def _header_start(head: list[Row], name: str, has_column: str | None) -> int:
     )
 
 
-def _numbers(row: Row) -> set[int]:
-    return {at for at, cell in enumerate(row.cells) if _NUMBER.fullmatch(cell)}
-
-
 def _figures(row: Row) -> set[int]:
-    """The numbers that are not years, which often head columns."""
-    return {at for at in _numbers(row) if not _YEAR.fullmatch(row.cells[at])}
+    """The columns in which a row has a number other than a year, which often heads a column."""
+    cells = enumerate(row.cells)
+    return {at for at, cell in cells if _NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell)}
 
 
 def _numeric_columns(rows: list[Row]) -> set[int]:
@@ -118,53 +113,24 @@ def _stands_out(head: list[Row], at: int) -> bool:
     row, above = head[at], head[at - 1]
     if row.line > above.line + 1 + "".join(above.cells).count("\n"):
         return True
-    numeric = _numeric_columns(_items(head[at + 1 :]))
-    return bool(numeric & row.filled.keys() - _numbers(row)) and not numeric & _figures(row)
+    numeric = _numeric_columns(head[at + 1 :]) or _numeric_columns(head[at + 2 :])  # Past units.
+    return bool(numeric & row.filled.keys()) and not numeric & _figures(row)
 
 
-def _items(below: list[Row]) -> list[Row]:
-    return below[1:] if below and _is_units(below[0], below[1:]) else below
-
-
-def _is_unlike(row: Row, below: list[Row]) -> bool:
-    """Whether a row has no figures, and fits nowhere among the dates, prose or categories below."""
-    items = [item.filled for item in _items(below)]
-    signs = {
-        _heads(cell, column)
-        for at, cell in row.filled.items()
-        if (column := [item[at] for item in items if at in item])
-    }
-    return not _figures(row) and True in signs and False not in signs
-
-
-def _heads(cell: str, column: list[str]) -> bool | None:
-    """Whether a cell is the heading of those below it, or None if they do not tell."""
-    if cell in column:
-        return False
-    is_name = (
-        not any(map(_YEAR.fullmatch, column)) if _YEAR.fullmatch(cell) else not _DIGIT.search(cell)
-    )
-    if is_name and all(map(_DIGIT.search, column)):
-        return True
-    is_over_prose = " " not in cell.strip() and all(one.count(" ") > 1 for one in column)
-    is_over_categories = len(column) >= 2 * len(set(column))
-    return True if len(column) > 3 and (is_over_prose or is_over_categories) else None
-
-
-def _check_is_header(row: Row, below: list[Row], name: str, has_column: str | None) -> None:
-    cure = f"If it is an item, give `no_header=True`; if not, `header_row={row.line}`."
-    cells, numbers = list(row.filled.values()), _numbers(row)
-    if len(numbers) == len(cells) and not all(map(str.isdigit, cells)):
-        raise ValueError(f"{name} seems to have no header: line {row.line} holds numbers. {cure}")
-    if says(row, has_column) or cells == list(map(str, range(len(cells)))):
-        return
-    numeric = _numeric_columns(below)
-    own, others = row.filled.items(), (other for other in below if other.cells != row.cells)
-    if numeric <= numbers if numeric else any(own & other.filled.items() for other in others):
-        warnings.warn(
-            f"{name}: line {row.line} is taken for the header, but looks like the rest. {cure}",
-            stacklevel=2,
+def _is_item(row: Row, below: list[Row]) -> bool:
+    """Whether a row has numbers over all columns of numbers, or else one of a column's words."""
+    figures = [row.cells[at] for at in sorted(_figures(row))]
+    if figures[1:] and figures in ([str(at + n) for at in range(len(figures))] for n in (0, 1)):
+        return False  # Columns that are named by their positions.
+    if numeric := _numeric_columns(below) & row.filled.keys():
+        return bool(numeric & _figures(row)) and all(
+            _NUMBER.fullmatch(row.cells[at]) for at in numeric
         )
+    items = [item.filled for item in below if item.cells != row.cells]
+    # A survey's tick box holds its own heading, and nothing else.
+    return any(
+        {cell} < {item[at] for item in items if at in item} for at, cell in row.filled.items()
+    )
 
 
 def _is_survey(upper: Row, lower: Row) -> bool:
@@ -175,27 +141,22 @@ def _is_survey(upper: Row, lower: Row) -> bool:
 
 
 def _completes(upper: Row, below: list[Row]) -> bool:
-    """Whether the next row names the columns that ``upper`` leaves blank, and the reverse."""
+    """Whether the next row names columns of numbers under a spanning heading, and no others."""
     above, lower = upper.filled.keys(), below[0].filled.keys()
-    if len(above) < 2 or _numbers(below[0]) or not any(at - 1 in lower for at in lower - above):
+    spanned = {at for at in lower - above if at - 1 in lower}
+    if not spanned or len(above - lower) < 2 or _figures(below[0]):
         return False
-    items = [row.filled.keys() for row in below[1:]]
-    used = set().union(*items)
-    unnamed = (above - lower) & used  # One alone may be pandas' row numbers, under a title.
-    is_headed = len(unnamed) > 1 and used <= lower | above
-    return is_headed and any(all(at in item for item in items) for at in unnamed)
+    return spanned <= _numeric_columns(below[1:])
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
-    """Whether a row has words over numbers only, or mostly the names of units."""
-    if len(below) < 3 or any(re.search(r"(?<![a-zA-Z^/])\d", cell) for cell in row.cells):
+    """Whether most of a row's cells are units over numbers, and none recurs in the items."""
+    words = {at: folded(cell) for at, cell in row.filled.items() if folded(cell) not in GAPS}
+    units = [at for at in words if all(map(_UNIT.fullmatch, words[at].strip("()[]").split("/")))]
+    if not units or _figures(row):
         return False
-    numeric = _numeric_columns(below)
-    words = {at: folded(cell) for at, cell in enumerate(row.cells) if folded(cell) not in GAPS}
-    n_units = sum(bool(_UNIT.fullmatch(words[at])) for at in words.keys() & numeric)
-    if words and words.keys() <= numeric and len(words) < len(row.cells):
-        return _UNKNOWN.isdisjoint(words.values())
-    return 2 * n_units >= len(words.keys() & numeric) > len(words) / 2
+    recurs = any(item.filled.get(at) == row.cells[at] for item in below for at in words)
+    return 2 * len(_numeric_columns(below).intersection(units)) > len(words) and not recurs
 
 
 def headings_of(header: Sequence[Row], width: int) -> tuple[list[str], list[str]]:
@@ -217,19 +178,24 @@ def headings_of(header: Sequence[Row], width: int) -> tuple[list[str], list[str]
 
 
 def is_total(rows: pd.DataFrame) -> bool:
-    """Whether the last row is the word "Total" and figures, of which one is its column's sum.
+    """Whether the last row is the word "Total" and figures, and is unlike the items above it.
 
-    A row that leaves half its cells blank is taken at its word, as ``rows`` may be a last chunk.
+    It is if it skips a column that they all fill, or holds a column's sum. Only the last rows
+    count, so that chunks give the answer of the whole table.
     """
-    cells = Row(0, rows.iloc[-1].tolist()).filled
+    items, cells = rows.iloc[-HEAD_ROWS - 1 : -1], Row(0, rows.iloc[-1].tolist()).filled
     label, *figures = cells.values() or [""]
-    if not _TOTAL.fullmatch(folded(label)) or not all(map(_DIGIT.search, figures)):
+    if not _TOTAL.fullmatch(folded(label)) or not all(re.search(r"\d", one) for one in figures):
         return False
-    if 2 * len(cells) <= rows.shape[1]:
+    if (items.drop(columns=list(cells)) != "").all().any():
         return True
-    for at in cells:
-        column = rows.iloc[:, at].tolist()
-        values = NumberFormat.of(list(map(folded, column[-100:]))).read(column)
-        if np.isclose(np.nansum(values[:-1]), values[-1], 0.01):
-            return True
+    for at in list(cells)[1:]:
+        for mark in ".,":
+            texts = rows[at].tail(len(items) + 1).str.replace(f"[^0-9{mark}-]", "", regex=True)
+            *values, total = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").astype(
+                float
+            )
+            added = np.nansum(values)
+            if np.isclose(total, added, 0.01) or (len(items) == HEAD_ROWS and total > added > 0):
+                return True
     return False

@@ -1,8 +1,9 @@
 """Parquet files: columns to text, and back to their types."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,30 +28,40 @@ def parquet_grid(path: Path) -> Iterator[Grid]:
             source = pq.ParquetFile(file, pre_buffer=False)
             names = source.schema_arrow.names
             check_size(path.name, n_rows=source.metadata.num_rows, n_columns=len(names))
-            check_size(path.name, n_bytes=_unpacked_size(file, source, path.name))
+            size = 0  # A file holds a repeated text once, so only unpacking tells the size.
+            for batch in source.iter_batches(_BATCH_ROWS // 16, use_threads=False):
+                check_size(path.name, n_bytes=(size := size + _unpacked_size(batch)))
             index = (source.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            first = next(source.iter_batches(1), None)
-            orders = {
-                at: _texts(column.dictionary).to_pylist()
+            labels, first = _class_labels(source.schema_arrow), next(source.iter_batches(1), None)
+            coded = {
+                at: column
                 for at, column in enumerate(first.columns if first else ())
-                if getattr(column.type, "ordered", False)
+                if pa.types.is_dictionary(column.type)
+            }
+            about = {
+                "orders": {
+                    at: _texts(one.dictionary).to_pylist()
+                    for at, one in coded.items()
+                    if one.type.ordered
+                },
+                "categories": list(coded),
+                "index_columns": [names.index(name) for name in index if name in names],
             }
         except Exception as error:
             raise _damaged(path, error) from None
 
         def body(*_: int) -> Iterator[pd.DataFrame]:
-            line, size = 2, 0
+            line = 2
             try:
                 for batch in source.iter_batches(_BATCH_ROWS, use_threads=False):
-                    check_size(path.name, n_bytes=(size := size + batch.nbytes))
                     batch.validate(full=True)
-                    texts = pa.table({str(at): _texts(one) for at, one in enumerate(batch.columns)})
-                    frame = texts.to_pandas().set_axis(range(len(names)), axis=1)
+                    texts = list(map(_texts, batch.columns, map(labels.get, names)))
+                    frame = pa.table(texts, list(map(str, range(len(names))))).to_pandas()
+                    frame.columns = range(len(names))
                     yield frame.set_axis(range(line, line := line + len(batch)))
             except Exception as error:
                 raise _damaged(path, error) from None
 
-        about = {"orders": orders, "index_columns": [names.index(n) for n in index if n in names]}
         yield Grid([Row(1, names)] if names else [], body, "Parquet", is_named=True, about=about)
 
 
@@ -60,37 +71,44 @@ def _damaged(path: Path, error: Exception) -> Exception:
     return ValueError(f"{path.name} is damaged or not a Parquet file: {str(error).strip()[:200]}")
 
 
-def _unpacked_size(file: Any, source: Any, name: str) -> int:
-    """Count a text as often as it occurs, although the file's dictionary holds it once."""
-    size, about = 0, source.metadata
-    for group in range(about.num_row_groups):
-        check_size(name, n_bytes=size + about.row_group(group).total_byte_size)
-        # Reading a row raises where a look at a damaged chunk's metadata would end the process.
-        next(source.iter_batches(1, row_groups=[group], use_threads=False), None)
-        for at in range(about.num_columns):
-            chunk = about.row_group(group).column(at)
-            size += max(chunk.total_uncompressed_size, 8 * chunk.num_values)
-            check_size(name, n_bytes=size)
-            if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page:
-                leaf = [chunk.path_in_schema]
-                coded = pq.ParquetFile(file, metadata=about, read_dictionary=leaf)
-                for values in coded.read_row_group(group, leaf, use_threads=False)[0].chunks:
-                    while hasattr(values, "values") or pa.types.is_struct(values.type):
-                        values = values.values if hasattr(values, "values") else values.field(0)
-                    if pa.types.is_dictionary(values.type):
-                        lengths = pc.binary_length(values.dictionary).take(values.indices)
-                        size += pc.sum(lengths, min_count=0).as_py()
-    return size
+def _unpacked_size(batch: Any) -> int:
+    """Count a category as often as it occurs."""
+    return sum(
+        (one.dictionary_decode() if pa.types.is_dictionary(one.type) else one).nbytes
+        for one in batch.columns
+    )
 
 
-def _texts(column: Any) -> Any:
+def _class_labels(schema: Any) -> dict[str, list[str]]:
+    """By column, the names that Hugging Face's datasets gives to the codes 0, 1, 2 and so on."""
+    about, found = json.loads((schema.metadata or {}).get(b"huggingface", "{}")), {}
+    for name, kind in (about.get("info", {}).get("features") or {}).items():
+        kind = kind[0] if isinstance(kind, list) else kind.get("feature", kind)
+        if isinstance(kind, dict) and kind.get("_type") == "ClassLabel":
+            found[name] = list(map(str, kind["names"]))
+    return found
+
+
+def _texts(column: Any, labels: list[str] | None = None) -> Any:
     kind = column.type
-    if not (
-        pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind)
-    ):
-        with suppress(OverflowError):  # Python has no date after 9999, and Arrow spells it.
-            return pa.array(list(map(text_of, column.to_pylist())), pa.large_string())
-    return column.cast(pa.large_string()).fill_null("")
+    if labels:
+        names = dict(enumerate(labels)) | {-1: None}
+        values = [_recoded(cell, names) for cell in column.to_pylist()]
+    elif pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind):
+        return column.cast(pa.large_string()).fill_null("")
+    else:
+        try:  # As a Python float, a float32 would gain digits that nobody typed.
+            is_short = pa.types.is_float32(kind)
+            values = column.to_numpy(zero_copy_only=False) if is_short else column.to_pylist()
+        except OverflowError:  # Python has no date after 9999, and Arrow spells it.
+            values = column.cast(pa.large_string()).to_pylist()
+    return pa.array(list(map(text_of, values)), pa.large_string())
+
+
+def _recoded(cell: Any, codes: dict[Any, Any]) -> Any:
+    return (
+        [codes.get(one, one) for one in cell] if isinstance(cell, list) else codes.get(cell, cell)
+    )
 
 
 def write_parquet(path: Path, frames: Iterable[pd.DataFrame], source: Path | None) -> None:
@@ -113,6 +131,7 @@ def write_parquet(path: Path, frames: Iterable[pd.DataFrame], source: Path | Non
 def _typed(table: Any, original: Any) -> Any:
     """Put the original's values in place of their text, and give changed cells their type."""
     about = original.schema.pandas_metadata or {}
+    labels, metadata = _class_labels(original.schema), original.schema.metadata or {}
     known = {one.get("field_name"): one for one in about.get("columns", ())}
     for name, field, values in zip(
         column_names(original.column_names), original.schema, original.columns, strict=True
@@ -121,12 +140,15 @@ def _typed(table: Any, original: Any) -> Any:
         if at < 0 or not re.fullmatch("(large_)?string", str(table[at].type)):
             continue
         texts = table[at].combine_chunks().cast(pa.large_string()).fill_null("")
-        if not texts.equals(_texts(values.combine_chunks())):
-            values = _cast(pc.if_else(pc.equal(texts, ""), None, texts), values.combine_chunks())
+        if not texts.equals(_texts(values := values.combine_chunks(), labels.get(field.name))):
+            values = (
+                _coded(texts, values, labels[field.name])
+                if field.name in labels
+                else _cast(texts, values)
+            )
         if values.type != field.type:
             known.pop(field.name, None)
         table = table.set_column(at, field.with_type(values.type).with_nullable(True), values)
-    metadata = original.schema.metadata or {}
     if about:
         # What pandas recorded of the old columns and the index, and of the new columns.
         about["columns"] = [
@@ -140,8 +162,21 @@ def _typed(table: Any, original: Any) -> Any:
     return table.replace_schema_metadata(metadata)
 
 
+def _coded(texts: Any, like: Any, labels: list[str]) -> Any:
+    """Give names the codes of ``like``, if each has one."""
+    codes = {label: code for code, label in enumerate(labels)} | {"": -1}
+    try:
+        cells = texts.to_pylist()
+        if not pa.types.is_integer(like.type):
+            cells = [json.loads(cell or "null") for cell in cells]
+        return pa.array([_recoded(cell, codes) for cell in cells], like.type)
+    except (ValueError, TypeError):
+        return texts
+
+
 def _cast(texts: Any, like: Any) -> Any:
     """Give texts the type of ``like`` if they fit it."""
+    texts = pc.if_else(pc.equal(texts, ""), None, texts)
     if pa.types.is_dictionary(like.type):
         known = like.dictionary.cast(texts.type)
         values = pc.unique(pa.concat_arrays([known, texts.drop_null()]))

@@ -1,5 +1,6 @@
 """The one reader of people's tables."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -11,10 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ._delimited import delimited_grid, open_text
-from ._grid import Grid, Row
+from .._core import require
+from ._delimited import delimited_grid
+from ._encoding import open_text
+from ._grid import HEAD_ROWS, Grid, Row
 from ._json_lines import json_lines_grid
-from ._layout import find_header, headings_of, is_total, says
+from ._layout import find_header, headings_of, is_total, n_named
 from ._limits import MAX_ROWS, check_size
 from ._spelling import column_names, quoted
 from ._table import PARQUET, WORKBOOKS, Table
@@ -23,16 +26,20 @@ _UNREAD = (".xlsb", ".numbers", ".pdf", ".json", ".zip", ".gz")
 
 
 class _Options(NamedTuple):
-    encoding: str | None
-    sheet: str | None
-    has_column: str | None
-    separator: str | None
-    header_row: int | Sequence[int] | None
-    no_header: bool
+    encoding: str | None = None
+    sheet: str | None = None
+    has_column: str | Sequence[str] | None = None
+    separator: str | None = None
+    header_row: int | Sequence[int] | None = None
+    no_header: bool = False
 
     @property
     def lines(self) -> list[int]:
         return [] if self.header_row is None else sorted(np.ravel(self.header_row).tolist())
+
+    @property
+    def expected(self) -> list[str]:
+        return [self.has_column] if isinstance(self.has_column, str) else [*(self.has_column or ())]
 
 
 def read_table(
@@ -40,7 +47,7 @@ def read_table(
     *,
     encoding: str | None = None,
     sheet: str | None = None,
-    has_column: str | None = None,
+    has_column: str | Sequence[str] | None = None,
     separator: str | None = None,
     header_row: int | Sequence[int] | None = None,
     no_header: bool = False,
@@ -55,8 +62,8 @@ def read_table(
         Of a text file. Detected by default.
     sheet : str, optional
         Of a workbook. By default the first that holds a table.
-    has_column : str, optional
-        A column that is expected, by which to recognise the sheet and the header.
+    has_column : str or sequence of str, optional
+        Columns that are expected, by which to recognise the sheet and the header.
     separator : str, optional
         Of a text file: one sign, or "tab". Detected by default.
     header_row : int or sequence of int, optional
@@ -81,24 +88,18 @@ def read_table(
 
 
 def iter_table(
-    path: str | os.PathLike[str],
-    *,
-    chunk_rows: int = 10_000,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    has_column: str | None = None,
-    separator: str | None = None,
-    header_row: int | Sequence[int] | None = None,
-    no_header: bool = False,
+    path: str | os.PathLike[str], *, chunk_rows: int = 10_000, **options: Any
 ) -> Iterator[Table]:
     """Read a table in chunks, in constant memory unless it is a workbook.
 
     Parameters
     ----------
-    path, encoding, sheet, has_column, separator, header_row, no_header
-        As for :func:`read_table`. A text file may be of any length.
+    path : path
+        A text file may be of any length.
     chunk_rows : int, default=10000
         The most rows in a chunk.
+    **options
+        As for :func:`read_table`.
 
     Yields
     ------
@@ -113,8 +114,23 @@ def iter_table(
     """
     if chunk_rows < 1:
         raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}.")
-    options = _Options(encoding, sheet, has_column, separator, header_row, no_header)
-    yield from _tables(Path(path), chunk_rows, options)
+    yield from _tables(Path(path), chunk_rows, _Options(**options))
+
+
+def digest_of(path: Path) -> str:
+    """Return what tells a file's bytes from any others, or "" if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_extra(suffix: str) -> None:
+    """Say what to install, if this kind of file needs a package that is missing."""
+    if suffix in PARQUET:
+        require("pyarrow", "parquet")
+    for module in ("lxml", "openpyxl", "python_calamine") * (suffix in WORKBOOKS):
+        require(module, "excel")
 
 
 def _tables(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[Table]:
@@ -122,12 +138,14 @@ def _tables(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[T
         raise ValueError(
             "`header_row=` counts lines from 1, and does not go with `no_header=True`."
         )
-    with _open(path, chunk_rows, options) as grid:
+    _check_file(path, is_held=chunk_rows is None)
+    digest = digest_of(path)
+    with _open(path, options) as grid:
         if not grid.head:
             raise ValueError(f"{path.name} is empty.")
         check_size(path.name, n_columns=max(len(row.cells) for row in grid.head))
         header = _header(grid, path.name, options)
-        blank = _blank(grid, header, path)
+        blank = replace(_blank(grid, header, path), digest=digest)
         frames = grid.body(header[-1].line if header else 0, blank.cells.shape[1])
         for frame, totals in _chunks(frames, chunk_rows, path.name):
             cells = frame.set_axis(blank.cells.columns, axis=1).reset_index(drop=True)
@@ -136,20 +154,25 @@ def _tables(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[T
             blank = replace(blank, asides={})
 
 
-@contextmanager
-def _open(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[Grid]:
-    suffix, header_line = path.suffix.lower(), min(options.lines, default=1)
+def _check_file(path: Path, is_held: bool) -> None:
+    suffix = path.suffix.lower()
     if not path.is_file():
         kind = "is not a file" if path.exists() else "does not exist"
         raise FileNotFoundError(f"{path} {kind}. Give the path of a CSV, Excel or Parquet file.")
-    if chunk_rows is None or suffix in WORKBOOKS:
+    if is_held or suffix in WORKBOOKS:
         check_size(path.name, n_bytes=path.stat().st_size)
     if suffix in _UNREAD:
         raise ValueError(f"{suffix} files are not read. Save {path.name} as .xlsx, CSV or .jsonl.")
+    require_extra(suffix)
+
+
+@contextmanager
+def _open(path: Path, options: _Options) -> Iterator[Grid]:
+    suffix, header_line = path.suffix.lower(), min(options.lines, default=1)
     if suffix in WORKBOOKS:
         from ._workbook import workbook_grid
 
-        yield workbook_grid(path, options.sheet, options.has_column, header_line)
+        yield workbook_grid(path, options.sheet, options.expected, header_line)
     elif options.sheet is not None:
         raise ValueError(f"`sheet=` is for workbooks, and {path.name} is not one.")
     elif suffix in PARQUET:
@@ -169,11 +192,11 @@ def _header(grid: Grid, name: str, options: _Options) -> list[Row]:
     if grid.is_named:
         return grid.head
     if options.no_header:
-        if says(grid.head[0], "predicted_grade"):
+        if n_named(grid.head[0], ["predicted_grade", "predicted_tags"]):
             raise ValueError(f"{name} was written with a header. Leave out `no_header=True`.")
         return []
     if not (lines := options.lines):
-        return find_header(grid.head, name, options.has_column)
+        return find_header(grid.head, name, options.expected)
     if not (header := [row for row in grid.head if lines[0] <= row.line <= lines[-1]]):
         raise ValueError(f"No row of {name} starts on line {lines[0]}. Check `header_row=`.")
     return header
@@ -187,7 +210,8 @@ def _blank(grid: Grid, header: list[Row], path: Path) -> Table:
     about: dict[str, Any] = dict(grid.about, reading=grid.reading)
     for key in ("formatted", "orders"):
         about[key] = {names[at]: value for at, value in about.get(key, {}).items()}
-    about["index_columns"] = [names[at] for at in about.get("index_columns", ())]
+    for key in ("index_columns", "categories"):
+        about[key] = [names[at] for at in about.get(key, ())]
     if not grid.is_named:
         about["header_lines"] = lines
         about["above"] = [row.cells for row in grid.head if lines and row.line < lines[0]]
@@ -216,7 +240,7 @@ def _chunks(
         n_held += len(frame)
         if size is None:
             check_size(name, n_rows=n_held, n_columns=frame.shape[1])
-        while size and n_held > 2 * size + 1:
+        while size and n_held > size + HEAD_ROWS:
             rest = pd.concat(held)
             yield rest.iloc[:size], {}
             held, n_held = [rest.iloc[size:]], n_held - size

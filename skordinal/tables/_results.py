@@ -1,7 +1,8 @@
-"""The columns that grading adds to a table."""
+"""The columns that grading adds to a table, and how they are told from a person's own."""
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,39 @@ RESULT_COLUMNS = (
     "lowest_grade",
     "highest_grade",
 )
-_OF_TAGS = re.compile(r"predicted_tags|tag_next|tagged_by|top_tag_[0-9]+|tag_probability_.+")
-# People's own columns have such names too, so these count only after "predicted_grade".
-_FAMILIES = ("probability_", "judge_model", "predicted_grade_", "predicted_probability_")
+_WHO, _TURN = "person|model|copy|not seen|disputed", r"[0-9]+(\.0)?"
+#: Under each prediction, the names of the columns that come with it, and what their cells hold.
+_COMPANIONS = {
+    "predicted_grade": {
+        "confidence": "[01]([.,][0-9]{1,3})?",
+        "probability_.+": "[0-9.,e-]+",
+        "graded_by": _WHO,
+        "disputed": "yes",
+        "label_next": _TURN,
+        "(low|high)est_grade|judge_model(_grade|_score)?": ".*",
+    },
+    "predicted_tags": {
+        "tagged_by": _WHO,
+        "disputed": "yes",
+        "tag_next": _TURN,
+        "top_tag_[0-9]+|tag_probability_.+": ".*",
+    },
+}
+PREDICTIONS = tuple(_COMPANIONS)
+#: People use the other names too, so those count only after a prediction.
+_DISTINCTIVE = re.compile(
+    "predicted_(grade|tags)|(label|tag)_next|top_tag_[0-9]+|tag_probability_.+"
+)
+
+
+def _role(name: str) -> str:
+    """A column's name without the prefix that keeps it apart from a person's."""
+    return re.sub("^(skordinal_)*(predicted_(?=confidence$|probability_))?", "", folded(name))
+
+
+def _cells_of(role: str, prediction: str) -> str | None:
+    found = (cells for name, cells in _COMPANIONS[prediction].items() if re.fullmatch(name, role))
+    return next(found, None)
 
 
 def probability_column(grade: object) -> str:
@@ -30,18 +61,45 @@ def probability_column(grade: object) -> str:
 
 
 def result_columns(names: Iterable[str]) -> list[str]:
-    """Return the columns that are named as results, and so are never learnt from."""
-    found, is_after = [], False
+    """Return the columns that are named and placed as results, and so are never learnt from."""
+    found, passed = [], set()
     for name in names:
-        key = folded(name)
-        if (
-            key in RESULT_COLUMNS
-            or _OF_TAGS.fullmatch(key)
-            or (is_after and key.startswith(_FAMILIES))
-        ):
+        role = _role(name)
+        passed |= {role} & _COMPANIONS.keys()
+        if _DISTINCTIVE.fullmatch(role) or any(_cells_of(role, one) for one in passed):
             found.append(name)
-        is_after |= key == "predicted_grade"
     return found
+
+
+def result_name(names: Iterable[str], result: str) -> str | None:
+    """Return the column that holds a result such as "graded_by", whatever prefix it was given."""
+    return {_role(name): name for name in result_columns(names)}.get(result)
+
+
+def earlier_results(cells: pd.DataFrame) -> list[str]:
+    """Return those of ``result_columns`` whose cells and company show that they were added here."""
+    ours, named = set(), result_columns(cells)
+    for prediction in _COMPANIONS:
+        anchor, found = result_name(named, prediction), {}
+        for at, name in enumerate(named):
+            role, is_after = _role(name), anchor in named[:at]
+            if (is_after or _DISTINCTIVE.fullmatch(role)) and (form := _cells_of(role, prediction)):
+                texts = map(str.strip, cells[name].unique())
+                if all(re.fullmatch(form, text, re.I | re.S) for text in texts if text):
+                    found[role] = name
+        shares = [found.pop(role) for role in list(found) if role.startswith("probability_")]
+        while shares and not _add_up(cells[shares].head()):
+            shares.pop()
+        # Other programs write a prediction and a confidence too, but ours stand side by side.
+        is_beside = (anchor, found.get("confidence")) in pairwise(cells)
+        if shares or is_beside or found.keys() - {"confidence"}:
+            ours |= {anchor, *found.values(), *shares}
+    return [name for name in named if name in ours]
+
+
+def _add_up(shares: pd.DataFrame) -> bool:
+    values = shares.map(lambda cell: pd.to_numeric(cell.replace(",", "."), errors="coerce"))
+    return bool(np.allclose(values.dropna(how="all").astype(float).sum(axis=1), 1, atol=0.01))
 
 
 def check_target(name: str) -> None:
@@ -61,8 +119,8 @@ def with_results(
 ) -> pd.DataFrame:
     """Return the table's rows with these result columns in place of any earlier ones.
 
-    Further header rows and totals are put back. A column of the table's own, such as
-    "confidence", is kept, and the result of that name becomes "predicted_confidence".
+    Further header rows and totals are put back. Every column of the table's own is kept, and a
+    result of the same name becomes "predicted_confidence", "skordinal_graded_by" and so on.
 
     Parameters
     ----------
@@ -77,16 +135,18 @@ def with_results(
     >>> with_results(table, {"predicted_grade": ["low"]}).to_dict("records")
     [{'x': 'a', 'predicted_grade': 'low'}]
     """
-    earlier = {folded(name): name for name in result_columns(table.cells.columns)}
-    if len(earlier) == 1 or "predicted_confidence" in earlier:
-        earlier.pop("confidence", None)
-    frame = table.cells.drop(columns=list(earlier.values()))
+    frame = table.cells.drop(columns=earlier_results(table.cells))
     own = list(frame)
     for name, values in (cells or {}).items():
         frame[name] = np.asarray(values, dtype=object)
     taken = set(map(folded, frame))
-    added = pd.DataFrame(results)
-    frame = frame.join(added.rename(columns=lambda n: "predicted_" * (folded(n) in taken) + n))
+
+    def free(name: str) -> str:
+        while folded(name) in taken:
+            name = ("predicted_" if name == "confidence" else "skordinal_") + name
+        return name
+
+    frame = frame.join(pd.DataFrame(results).rename(columns=free))
     if not table.asides:
         return frame
     asides = pd.DataFrame.from_dict(dict(table.asides), "index", columns=table.cells.columns)

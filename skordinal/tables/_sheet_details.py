@@ -27,6 +27,8 @@ class Details:
     errors: dict[Place, str] = field(default_factory=dict)
     #: Formulas that were saved without their result.
     uncomputed: list[Place] = field(default_factory=list)
+    #: Lines, counted from 1.
+    hidden: list[int] = field(default_factory=list)
     #: The first and last place of each merged range.
     merged: list[tuple[Place, Place]] = field(default_factory=list)
 
@@ -39,11 +41,11 @@ def parsed(archive: ZipFile, part: str) -> Any:
 def related(archive: ZipFile, part: str) -> dict[str, str]:
     """Return the parts that one refers to, by the reference's id and by its kind."""
     folder, name = posixpath.split(part)
+    if (links := posixpath.join(folder, "_rels", f"{name}.rels")) not in archive.namelist():
+        return {}
     return {
         key: posixpath.normpath(posixpath.join("/", folder, link.get("Target"))).lstrip("/")
-        for link in parsed(archive, posixpath.join(folder, "_rels", f"{name}.rels")).iter(
-            "{*}Relationship"
-        )
+        for link in parsed(archive, links).iter("{*}Relationship")
         for key in (link.get("Id"), posixpath.basename(link.get("Type")))
     }
 
@@ -95,6 +97,7 @@ def xlsx_details(archive: ZipFile, title: str, name: str) -> Details:
                     details.formats[place] = code
             if any(map(len, row)):  # Calamine sets aside memory for the whole rectangle.
                 check_size(name, n_rows=line, n_columns=width)
+                details.hidden += [line] * (row.get("hidden") in ("1", "true"))
             row.clear()
     return details
 
@@ -115,6 +118,8 @@ def ods_details(archive: ZipFile, title: str, name: str) -> Details:
                     if (down := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
                         details.merged.append(((top, left), (top + down - 1, left)))
                     left = right
+                if row.get(f"{_TABLE}visibility", "visible") != "visible" and any(map(len, row)):
+                    details.hidden += range(top + 1, bottom + 1)
                 top = bottom
             row.clear()
     return details

@@ -11,13 +11,31 @@ GAPS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _FORMULA = re.compile(r"[\t\r]|[\s\0]*[=+\-@＝＋－＠]")
-_HARMLESS = re.compile(r" *(-|[+-][.,]?\d[\d.,\xa0\u202f]*([eE][+-]?\d+)?%?) *")
+# Where a spreadsheet would begin a formula: at the start of a cell, but for a number or a dash;
+# and, in one that splits at another sign than ours, after that sign. There, lists and smileys
+# are common, so a sign counts only before a name, a sum or a call.
+_SITE = (
+    r"(?:\A(?='*+(?! *(?:-|[+-][.,]?\d[\d.,\xa0\u202f]*(?:[eE][+-]?\d+)?%?) *\Z)"
+    r"(?:[\t\r]|[\s\0']*[=+\-@＝＋－＠]))"
+    r"""|(?<=[,;\t\r\n])(?='*"*(?:[=＝]|[+\-@＋－＠]"""
+    r"""(?!(?:[\d.]*(?:[eE][+-]?\d+)?[%\])}"]*|[ -][^(|,;\t\r\n]*)(?:[,;\t\r\n]|\Z)))))"""
+)
+_GUARD, _UNGUARD = re.compile(_SITE), re.compile(f"{_SITE}'")
+_AFTER_SIGN = re.compile(r"""[,;\t\r\n]['"]*[=+\-@＝＋－＠]""")
 
 
 def guarded(cell: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run. Doing it twice adds nothing."""
-    is_safe = cell[:1].isalnum() or _HARMLESS.fullmatch(cell) or not _FORMULA.match(cell)
-    return cell if is_safe else f"'{cell}"
+    """Put an apostrophe before text that a spreadsheet would run, and before any that has one."""
+    if (cell[:1].isalnum() or not cell) and not _AFTER_SIGN.search(cell):
+        return cell
+    return _GUARD.sub("'", cell)
+
+
+def unguarded(cell: str) -> str:
+    """Undo :func:`guarded`."""
+    if cell[:1] != "'" and not _AFTER_SIGN.search(cell):
+        return cell
+    return _UNGUARD.sub("", cell)
 
 
 def folded(cell: str) -> str:

@@ -33,6 +33,8 @@ class Table:
         Rows under the first header row that are not items (questions, units, totals), by line.
     separator : str
         What separated the cells of a text file.
+    encoding : str or None
+        Of a text file. A CSV copy is written in it.
     for_excel : bool
         Whether a CSV copy needs the byte-order mark by which Excel knows UTF-8.
     header_lines : sequence of int
@@ -45,12 +47,18 @@ class Table:
         By column and line, the cells that a workbook shows in another way. See :meth:`shown`.
     orders : mapping of str to list of str
         The values of each ordered categorical column, lowest first.
+    categories : sequence of str
+        The categorical columns, with an order or without.
     index_columns : sequence of str
         The columns in which pandas stored a frame's index.
     sheet : str or None
         The workbook's sheet.
+    hidden : sequence of int
+        The lines that the sheet hides or filters out. They are items like the rest.
     source : Path or None
         The file.
+    digest : str or None
+        Of the file's bytes, when it was read.
     reading : str
         How the file was read, in words.
 
@@ -76,6 +84,10 @@ class Table:
     sheet: str | None = None
     source: Path | None = None
     reading: str = ""
+    encoding: str | None = None
+    categories: Sequence[str] = ()
+    hidden: Sequence[int] = ()
+    digest: str | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Table.__init__(self, **state)  # A field that an older pickle lacks takes its default.
@@ -119,12 +131,16 @@ class Table:
         if not isinstance(frame, pd.DataFrame):
             frame = frame.to_pandas() if hasattr(frame, "to_pandas") else pd.DataFrame(frame)
         names = column_names(list(map(str, frame.columns)))
-        cells, orders = {}, {}
-        for column, values in frame.set_axis(names, axis=1).items():
-            cells[column] = list(map(text_of, values.array))
-            if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
-                orders[column] = list(map(text_of, values.cat.categories))
-        return cls(pd.DataFrame(cells, dtype=str), np.arange(len(frame)) + 2, name, orders=orders)
+        frame = frame.set_axis(names, axis=1)
+        cells = {column: list(map(text_of, values.array)) for column, values in frame.items()}
+        kinds = frame.select_dtypes("category").dtypes
+        return cls(
+            pd.DataFrame(cells, dtype=str),
+            np.arange(len(frame)) + 2,
+            name,
+            orders={n: list(map(text_of, k.categories)) for n, k in kinds.items() if k.ordered},
+            categories=list(kinds.index),
+        )
 
     def rows(self) -> list[list[str]]:
         """Return the cells, row by row."""

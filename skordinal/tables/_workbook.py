@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ import pandas as pd
 from openpyxl.utils import get_column_letter
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ._grid import HEAD_ROWS, Grid, Row, filled_rows, frame_of
-from ._layout import first_full, says
+from ._grid import HEAD_ROWS, Grid, Row, frames_of
+from ._layout import first_full, n_named
 from ._limits import TooLargeError, check_size
 from ._number_formats import formatted
 from ._sheet_details import Details, ods_details, xlsx_details
@@ -23,8 +23,8 @@ from ._values import text_of
 _PADDING = re.compile(r"(0+)(?:\.(0+))?(E\+00)?")
 
 
-def workbook_grid(path: Path, title: str | None, has_column: str | None, header_line: int) -> Grid:
-    """Read the named sheet, or else the first that has the column, or the first with rows."""
+def workbook_grid(path: Path, title: str | None, expected: Sequence[str], header_line: int) -> Grid:
+    """Read the named sheet, or else the first with the most expected columns, and with rows."""
     with path.open("rb") as file:
         with _reading(path):
             if zipfile.is_zipfile(file):
@@ -38,20 +38,19 @@ def workbook_grid(path: Path, title: str | None, has_column: str | None, header_
             likely = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         elif not (likely := [one.name for one in sheets if folded(one.name) == folded(title)]):
             raise ValueError(f"{path.name} has no sheet {quoted(title)}. Its sheets are {titles}.")
-        found = []
+        found: dict[tuple[bool, int], list[tuple[str, list[Row], Details]]] = {}
         for name in likely:
             with _reading(path):
                 rows, details = _sheet(path, book, name)
-            head = rows[:HEAD_ROWS]
-            if head and any(says(row, has_column) for row in head[: first_full(head) + 2]):
-                found = [(name, rows, details)]
-                break
-            found += [(name, rows, details)] * bool(rows)
+            if head := rows[:HEAD_ROWS]:
+                n_found = max(n_named(row, expected) for row in head[: first_full(head) + 2])
+                found.setdefault((len(rows) > 1, n_found), []).append((name, rows, details))
+                if n_found == len(expected) > 0 and len(rows) > 1:
+                    break
     if not found:
         raise ValueError(f"{path.name} is empty.")
-    found = [one for one in found if len(one[1]) > 1] or found
-    name, rows, details = found[0]
-    if len(found) > 1:
+    (name, rows, details), *rivals = found[max(found)]
+    if rivals:
         message = f"{path.name} has the sheets {titles}. Reading {quoted(name)}; "
         warnings.warn(message + "`sheet=` chooses another.", stacklevel=2)
     if details.uncomputed:
@@ -63,7 +62,9 @@ def workbook_grid(path: Path, title: str | None, has_column: str | None, header_
         )
 
     def body(after: int, width: int) -> Iterator[pd.DataFrame]:
-        frame = frame_of([row for row in rows if row.line > after], width)
+        if not (items := [row for row in rows if row.line > after]):
+            return
+        frame = pd.concat(frames_of(items, width, path.name))
         for (top, left), (bottom, _) in details.merged:
             if top + 1 in frame.index and left < width and bottom > top:
                 frame.loc[top + 1 : bottom + 1, left] = frame.loc[top + 1, left]
@@ -73,7 +74,9 @@ def workbook_grid(path: Path, title: str | None, has_column: str | None, header_
     for (top, left), text in details.shown.items():
         shown.setdefault(left, {})[top + 1] = text
     reading = f"sheet {quoted(name)}" + f" of {len(sheets)}" * (len(sheets) > 1)
-    about = {"sheet": name, "for_excel": True, "formatted": shown}
+    if hidden := sorted({row.line for row in rows}.intersection(details.hidden)):
+        reading += f", with its {len(hidden):,} hidden row{'s' * (len(hidden) > 1)}"
+    about = {"sheet": name, "for_excel": True, "formatted": shown, "hidden": hidden}
     return Grid(rows[: HEAD_ROWS + header_line], body, reading, about=about)
 
 
@@ -112,7 +115,7 @@ def _sheet(path: Path, book: CalamineWorkbook, title: str) -> tuple[list[Row], D
         for (top, left), text in details.shown.items()
         if text and text != rows[top].cells[left]
     }
-    return list(filled_rows(rows)), details
+    return [row for row in rows if any(map(str.strip, row.cells))], details
 
 
 def _text(value: Any) -> str:

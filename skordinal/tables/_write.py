@@ -1,62 +1,26 @@
 """Write a table that is safe to open in a spreadsheet."""
 
 import csv
+import io
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from .._core import atomic_path
-from ._copies import check_unchanged, write_into_copy
+from .._core import atomic_path, keep_private
+from ._encoding import with_strays
 from ._limits import NotEditableError
-from ._numbers import decimal_mark
-from ._spelling import folded, guarded
+from ._overwriting import check_output, is_same_file, read_again
+from ._read import digest_of
+from ._spelling import guarded, quoted
 from ._table import WORKBOOKS, Table
 
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet")
 _SLICE_ROWS = 10_000
-
-
-def check_output(
-    path: str | os.PathLike[str],
-    inputs: Iterable[str | os.PathLike[str] | None] = (),
-    overwrite: bool = False,
-    *,
-    like: Table | None = None,
-) -> None:
-    """Refuse, before any work is done, a path to which a table cannot or must not be written.
-
-    Parameters
-    ----------
-    path : path
-    inputs : iterable of path
-        Files that are being read. None is skipped.
-    overwrite : bool, default=False
-        Whether ``path`` may be one of them.
-    like : Table, optional
-        As for :func:`write_table`.
-
-    Examples
-    --------
-    >>> check_output(getfixture("tmp_path") / "graded.csv")
-    """
-    path = Path(path)
-    if (suffix := path.suffix.lower()) not in _SUFFIXES or path.is_dir():
-        raise ValueError(f"Cannot write {path}: name a .csv, .tsv, .xlsx or .parquet file.")
-    if suffix == ".xlsm" and like is not None and not like.name.lower().endswith(".xlsm"):
-        raise ValueError(f"Cannot write {path}: only a copy of an .xlsm file can be one.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
-    if overwrite or not path.exists():
-        return
-    if any(source and Path(source).exists() and path.samefile(source) for source in inputs):
-        raise ValueError(f"{path} is also an input, and would be overwritten. Name another file.")
 
 
 def write_table(
@@ -64,6 +28,8 @@ def write_table(
     frame: pd.DataFrame | Iterable[pd.DataFrame],
     *,
     like: Table | None = None,
+    seen: str | None = None,
+    private_as: str | os.PathLike[str] | None = None,
 ) -> None:
     """Write a table whole or not at all, such that no cell is run as a formula.
 
@@ -75,10 +41,14 @@ def write_table(
         Missing values become blank cells. The index is not written. Chunks with the same columns
         are written one by one, in constant memory except into a copy of a workbook.
     like : Table, optional
-        The table that the cells came from, or its first chunk. Its separator, decimal mark and
-        headings are kept. A workbook is copied, with the cells that differ and the new columns;
-        Parquet keeps its types and index. If that cannot be done, as when the file has changed
-        since it was read, a plain file is written with a warning, but never over the table's own.
+        The table that the cells came from, or its first chunk. Its encoding, separator, decimal
+        mark and headings are kept. A workbook is copied, with the cells that differ and the new
+        columns; Parquet keeps its types and index. If that cannot be done, a plain file is
+        written with a warning. The table's own file is not replaced if it has changed.
+    seen : str, optional
+        What :func:`check_output` returned. If ``path`` has been saved since, it is left alone.
+    private_as : path, optional
+        Whoever may not read this file, or the table's own, may not read ``path``.
 
     Examples
     --------
@@ -89,31 +59,50 @@ def write_table(
     """
     path, frames = Path(path), [frame] if isinstance(frame, pd.DataFrame) else frame
     like = Table(pd.DataFrame(), np.empty(0), "") if like is None else like
-    check_output(path, like=like)
-    suffix, source = path.suffix.lower(), like.source
-    replaces = bool(source and source.exists() and path.exists() and path.samefile(source))
-    with atomic_path(path, private_as=source) as draft:
+    before = check_output(path, like=like)
+    suffix, replaces = path.suffix.lower(), is_same_file(path, like.source)
+    with atomic_path(path, private_as=like.source) as draft:
+        keep_private(draft, private_as)
         try:
-            if source and suffix == like.suffix == ".parquet":
-                check_unchanged(like)
-                return _write_parquet(draft, frames, source)
-            if source and suffix in WORKBOOKS and like.suffix == ".xlsx":
+            if replaces and before != like.digest:
+                read_again(like, every_column=like.suffix != ".xlsx")
+            if like.source and suffix == like.suffix == ".parquet":
+                from ._parquet import write_parquet
+
+                if digest_of(like.source) != like.digest:
+                    read_again(like)
+                write_parquet(draft, frames, like.source)
+            elif like.source and suffix in WORKBOOKS and like.suffix == ".xlsx":
+                from ._workbook_copy import copy_workbook
+
                 frames = list(frames)
-                return write_into_copy(draft, list(_rows(frames, {}, None)), like)
+                copy_workbook(draft, list(_rows(frames, {}, None)), like)
+            else:  # Titles hinder other programs, so only the table's own file keeps them.
+                _write_plain(draft, frames, like, like.above if replaces else ())
         except NotEditableError as reason:
             if replaces or suffix == ".xlsm":
                 raise ValueError(
                     f"{path} is not written, since {reason}. Name a new {like.suffix} file."
                 ) from None
             warnings.warn(f"{path.name} holds only the table, since {reason}.", stacklevel=2)
-        # Titles hinder other programs, so only the table's own file keeps them.
-        _write_plain(draft, frames, like, like.above if replaces else ())
+            _write_plain(draft, frames, like, ())
+        if digest_of(path) != (before if seen is None else seen):
+            raise ValueError(
+                f"{path} is not written, since it was saved while its results were being worked "
+                "out. Nothing is lost: try again."
+            )
 
 
-def _write_parquet(path: Path, frames: Iterable[pd.DataFrame], source: Path | None) -> None:
-    from ._parquet import write_parquet
-
-    write_parquet(path, frames, source)
+def copy_warning(table: Table) -> str | None:
+    """Say what a file of the table's own kind will lack, if its source has moved or changed."""
+    if table.source is None or table.suffix == ".csv" or digest_of(table.source) == table.digest:
+        return None
+    try:
+        read_again(table)
+    except NotEditableError as reason:
+        rest = "other sheets, formats and formulas" if table.suffix == ".xlsx" else "column types"
+        return f"A copy will lack the {rest}, since {reason}. Put the original back to keep them."
+    return None
 
 
 def _write_plain(
@@ -121,25 +110,36 @@ def _write_plain(
 ) -> None:
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        _write_parquet(path, frames, None)
-    elif suffix in WORKBOOKS:
+        from ._parquet import write_parquet
+
+        return write_parquet(path, frames, None)
+    if suffix in WORKBOOKS:
         from ._workbook_writing import write_workbook
 
-        write_workbook(path, _rows(frames, like.headings, None))
-    else:
-        rows = chain(titles, _rows(frames, like.headings, _decimal_mark(like)))
-        with path.open(
-            "w", encoding="utf-8-sig" if like.for_excel else "utf-8", newline=""
-        ) as file:
-            writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else like.separator)
-            writer.writerows(map(guarded, row) for row in rows)
+        return write_workbook(path, _rows(frames, like.headings, None))
+    rows = chain(titles, _rows(frames, like.headings, _decimal_mark(like)))
+    encoding, separator = like.encoding or "utf-8", "\t" if suffix == ".tsv" else like.separator
+    with path.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
+        file.write("\ufeff" * like.for_excel)
+        while block := [list(map(guarded, row)) for row in islice(rows, 100)]:
+            csv.writer(text := io.StringIO(), delimiter=separator).writerows(block)
+            try:
+                file.write(with_strays(text.getvalue()))
+            except UnicodeEncodeError as error:
+                raise ValueError(
+                    f"{like.name} is {encoding} text, which has no "
+                    f"{quoted(error.object[error.start : error.end])}. Write an .xlsx file, or "
+                    "save the table as CSV UTF-8 first."
+                ) from None
 
 
 def _decimal_mark(table: Table) -> str:
     """A spreadsheet that is set to decimal commas would read 0.873 as 873."""
-    if table.separator == ",":
-        return "."
-    return decimal_mark(map(folded, table.cells.head(100).to_numpy().flat)) or "."
+    cells = () if table.separator == "," else table.cells.head(100).to_numpy().flat
+    # Before exactly three digits, the mark may group thousands.
+    number = re.compile(r"\D{0,4}(?:0|[0-9][0-9., ]*(?![.,][0-9]{3}\b))([.,])[0-9]+\D{0,5}")
+    marks = [found[1] for cell in cells if (found := number.fullmatch(cell[:50]))]
+    return max(".,", key=marks.count)
 
 
 def _rows(
@@ -147,7 +147,12 @@ def _rows(
 ) -> Iterator[Sequence[str]]:
     for at, frame in enumerate(frames):
         if not at:
-            yield [headings.get(name, str(name)) for name in frame.columns]
+            names = list(frame.columns)
+            yield [headings.get(name, str(name)) for name in names]
+        elif list(frame.columns) != names:
+            raise ValueError(
+                "The chunks differ in their columns. Rename any that look like results."
+            )
         for start in range(0, len(frame), _SLICE_ROWS):
             columns = frame.iloc[start : start + _SLICE_ROWS].items()
             yield from zip(*(_texts(cells, decimal) for _, cells in columns), strict=True)

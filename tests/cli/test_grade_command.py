@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ import pytest
 
 from skordinal import TableGrader
 from skordinal.cli import main
+from skordinal.models import grade_table
 from skordinal.tables import read_table, write_table
 
 GRADES = ["None", "mild", "severe"]
@@ -68,7 +70,7 @@ def test_rounds_from_no_grades_to_good_predictions(grade, items, capsys):
     assert list(result.columns) == [*cells.columns, *ADDED]
     assert (result["predicted_grade"] == truth).mean() > 0.85
     assert result["confidence"].astype(float).between(0.2, 1).all()
-    assert result["note"].tolist() == cells["note"].replace("=1+1", "'=1+1").tolist()
+    assert result["note"].tolist() == cells["note"].tolist()
     assert result[["id", "size"]].to_numpy().tolist() == cells[["id", "size"]].to_numpy().tolist()
     printed = capsys.readouterr().out
     assert "id (identifier)" in printed
@@ -81,7 +83,7 @@ def test_its_own_output_gives_the_same_even_with_the_answers_in_the_result_colum
 ):
     first = grade(partly(items), out=out)
     leak = pd.Series(items[1]).map(GRADES.index)
-    write_table(out, first.assign(predicted_grade=items[1], confidence=leak, label_next=leak))
+    write_table(out, first.assign(predicted_grade=items[1], confidence=leak / 2, label_next=leak))
     assert grade(out, out="again-" + out).equals(first)
 
 
@@ -102,11 +104,11 @@ def test_embeddings_stand_in_for_ignored_columns(grade, items):
     assert (seeing["predicted_grade"] == items[1])[30:].mean() > 0.8
 
 
-def test_a_confidence_column_of_the_users_is_kept(grade, items):
-    cells = partly(items).assign(confidence="mine")
+def test_a_persons_own_confidence_and_graded_by_are_kept(grade, items):
+    cells = partly(items).assign(graded_by="Ann", confidence="0.9")
     first = grade(cells)
-    assert set(first["confidence"]) == {"mine"}
-    assert "predicted_confidence" in first
+    assert list(first) == [*cells, "predicted_grade", "predicted_confidence", "label_next"]
+    assert first[list(cells)].to_numpy().tolist() == cells.to_numpy().tolist()
     assert grade("out.csv", out="again.csv").equals(first)
 
 
@@ -120,11 +122,49 @@ def test_a_row_of_totals_is_kept_but_not_graded(grade, items, tmp_path):
 
 
 def test_repeating_the_first_command_does_not_wipe_typed_grades(grade, items, capsys, tmp_path):
-    partly(items).to_csv("out.csv", index=False)
+    grade(items[0]).assign(grade=partly(items)["grade"])[:-1].to_csv("out.csv", index=False)
     before = (tmp_path / "out.csv").read_bytes()
     grade(items[0], status=2)
-    assert "holds 30 grades" in capsys.readouterr().err
+    assert "answers on 30 rows that items.csv lacks" in capsys.readouterr().err
     assert (tmp_path / "out.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("options", [["items.csv", "--overwrite"], ["out.csv"]])
+def test_grades_saved_while_it_runs_are_kept(grade, items, monkeypatch, capsys, options):
+    def saving(*arguments, **settings):
+        partly(items, 60).to_csv(options[0], index=False)
+        return grade_table(*arguments, **settings)
+
+    monkeypatch.setattr("skordinal.models.grade_table", saving)
+    grade(partly(items), "--out", *options, status=2)
+    assert "not written" in capsys.readouterr().err
+    assert (read_table(options[0]).cells["grade"] != "").sum() == 60
+
+
+def test_two_targets_are_refused(grade, items, capsys):
+    with pytest.raises(SystemExit):
+        grade(partly(items), "--target", "size")
+    assert "given twice" in capsys.readouterr().err
+
+
+def test_hidden_rows_among_those_to_grade_are_mentioned(grade, items, capsys):
+    with pd.ExcelWriter("items.xlsx") as book:
+        partly(items).to_excel(book, index=False)
+        book.book.active.row_dimensions.group(32, N_ROWS + 1, hidden=True)
+    grade("items.xlsx", out="out.xlsx")
+    printed = capsys.readouterr().out
+    assert "its 90 hidden rows" in printed
+    assert "hides 10 of those rows" in printed
+
+
+def test_a_column_that_only_graded_rows_fill_is_left_out(grade, items, capsys):
+    cells = partly(items)
+    expected = grade(cells)
+    seconds = (
+        cells["grade"].map(dict(zip(GRADES, (5, 20, 60), strict=True))) + np.arange(N_ROWS) / 9
+    )
+    assert grade(cells.assign(lead_time=seconds))[ADDED].equals(expected[ADDED])
+    assert "lead_time (filled only on graded rows)" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -133,7 +173,6 @@ def test_repeating_the_first_command_does_not_wipe_typed_grades(grade, items, ca
         (["--out", "items.csv"], "also an input"),
         (["--out", "absent/out.csv"], "no folder"),
         (["--grades", "mild,severe"], "unknown grade 'None' in row"),
-        (["--target", "mark"], "no column 'mark'"),
         (["--ignore", "colour"], "no column 'colour'"),
         (["--ignore", "size,note"], "No column is left"),
         (["--next", "-1"], "--next"),
@@ -185,7 +224,7 @@ def test_the_order_of_the_rows_and_the_unit_change_no_grade(grade, items):
     cells = partly(items)
     expected = grade(cells)[ADDED]
     assert grade(cells[::-1])[ADDED][::-1].reset_index(drop=True).equals(expected)
-    huge = grade(cells.assign(size=cells["size"] + "e160"))
+    huge = grade(cells.assign(size=cells["size"] + "e160"), out="huge.csv")
     assert (huge["predicted_grade"] == expected["predicted_grade"]).mean() > 0.95
 
 
@@ -197,15 +236,29 @@ def test_a_model_needs_grades_and_replaces_no_other_file(grade, items, capsys, t
     assert (tmp_path / "m").read_text() == "notes"
 
 
-def test_a_plain_table_loads_nothing_for_other_kinds(tmp_path):
+WITHOUT_EXTRAS = """
+import sys
+
+class Missing:
+    def find_spec(self, name, *_):
+        if name in ("pyarrow", "lxml", "openpyxl", "python_calamine"):
+            raise ModuleNotFoundError(name, name=name)
+
+sys.meta_path.insert(0, Missing())
+from skordinal.cli import main
+grade = ["grade", "plain.csv", "--target", "grade"]
+assert main([*grade, "--model", "model"]) == main(["predict", "model", "plain.csv"]) == 0
+assert main([*grade, "--out", "a.xlsx"]) == main([*grade, "--out", "a.parquet"]) == 2
+"""
+
+
+def test_csv_needs_no_extra_and_the_other_formats_name_theirs(tmp_path):
     rows = [f"{at % 7}.5,{'ab'[at % 2]},{at % 3 if at < 20 else ''}" for at in range(40)]
     (tmp_path / "plain.csv").write_text("\n".join(["size,room,grade", *rows]))
-    code = "import sys, skordinal.cli as c; assert not c.main(); print(*sys.modules)"
-    command = [sys.executable, "-c", code, "grade", tmp_path / "plain.csv", "--target", "grade"]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    unused = "chardet lxml openpyxl PIL pyarrow.parquet sklearn.feature_extraction sqlite3 tqdm"
-    unused += " scipy.optimize scipy.stats sklearn.pipeline"
-    assert not set(unused.split()) & set(loaded)
+    command = [sys.executable, "-c", WITHOUT_EXTRAS]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert re.findall(r"'(\w+)' extra", done.stderr) == ["excel", "parquet"]
 
 
 @contextmanager

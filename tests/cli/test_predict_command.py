@@ -5,8 +5,7 @@ from grading_support import ORDER, partly, rooms
 
 from skordinal import TableGrader
 from skordinal.cli import main
-from skordinal.cli.commands import predict as command
-from skordinal.tables import read_table, write_table
+from skordinal.tables import iter_table, read_table, write_table
 
 GRADE = ["grade", "rooms.csv", "--target", "grade", "--grades", ",".join(ORDER)]
 
@@ -56,7 +55,7 @@ def test_chunks_change_no_grade_and_repeat_no_warning(predict, monkeypatch, caps
     frame.iloc[::30, 2] = "mauve"
     whole = predict(frame, "--probabilities")
     capsys.readouterr()
-    monkeypatch.setattr(command, "_CHUNK_ROWS", 9)
+    monkeypatch.setitem(iter_table.__kwdefaults__, "chunk_rows", 9)
     chunked = predict(frame, "--probabilities", sep=";", decimal=",", date_format="%d/%m/%Y")
     assert chunked.iloc[:, 4:].replace(",", ".", regex=True).equals(whole.iloc[:, 4:])
     warnings = capsys.readouterr().err.splitlines()
@@ -69,7 +68,7 @@ def test_other_formats(predict, name, monkeypatch):
     frame = rooms(seed=1)[0]
     expected = predict(frame)["confidence"]
     write_table(name, frame)
-    monkeypatch.setattr(command, "_CHUNK_ROWS", 50)
+    monkeypatch.setitem(iter_table.__kwdefaults__, "chunk_rows", 50)
     assert predict(name)["confidence"].equals(expected)
 
 
@@ -86,7 +85,7 @@ def test_embeddings_and_numeric_grades(predict, monkeypatch, capsys):
     assert main([*GRADE[:4], "--features", "size.npy", "--model", "stars"]) == 0
     assert " of grade 10)" in capsys.readouterr().out
     assert TableGrader.load("stars").classes_.tolist() == [2, 9, 10]
-    monkeypatch.setattr(command, "_CHUNK_ROWS", 50)
+    monkeypatch.setitem(iter_table.__kwdefaults__, "chunk_rows", 50)
     result = predict(frame, "--features", "size.npy", model="stars")
     assert ((result["predicted_grade"] == "10") == (truth == "high")).mean() > 0.85
     predict(frame, model="stars", status=2)
@@ -117,3 +116,18 @@ def test_the_sheet_is_the_one_with_the_models_columns(predict, capsys):
         rooms()[0][:1].to_excel(book, sheet_name="Rooms", index=False)
     assert predict("new.xlsx")["predicted_grade"].isin(ORDER).tolist() == [True]
     assert "the model: 1 row (" in capsys.readouterr().out
+
+
+def test_columns_in_other_units_are_named_once(predict, monkeypatch, capsys):
+    monkeypatch.setitem(iter_table.__kwdefaults__, "chunk_rows", 50)
+    frame = rooms(seed=1)[0]
+    predict(frame)
+    assert "unlike" not in capsys.readouterr().err
+    predict(frame.assign(size=frame["size"] * 1000))
+    assert capsys.readouterr().err.count("unlike the table that was learnt from in 'size',") == 1
+
+
+def test_an_earlier_output_into_which_grades_were_typed_is_kept(predict, capsys):
+    write_table("out.csv", predict(rooms()[0]).assign(checked="high"))
+    predict("new.csv", status=2)
+    assert "under 'checked'" in capsys.readouterr().err

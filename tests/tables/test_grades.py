@@ -54,3 +54,14 @@ def test_only_numbers_have_an_order_of_their_own():
 def test_a_missing_column_lists_the_others():
     with pytest.raises(ValueError, match=r"no column 'mark' in a\.csv.*'Grade'"):
         read_ranks(table_of("low"), "mark", ["low", "high"])
+
+
+@pytest.mark.parametrize("cell", ["03-Jan", "Jan-03", "2026-01-03", "1/3/2026", "01. Mrz", "46025"])
+def test_grades_that_a_spreadsheet_turned_into_dates_are_named_as_such(cell):
+    with pytest.raises(ValueError, match="turned grades such as 1/3 into dates"):
+        read_ranks(Table.from_frame({"g": [cell]}), "g", ["1/3", "2/3", "3/3"])
+
+
+def test_a_percentage_is_the_grade_that_a_workbook_holds_as_a_fraction():
+    table = Table.from_frame({"g": ["0.5", "50 %", "1"]})
+    assert read_ranks(table, "g", ["0%", "50%", "100%"]).tolist() == [1, 1, 2]

@@ -1,5 +1,6 @@
 import datetime
 import decimal
+import json
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ GRADES = ["low", "medium", "high"]
 FRAME = pd.DataFrame(
     {
         "n": pd.array([2**60 + 1, None, 3]),
-        "x": np.array([0.5, np.nan, 2], np.float32),
+        "x": np.array([0.1, np.nan, 2], np.float32),
         "s": ["007", None, ""],
         "raw": [b"low", None, b"high"],
         "when": pd.to_datetime(["2024-01-31 09:30", None, "2024-02-01 00:00"], utc=True),
@@ -43,7 +44,7 @@ def path(tmp_path):
 def test_every_type_is_read_as_text(path):
     table = read_table(path)
     assert table.rows()[0] == [
-        *(str(2**60 + 1), "0.5", "007", "low", "2024-01-31 09:30:00+00:00", "36:30:00", "1.50"),
+        *(str(2**60 + 1), "0.1", "007", "low", "2024-01-31 09:30:00+00:00", "36:30:00", "1.50"),
         *("[0, 1]", "high", "5", "30"),
     ]
     assert table.rows()[1] == [""] * 10 + ["10"]
@@ -74,6 +75,26 @@ def test_changed_cells_take_their_columns_type_if_they_fit(path):
     found = pd.read_parquet(path)
     assert found.dtypes.drop("x").equals(FRAME.dtypes.drop("x"))
     assert found.loc[10, list(cells)].tolist() == ["medium", 2, "b"]
+
+
+def test_class_labels_are_read_as_their_names_and_written_as_their_codes(path):
+    label = {"names": GRADES, "_type": "ClassLabel"}
+    features = {
+        "label": label,
+        "tags": {"feature": label, "_type": "List"},
+        "n": {"_type": "Value"},
+    }
+    about = {"huggingface": json.dumps({"info": {"features": features}})}
+    columns = {"label": [2, -1, -1], "tags": [[0, 1], [], None], "n": [0, 1, 2]}
+    pq.write_table(pa.table(columns, metadata=about), path)
+    table = read_table(path)
+    assert table.rows() == [["high", '["low", "medium"]', "0"], ["", "[]", "1"], ["", "", "2"]]
+    cells = {"label": ["high", "low", ""], "tags": ['["low"]', "[]", '["high"]']}
+    write_table(path, with_results(table, {}, cells=cells), like=table)
+    assert pq.read_table(path).to_pydict() == columns | {
+        "label": [2, 0, -1],
+        "tags": [[0], [], [2]],
+    }
 
 
 def test_a_date_after_9999_is_read(path):

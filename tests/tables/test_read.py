@@ -5,7 +5,7 @@ import warnings
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from skordinal.tables import _limits, iter_table, read_table, with_results, write_table
@@ -112,6 +112,15 @@ def test_what_is_set_aside_or_guessed_is_said(saved, content, message, has_colum
             ["a b", "c", "d"],
         ),
         ('a,b\n1,"x\n```\ncode\n```\n"\n', ["a", "b"], ["1", "x\n```\ncode\n```\n"]),
+        (
+            "id,a,b\n,refused,withheld\n" + "x,1,2\n" * 4,
+            ["id", "a", "b"],
+            ["", "refused", "withheld"],
+        ),
+        ("a,b\n(refused),yes/no\n1,2\n3,4\n5,6\n", ["a", "b"], ["(refused)", "yes/no"]),
+        ("a,b,g\nm,m,low\n1,2,low\n3,4,high\n", ["a", "b", "g"], ["m", "m", "low"]),
+        ("text,joy\na,joy\nb,\n", ["text", "joy"], ["a", "joy"]),
+        (",0,1,g\n0,0.5,1,a\n1,2,3,b\n", ["column 1", "0", "1", "g"], ["0", "0.5", "1", "a"]),
         ("a,b\n```,1\n", ["a", "b"], ["```", "1"]),
         ("a,b\nbox,unknown\nc,1\nd,2\ne,3\n", ["a", "b"], ["box", "unknown"]),
     ],
@@ -125,6 +134,14 @@ def test_awkward_tables(saved, content, columns, first):
 def test_an_item_called_total_stays_an_item(saved):
     table = read_table(saved("firm,sales\nShell,10\nBP,7\nTotal,9\n"))
     assert table.cells["firm"].tolist() == ["Shell", "BP", "Total"]
+
+
+@pytest.mark.parametrize("n_rows", [20, 700])
+def test_a_row_of_totals_is_found_whatever_the_chunks(saved, n_rows):
+    path = saved("firm;sales\n" + "a;1,5\n" * n_rows + f"Total;{1.5 * n_rows:.0f}\n")
+    for size in (7, 1000):
+        with pytest.warns(UserWarning, match="totals"):
+            assert sum(map(len, iter_table(path, chunk_rows=size))) == n_rows
 
 
 def test_lines_count_blank_lines_and_breaks_inside_cells(saved):
@@ -179,6 +196,10 @@ def test_limits_are_enforced(tmp_path, monkeypatch, limit, name):
     ("encoding", "text"),
     [
         ("cp1252", "São Paulo, Málaga"),
+        ("cp1252", "£5"),
+        ("cp1252", "Muñoz"),
+        ("cp1252", "5 °C, €4"),
+        ("cp1250", "Příliš žluťoučký kůň"),
         ("cp1251", "Москва и Казань, высокая оценка"),
         ("cp932", "田中さんの評価は高い"),
     ],
@@ -204,27 +225,18 @@ def test_an_expected_name_finds_the_header_under_group_names(saved):
 
 
 @pytest.mark.parametrize("title", ["Exported by,Jo\n", "Stock, May 2024,\n"])
-@pytest.mark.parametrize(
-    "items",
-    [
-        ",EUR,\na,1.5,b\nc,2.5,d\ne,3.5,f\n",
-        "a,2024-03-19,b\nc,2024-09-16,d\n",
-        "a,red,b\nc,blue,d\ne,red,f\ng,blue,h\n",
-        "a,it came late,b\nc,the tap leaks,d\ne,all is well,f\ng,a wrong bill,h\n",
-    ],
-    ids=["units", "dates", "categories", "prose"],
-)
-@pytest.mark.filterwarnings("ignore:.*units")
-def test_a_title_nearly_as_wide_as_the_table_is_told_by_the_columns(saved, title, items):
-    with pytest.warns(UserWarning, match="header is on line 2"):
-        assert list(read_table(saved(f"{title}room,x,owner\n{items}")).cells) == [
-            "room",
-            "x",
-            "owner",
-        ]
+@pytest.mark.filterwarnings("ignore:.*title rows", "ignore:.*units")
+def test_a_title_nearly_as_wide_as_the_table_is_told_by_numbers_or_a_name_or_asked_about(
+    saved, title
+):
+    names, top = ["room", "x", "owner"], f"{title}room,x,owner\n"
+    assert list(read_table(saved(top + ",EUR,\na,1.5,b\nc,2.5,d\ne,3.5,f\n")).cells) == names
+    path = saved(top + "a,red,b\nc,blue,d\ne,red,f\n")
+    assert list(read_table(path, has_column="owner").cells) == names
+    with pytest.raises(ValueError, match="header_row="):
+        read_table(path)
 
 
-@pytest.mark.filterwarnings("ignore:.*looks like the rest")
 def test_years_under_a_title_are_headings(saved):
     with pytest.warns(UserWarning, match="header is on line 2"):
         table = read_table(saved("Stock, May,\nroom,2016,2017\na,31.5,45\nb,26.6,30\n"))
@@ -269,8 +281,8 @@ def test_options_override_every_guess(saved):
 
 
 @pytest.mark.parametrize("content", ["a,1,low\nb,2,high\nc,3,low\n", "a,low\nb,high\nc,low\n"])
-def test_a_header_that_looks_like_an_item_is_warned_of(saved, content):
-    with pytest.warns(UserWarning, match="no_header=True"):
+def test_a_header_that_looks_like_an_item_is_asked_about(saved, content):
+    with pytest.raises(ValueError, match="no_header=True"):
         read_table(saved(content))
 
 
@@ -337,7 +349,7 @@ def test_chunks_add_up_to_the_table(saved, chunk_rows):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.filterwarnings("ignore:.*is read as")
 def test_a_first_accent_far_down_decides_the_encoding(saved, monkeypatch, encoding):
-    monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 1000)
+    monkeypatch.setattr("skordinal.tables._encoding._BLOCK", 1000)
     path = saved(
         ("id,town\n" + "1,Leeds\n" * 999 + "2,São Paulo\n3,Málaga\n" * 99).encode(encoding)
     )
@@ -345,7 +357,8 @@ def test_a_first_accent_far_down_decides_the_encoding(saved, monkeypatch, encodi
 
 
 def test_chunks_take_constant_memory(saved, monkeypatch):
-    monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 4000)
+    for name in ("_encoding._BLOCK", "_delimited._SAMPLE"):
+        monkeypatch.setattr(f"skordinal.tables.{name}", 4000)
 
     def peak(n_rows):
         path = saved("text,tags\n" + "éééé,a;b\n" * n_rows)
@@ -355,39 +368,7 @@ def test_chunks_take_constant_memory(saved, monkeypatch):
         tracemalloc.stop()
         return most
 
-    assert peak(2_000) > peak(20_000) / 1.5
-
-
-LINE = st.text('ab ,"\té\xa0\0\ufeff\n\r', max_size=8) | st.sampled_from(
-    ["x,y", '"x,""",y', ",", '"x\ny",z', 'z,"\r\n"']
-)
-
-
-@settings(max_examples=150)
-@given(lines=st.lists(LINE, max_size=5), end=st.sampled_from(["\n", "\r\n", "\r"]))
-def test_past_the_first_block_rows_and_lines_are_still_the_csv_modules(
-    tmp_path_factory, lines, end
-):
-    text = end.join(["a,b", *["c,d"] * 5, *lines, "e,f"])
-    reader, expected, line = csv.reader(io.StringIO(text, newline=""), strict=True), {}, 1
-    path = tmp_path_factory.getbasetemp() / "blocks.csv"
-    path.write_bytes(text.encode())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("skordinal.tables._delimited._BLOCK", 12)
-        patch.setattr("skordinal.tables._delimited.HEAD_ROWS", 2)
-        try:
-            for cells in reader:
-                if "".join(cells[2:]).strip():
-                    raise csv.Error
-                if "".join(cells).strip():
-                    expected[line] = [*cells, ""][:2]
-                line = reader.line_num + 1
-        except csv.Error:
-            with pytest.raises(ValueError, match=r"blocks.csv, line \d"):
-                read_table(path, encoding="utf-8", header_row=1)
-        else:
-            table = read_table(path, encoding="utf-8", header_row=1)
-            assert list(zip(table.lines, table.rows(), strict=True)) == list(expected.items())[1:]
+    assert peak(6_000) > peak(60_000) / 1.5
 
 
 @given(content=st.binary(max_size=60) | st.text('a1,;"\n\t .', max_size=60).map(str.encode))

@@ -12,10 +12,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skordinal.tables import Table, read_table, restored_table, stored_layout, write_table
+from skordinal.tables import (
+    Table,
+    read_table,
+    restored_table,
+    stored_layout,
+    unguarded,
+    write_table,
+)
 
 SCRAPS = [
-    *"ab ,;|\t\"'\n7é=-`😀",
+    *"ab ,;|\t\"'\n7é=-@+(`😀",
     "```",
     "_x0041_",
     "NA",
@@ -69,6 +76,8 @@ def test_what_a_library_wrote_is_read_cell_for_cell(tmp_path_factory, name, rows
     path = tmp_path_factory.getbasetemp() / name
     WRITERS[name](path, pd.DataFrame(rows, columns=NAMES))
     table = read_table(path)
+    if name.endswith("sv"):
+        rows = [list(map(unguarded, row)) for row in rows]
     assert (list(table.cells), table.rows()) == (NAMES, rows)
 
 
@@ -79,8 +88,7 @@ def test_writing_and_reading_again_changes_nothing(tmp_path_factory, suffix, row
     path, rows = tmp_path_factory.getbasetemp() / f"own{suffix}", [*rows, ["n", repr(number), ""]]
     write_table(path, pd.DataFrame(rows, columns=NAMES))
     table = read_table(path)
-    if suffix in (".xlsx", ".parquet"):  # Text files guard against formulas, once.
-        assert table.rows() == rows
+    assert table.rows() == rows
     write_table(path, table.cells, like=table)
     assert read_table(path).rows() == table.rows()
 

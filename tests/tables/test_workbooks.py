@@ -7,9 +7,17 @@ import openpyxl
 import pandas as pd
 import pytest
 from openpyxl.chart import BarChart, Reference
+from openpyxl.worksheet.table import Table as ExcelTable
 from support import unavailable
 
-from skordinal.tables import _limits, iter_table, read_table, with_results, write_table
+from skordinal.tables import (
+    _limits,
+    copy_warning,
+    iter_table,
+    read_table,
+    with_results,
+    write_table,
+)
 
 SHEET, STYLES = "xl/worksheets/sheet1.xml", "xl/styles.xml"
 
@@ -244,10 +252,49 @@ def test_where_something_would_be_lost_the_file_is_left_alone(path, tmp_path, li
 
 def test_a_table_outlives_its_workbook(path, tmp_path):
     table = read_table(saved(path, MERGED))
+    assert copy_warning(table) is None
     path.unlink()
+    assert "lack the other sheets, formats and formulas, since a.xlsx has moved" in copy_warning(
+        table
+    )
     with pytest.warns(UserWarning, match="can no longer be read"):
         write_table(tmp_path / "b.xlsx", table.cells, like=table)
     assert read_table(tmp_path / "b.xlsx").rows() == table.rows()
+
+
+def test_hidden_rows_are_items_and_are_mentioned(path):
+    book = openpyxl.load_workbook(saved(path, MERGED))
+    book.active.row_dimensions.group(3, 5, hidden=True)
+    book.save(path)
+    table = read_table(path)
+    assert (len(table), table.hidden) == (9, [3, 4, 5])
+    assert "3 hidden rows" in table.reading
+
+
+@pytest.mark.parametrize("area", ["A1:C10", "A:C"])
+def test_a_filter_covers_the_new_columns(path, area):
+    book = openpyxl.load_workbook(saved(path, MERGED))
+    book.active.auto_filter.ref = area
+    book.save(path)
+    table = read_table(path)
+    write_table(path, table.cells.assign(a="x", b="y"), like=table)
+    assert openpyxl.load_workbook(path).active.auto_filter.ref == area.replace("C", "E")
+    assert b":$E" in parts_of(path)["xl/workbook.xml"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_excels_table_covers_the_new_columns_and_any_between(path):
+    book = openpyxl.load_workbook(saved(path, MERGED))
+    book.active.add_table(ExcelTable(displayName="Items", ref="A1:C10"))
+    book.active["D3"] = "a remark"
+    book.save(path)
+    table = read_table(path)
+    write_table(path, table.cells.assign(a="x"), like=table)
+    sheet = openpyxl.load_workbook(path).active
+    items = sheet.tables["Items"]
+    assert items.ref == items.autoFilter.ref == "A1:E10"
+    assert items.column_names == [cell.value for cell in sheet[1]] == [*table.cells, "a"]
+    assert [column.id for column in items.tableColumns] == [1, 2, 3, 4, 5]
 
 
 def test_more_columns_than_excel_holds_are_refused(path):

@@ -1,3 +1,4 @@
+import csv
 import datetime
 import errno
 import os
@@ -7,17 +8,14 @@ import sys
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skordinal.tables import (
-    Table,
     check_output,
-    folded,
     guarded,
     read_table,
-    result_columns,
-    with_results,
+    unguarded,
     write_table,
 )
 
@@ -30,24 +28,36 @@ def written(path, cells):
     return read_table(path)
 
 
-def test_formulas_get_one_guard_however_often_they_are_written(tmp_path):
+def test_formulas_are_guarded_in_the_file_and_read_back_as_they_were(tmp_path):
     path = tmp_path / "a.csv"
-    table = written(path, FORMULAS + PLAIN)
-    assert table.cells["cell"].tolist() == ["'" + cell for cell in FORMULAS] + PLAIN
-    first = path.read_bytes()
-    write_table(path, table.cells, like=table)
-    assert path.read_bytes() == first
+    assert written(path, FORMULAS + PLAIN).cells["cell"].tolist() == FORMULAS + PLAIN
+    found = pd.read_csv(path, dtype=str, na_filter=False)["cell"].tolist()
+    assert [cell[0] for cell in found[: len(FORMULAS)]] == ["'"] * len(FORMULAS)
+    assert found[len(FORMULAS) :] == PLAIN
+    write_table(path, pd.DataFrame({"=x": [1]}))
+    assert (path.read_text()[:3], list(read_table(path).cells)) == ("'=x", ["=x"])
 
 
-def test_headings_are_guarded_and_still_found(tmp_path):
-    write_table(tmp_path / "a.csv", pd.DataFrame({"=x": [1]}))
-    assert read_table(tmp_path / "a.csv").column("=x") == "'=x"
+@pytest.mark.parametrize("sign", ",;\t")
+def test_no_formula_begins_where_a_spreadsheet_splits_at_another_sign(tmp_path, sign):
+    cells = [
+        f"a{at}{one}{at}b" for at in ",;\t\n" for one in ("=1+1", "@SUM(A1)", "-2+3", "+ f(1)")
+    ]
+    assert written(tmp_path / "a.csv", cells).cells["cell"].tolist() == cells
+    with (tmp_path / "a.csv").open(newline="") as file:
+        split = [cell for row in csv.reader(file, delimiter=sign) for cell in row]
+    assert not [cell for cell in split if cell.startswith(tuple("=+-@"))]
 
 
-@given(st.text("=+-@' \t1a.", max_size=5))
-def test_the_guard_neither_piles_up_nor_changes_the_meaning(cell):
-    assert guarded(guarded(cell)) == guarded(cell)
-    assert folded(guarded(cell)) == folded(cell)
+@pytest.mark.parametrize("cell", ["fine ;-)", "to do:\n- milk\n- eggs", "[1,-2.5]", "a, -b; =c"])
+def test_lists_and_smileys_need_no_guard(cell):
+    assert guarded(cell) == cell
+
+
+@settings(max_examples=1000)
+@given(st.text("=+-@' \t\n1a.;,\"(", max_size=7))
+def test_the_guard_is_undone_exactly(cell):
+    assert unguarded(guarded(cell)) == cell
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
@@ -131,12 +141,48 @@ def test_a_file_that_is_replaced_keeps_its_title(tmp_path):
         assert (tmp_path / name).read_text().split()[0] == first
 
 
-def test_a_persons_own_columns_are_not_taken_for_results():
-    own = pd.DataFrame({"probability_of_default": ["0.1"], "probability_low": ["x"]})
-    results = {"predicted_grade": ["low"], "probability_low": [0.7], "probability_high": [0.3]}
-    once = with_results(Table.from_frame(own), results)
-    assert result_columns(once) == list(once)[2:]
-    assert with_results(Table.from_frame(once), results).astype(str).equals(once.astype(str))
+@pytest.mark.filterwarnings("ignore:.*is read as")
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *(text.encode("cp1252") for text in ("£5", "Muñoz", "crème", "Größe")),
+        "Łódź".encode("iso8859-2"),
+        "Größe".encode("mac-roman"),
+        "田中さんの評価は高い".encode("cp932"),
+        "café Zoë".encode() + b" caf\xe9",
+        b"caf\xe9 \x81\x8d",
+    ],
+)
+def test_no_byte_of_a_cell_changes_whatever_encoding_was_guessed(tmp_path, cells):
+    (path := tmp_path / "a.csv").write_bytes(b"id,name\r\n1," + cells + b"\r\n")
+    table = read_table(path)
+    write_table(path, table.cells.assign(more="x"), like=table)
+    assert path.read_bytes() == b"id,name,more\r\n1," + cells + b",x\r\n"
+
+
+def test_a_stray_byte_spoils_no_other_letter(tmp_path):
+    (tmp_path / "a.csv").write_bytes("id,name\n1,Zoë\n2,caf".encode() + b"\xe9\n")
+    table = read_table(tmp_path / "a.csv")
+    write_table(tmp_path / "a.xlsx", table.cells, like=table)
+    assert read_table(tmp_path / "a.xlsx").rows()[0] == ["1", "Zoë"]
+
+
+def test_a_letter_that_the_tables_encoding_lacks_is_named(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"id,name\n1,Mu\xf1oz\n")
+    table = read_table(tmp_path / "a.csv", encoding="cp1252")
+    with pytest.raises(ValueError, match=r"cp1252 text, which has no '★'.*\.xlsx"):
+        write_table(tmp_path / "b.csv", table.cells.assign(grade="★"), like=table)
+    assert not (tmp_path / "b.csv").exists()
+
+
+def test_an_output_is_as_private_as_its_table_and_its_job(tmp_path):
+    written(tmp_path / "a.csv", ["x"])
+    (tmp_path / "job.db").touch(0o600)
+    write_table(tmp_path / "b.csv", pd.DataFrame({"x": [1]}), private_as=tmp_path / "job.db")
+    (tmp_path / "a.csv").chmod(0o600)
+    table = read_table(tmp_path / "a.csv")
+    write_table(tmp_path / "c.xlsx", table.cells, like=table)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
 
 
 FULL_DISK = """
@@ -159,7 +205,7 @@ for room in (100, 4500):
 def test_a_disk_that_fills_gives_one_error_and_leaves_nothing(tmp_path):
     pytest.importorskip("resource")
     written(tmp_path / "a.xlsx", list(map(str, range(2000))))
-    command = [sys.executable, "-c", FULL_DISK]
+    command = [sys.executable, "-B", "-c", FULL_DISK]  # The limit would cut bytecode files short.
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.stdout.count("which is unchanged"), done.stderr) == (10, "")
     assert [path.name for path in tmp_path.iterdir()] == ["a.xlsx"]

@@ -1,7 +1,6 @@
 """Predict a table's blank grades, and mark the rows that are most worth grading next."""
 
 import argparse
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from .._grading import add_probabilities_option, check_model_output, counted
 
 if TYPE_CHECKING:
     from ...models import Grading
-    from ...tables import Table
 
 PARAMETERS = {"kinds": "--kind"}
 _MAX_NEXT = 1000
@@ -33,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--overwrite",
         action="store_true",
-        help="allow --out to be the input, or to hold other grades",
+        help="let --out replace the input, or a file that is not just an earlier result",
     )
     add("--seed", type=int, default=0, help="of the random choices (default: 0)")
     _table_options.add_feature_options(parser)
@@ -48,18 +46,12 @@ def run(arguments: argparse.Namespace) -> None:
     source, target = arguments.table, arguments.target
     out = arguments.out or source.parent / f"{source.stem}-graded.csv"
     _check(arguments, out)
+    seen = tables.check_output(out, [source], arguments.overwrite)
     grades = None if arguments.grades is None else tables.parse_grades(arguments.grades)
     table = _table_options.read(arguments, source, has_column=target)
-    tables.check_output(out, [source], arguments.overwrite, like=table)
     target, by = table.column(target), arguments.by and table.column(arguments.by)
-    grades = grades or tables.numeric_grades(table, target)
     if not arguments.overwrite:
-        _check_no_grade_is_lost(table, target, out)
-    with warnings.catch_warnings(action="ignore"):  # They come when the table is graded.
-        if arguments.model and tables.read_ranks(table, target, grades).max() < 0:
-            raise ValueError(
-                "No row has a grade yet, so there is no model to save. Leave out --model."
-            )
+        tables.check_nothing_lost(out, table, [target])
     grading = models.grade_table(
         table,
         target,
@@ -72,19 +64,27 @@ def run(arguments: argparse.Namespace) -> None:
         random_state=arguments.seed,
         **_model_options.grader_parameters(arguments, table, source),
     )
+    if arguments.model and not any(grading.given.values()):
+        raise ValueError("No row has a grade yet, so there is no model to save. Leave out --model.")
     # Before anything is written, since these may yet refuse an option.
-    lines = list(_findings(grading, by, arguments.target_error))
+    lines = list(_findings(grading, len(table), by, arguments.target_error))
     grader = arguments.model and models.grader_of(grading.learner)
 
-    tables.write_table(out, grading.frame, like=table)
+    tables.write_table(out, grading.frame, like=table, seen=seen)
     lines.append(f"Wrote {out}.")
     if arguments.model:
         grader.save(arguments.model)
         lines.append(f"Saved the model as {arguments.model}, for skordinal predict.")
-    if grading.n_next:
+    if n_next := len(grading.next_rows):
+        marks = tables.result_name(grading.frame, "label_next")
         lines.append(
-            f'Next: in {out.name}, fill in "{target}" where label_next is 1 to {grading.n_next}, '
+            f'Next: in {out.name}, fill in "{target}" where {marks} is 1 to {n_next}, '
             "and run this command on it."
+        )
+    hidden = set(table.hidden).intersection(table.lines[grading.next_rows])
+    if hidden and out.suffix.lower() == source.suffix.lower():
+        lines.append(
+            f"The sheet hides {len(hidden)} of those rows: clear its filter, or unhide them."
         )
     _table_options.print_left_out(grading.learner.featuriser_.left_out_)
     _model_options.print_models(grading.learner.featuriser_)
@@ -92,8 +92,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _check(arguments: argparse.Namespace, out: Path) -> None:
-    from ...tables import check_output
-
     if not 0 <= arguments.next <= _MAX_NEXT:
         raise ValueError(f"--next must be between 0 and {_MAX_NEXT:,}, not {arguments.next}.")
     if arguments.seed < 0:
@@ -102,49 +100,24 @@ def _check(arguments: argparse.Namespace, out: Path) -> None:
         raise ValueError(f"--target-error must be above 0, not {arguments.target_error}.")
     if arguments.image_column and not arguments.picture_model:
         raise ValueError("--image-column needs --picture-model, such as facebook/dinov2-small.")
-    check_output(out, [arguments.table], arguments.overwrite)
     if arguments.model:
         others = [arguments.table, arguments.features, out]
         check_model_output(arguments.model, others, arguments.overwrite)
 
 
-def _check_no_grade_is_lost(table: "Table", target: str, out: Path) -> None:
-    """Refuse to replace an earlier output into which someone has typed more grades.
-
-    That is what repeating the first command, instead of running it on its output, would do.
-    """
-    from ...tables import iter_table
-
-    n_rows = there = 0
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            for chunk in iter_table(out, has_column=target):
-                n_rows, there = n_rows + len(chunk), there + _n_filled(chunk, target)
-    except (ValueError, FileNotFoundError):
-        return
-    if there > (here := _n_filled(table, target)) and n_rows == len(table):
-        raise ValueError(
-            f"{out} holds {there:,} grades and {table.name} only {here:,}, so some would be lost. "
-            f"Run the command on {out}, name another --out, or add --overwrite."
-        )
-
-
-def _n_filled(table: "Table", column: str) -> int:
-    return int((table.cells[table.column(column)].str.strip() != "").sum())
-
-
-def _findings(grading: "Grading", by: str | None, target_error: float | None) -> Iterator[str]:
+def _findings(
+    grading: "Grading", n_rows: int, by: str | None, target_error: float | None
+) -> Iterator[str]:
     from ...active import shares_text
 
     learner, n_graded = grading.learner, sum(grading.given.values())
     if not n_graded:
-        yield f"Graded: 0 of {grading.n_ungraded:,} rows. Predictions will follow the first grades."
+        yield f"Graded: 0 of {n_rows:,} rows. Predictions will follow the first grades."
         return
-    n_rows = n_graded + grading.n_ungraded
     yield f"Graded: {n_graded:,} of {n_rows:,} rows ({counted(grading.given)})."
     estimate = learner.estimate_error()
     advice = learner.advice(target_error=target_error)
-    if not grading.n_ungraded:
+    if n_graded == n_rows:
         yield "Every row has a grade: there is nothing to predict, and no error to estimate."
     elif estimate.text not in advice.text:
         yield estimate.text
@@ -159,5 +132,5 @@ def _findings(grading: "Grading", by: str | None, target_error: float | None) ->
             yield "What drives the grade:"
             yield from (f"  {line}" for line in drivers)
         yield from learner.hint_report()["text"]
-    if grading.n_ungraded:
+    if n_graded < n_rows:
         yield advice.text
