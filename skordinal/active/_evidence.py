@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from ..answers import Log, Resolution
 from ..estimates import Evidence
@@ -30,11 +31,6 @@ def audit_sample(log: Log, resolved: Resolution) -> np.ndarray:
 def gather(learner: "OrdinalLearner") -> Evidence:
     engine, log, resolved = learner._engine, learner.answers_, learner.resolved_
     model, lessons, n_rows = engine.model(), engine.pool.answers, len(engine.X)
-    if Ability.PROBABILITIES not in model.can:
-        raise ValueError(
-            "The estimator gives no probabilities, so it cannot estimate its own error. "
-            "Use an estimator with predict_proba, or the audit."
-        )
     proba = partial(_proba, model, engine.X, engine.from_caller)
 
     # Once a trusted annotator has answered, nobody else's grade is a test of the model.
@@ -44,11 +40,15 @@ def gather(learner: "OrdinalLearner") -> Evidence:
         is_test = resolved.settled | ~resolved.answered
         is_test[theirs] = True
 
-    draws, is_random = learner._draws()[0], np.zeros(n_rows, bool)
-    is_random[draws] = is_random[audit_sample(log, resolved)] = True
+    draws, audit = learner._draws()[0], audit_sample(log, resolved)
+    is_random, copies = np.zeros(n_rows, bool), learner.copies_
+    is_random[draws] = is_random[audit[np.isin(audit, log.rows[log.chances > 0])]] = True
     is_random &= is_test & ~resolved.copied
     rows = np.flatnonzero(resolved.answered | is_random)
-    rows = rows[np.lexsort((~is_random[rows], _turns(log, draws, n_rows)[rows]))]
+    rows = rows[np.lexsort((~is_random[rows], _turns(log, draws, copies)[rows]))]
+    # A copy of an earlier row was not among the open rows.
+    is_random[rows[pd.Index(copies[rows]).duplicated()]] = False
+    rows = rows[resolved.answered[rows] | is_random[rows]]
 
     lesson = np.full(n_rows, -1)
     lesson[engine.to_caller[lessons.rows]] = np.arange(len(lessons))
@@ -62,7 +62,7 @@ def gather(learner: "OrdinalLearner") -> Evidence:
     n_labels = int(np.isin(lessons.annotator, trusted).sum()) or len(lessons)
     return Evidence(
         *(rows, resolved.low[rows], resolved.high[rows], is_random[rows], ~resolved.answered[rows]),
-        *(forecasts, learner.copies_, proba, engine.scale.grades, engine.costs, n_labels),
+        *(forecasts, copies, proba, engine.scale.grades, engine.costs, n_labels),
     )
 
 
@@ -81,14 +81,18 @@ def _proba(model: RankModel, X: np.ndarray, places: np.ndarray, rows: np.ndarray
     return model.predict_proba(X[places[rows]])
 
 
-def _turns(log: Log, draws: np.ndarray, n_rows: int) -> np.ndarray:
+def _turns(log: Log, draws: np.ndarray, copies: np.ndarray) -> np.ndarray:
     """When each row was asked, as a place in the log."""
-    turns = np.full(n_rows, len(log))
+    turns = np.full(len(copies), len(log))
     at = np.flatnonzero(~log.is_kind("skip"))[::-1]
     turns[log.rows[at]] = at
     # A draw that the log does not know for one was found in a file, whose order says nothing.
     is_found = (turns[draws] < len(log)) & ~np.isin(draws, log.rows[log.chances > 0])
-    turns[draws[is_found]] = -1
+    if is_found.any():
+        # Those draws stepped over the copies of graded rows, which were therefore closed already.
+        brought = log.rows[np.isnan(log.chances)]
+        turns[brought[np.bincount(copies)[copies[brought]] > 1]] = -2
+        turns[draws[is_found]] = -1
     # A row was drawn no later than those drawn after it, whenever its answer came.
     turns[draws] = np.minimum.accumulate(turns[draws][::-1])[::-1]
     return turns

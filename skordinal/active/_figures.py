@@ -100,6 +100,8 @@ class Figures:
         learner, unprofitable, ended = self._learner, None, None
         if target_error is not None:
             check_number("target_error", target_error, above=0)
+        if budget is not None:
+            check_number("budget", budget, above=0)
         if error_cost is not None:
             check_number("error_cost", error_cost, above=0)
             unprofitable = NotWorthPrice(error_cost).reason(learner)

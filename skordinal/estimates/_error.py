@@ -166,9 +166,11 @@ def _mean_loss(evidence: Evidence, losses: np.ndarray, level: float) -> tuple[fl
     table, values, n_rows = evidence.table, _losses(evidence, losses), evidence.n_ungraded
     # The copies of a graded row get its grade, so they add to the rows and not to the loss.
     counts = table.sizes * evidence.is_passed
-    seen = _check_losses(evidence, losses).max(initial=0)
-    # On a long scale, to allow for the largest possible error would leave the interval no use.
-    top = min(seen + 1, losses.max()) if seen and not counts.any() else losses.max()
+    seen, top = _check_losses(evidence, losses), losses.max()
+    if not counts.any():
+        # The bounds allow for one more row with the loss `top`. After k mistakes, the next is the
+        # largest with probability 1 / (k + 1), so it need not span the whole scale.
+        top = seen.max(initial=0) + (top - seen.max(initial=0)) / (np.count_nonzero(seen) + 1)
     # A held-out prediction shares the model's tuning with its answer, and flatters it a little.
     # So the bound on the side of a larger loss takes half the risk that it might.
     tails = (1 - level) / 2, (1 - level) / 4

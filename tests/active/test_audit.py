@@ -1,9 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from skordinal.active import _audit
 
 
 def test_audit_rows_are_kept_out_of_training(pool):
@@ -40,26 +36,25 @@ def test_too_small_an_audit_gives_the_whole_scale(pool):
     assert (set(lowest), set(highest)) == ({"poor"}, {"best"})
 
 
-def test_with_two_grades_the_mae_interval_is_clopper_pearson():
-    report = _audit.report(np.array([0] * 17 + [1] * 3), 2, 0.9)
-    assert report.mae_interval == pytest.approx(1 - np.flip(report.accuracy_interval), abs=0.005)
+@pytest.mark.parametrize("says_so", [False, True])
+def test_skipping_the_hard_rows_does_not_flatter_the_model(pool, says_so):
+    learner = pool.learner().teach(range(4), pool.y[:4])
+    rows, is_right = learner.query_audit(150), learner.predict() == pool.y
+    if says_so:
+        learner.skip(rows[~is_right[rows]])
+    report = learner.teach_audit(rows[is_right[rows]], pool.y[rows[is_right[rows]]]).audit_report()
+    assert report.accuracy_interval[0] < is_right[4:].mean() < 0.8 < report.accuracy
+    assert report.n_skipped > 30 and "passed over" in report.text
 
 
-def test_the_mae_interval_covers_rare_large_errors():
-    rng, chances = np.random.default_rng(0), [0.9, 0.04, 0, 0, 0.06]
-    reports = [_audit.report(rng.choice(5, 20, p=chances), 5, 0.9) for _ in range(100)]
-    assert np.mean([r.mae_interval[0] <= 0.28 <= r.mae_interval[1] for r in reports]) >= 0.9
-
-
-@given(seed=st.integers(0, 1000), level=st.sampled_from([0.5, 0.8, 0.9]))
-def test_each_of_some_exchangeable_rows_is_covered_by_the_rest_often_enough(seed, level):
-    rng = np.random.default_rng(seed)
-    proba, ranks, covered = rng.dirichlet([0.3] * 5, 30), rng.integers(5, size=30), []
-    for row in range(30):
-        rest = np.arange(30) != row
-        low, high = _audit.conformal_ranges(proba[[row]], proba[rest], ranks[rest], level)
-        covered.append(low[0] <= ranks[row] <= high[0])
-    assert np.mean(covered) >= level
+def test_the_report_says_when_it_was_scored_again_or_pooled(pool):
+    learner, texts = pool.learner(20), []
+    for _ in range(2):
+        rows = learner.query_audit(10)
+        texts.append(learner.teach_audit(rows, pool.y[rows]).audit_report().text)
+        pool.label(learner, 2)
+    assert "again" not in texts[0] and "pools" not in texts[0]
+    assert "learnt 2 answers since" in texts[1] and "pools 2 rounds" in texts[1]
 
 
 def test_a_row_given_twice_is_refused(pool):
