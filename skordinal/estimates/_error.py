@@ -171,10 +171,9 @@ def _mean_loss(evidence: Evidence, losses: np.ndarray, level: float) -> tuple[fl
         # The bounds allow for one more row with the loss `top`. After k mistakes, the next is the
         # largest with probability 1 / (k + 1), so it need not span the whole scale.
         top = seen.max(initial=0) + (top - seen.max(initial=0)) / (np.count_nonzero(seen) + 1)
-    # A held-out prediction shares the model's tuning with its answer, and flatters it a little.
-    # So the bound on the side of a larger loss takes half the risk that it might.
-    tails = (1 - level) / 2, (1 - level) / 4
-    low, high = table.bounds(values, counts, tails, top or 1)
+    # Held-out predictions lean on each other's answers and share the model's tuning, so they
+    # stray a little more than fresh ones would. The interval takes half the risk that it might.
+    low, high = table.bounds(values, counts, (1 + level) / 2, top or 1)
     loss, blind = table.total(values, counts), losses.mean(axis=0).min() * table.n_open
     # On clean grades the guesses would be most of the loss, so they add at most half of it.
     loss += min(max(blind - loss, 0) * _GUESSES / (_GUESSES + evidence.n_labels), loss / 2)

@@ -168,16 +168,11 @@ class Part:
         mean = np.clip(self._expected(values) + shift, own.min(initial=0), own.max(initial=1))
         return float(counts @ given + self.n_open * mean)
 
-    def bounds(
-        self, values: Values, counts: np.ndarray, tails: Interval, top: float = 1
-    ) -> Interval:
-        """An interval for that sum of values from 0 to ``top``, which rests on the random rows.
-
-        ``tails`` are the probabilities with which the sum may lie below it, and above it.
-        """
+    def bounds(self, values: Values, counts: np.ndarray, level: float, top: float = 1) -> Interval:
+        """An interval for that sum of values from 0 to ``top``, which rests on the random rows."""
         own, expected = np.minimum(values(self._forecasts) / top, 1), self._expected(values) / top
-        low = self._lower_bound(own, expected, counts, tails[0])
-        lacking = self._lower_bound(1 - own, 1 - expected, counts, tails[1])
+        low = self._lower_bound(own, expected, counts, (1 - level) / 2)
+        lacking = self._lower_bound(1 - own, 1 - expected, counts, (1 - level) / 2)
         return low * top, float(counts.sum() + self.n_open - lacking) * top
 
     def _expected(self, values: Values) -> float:

@@ -44,9 +44,8 @@ def shares_text(shares: pd.DataFrame) -> list[str]:
 
 def _shares(evidence: Evidence, part: Part, level: float) -> pd.DataFrame:
     each = [lambda _, is_it=row: is_it for row in np.eye(len(evidence.grades))]
-    tails = (1 - level) / 2, (1 - level) / 2
     guesses = np.array([part.total(values, part.sizes) for values in each])
-    low, high = np.transpose([part.bounds(values, part.sizes, tails) for values in each])
+    low, high = np.transpose([part.bounds(values, part.sizes, level) for values in each])
     n_rows = part.sizes.sum() + part.n_open
     # The guesses are moved into their intervals, and the grades with room make up the difference.
     counts = np.clip(guesses, low, high)
