@@ -5,7 +5,7 @@ import pytest
 from labelling_support import GRADES, write_items
 
 from skordinal.cli import main
-from skordinal.jobs import Job, session_of
+from skordinal.jobs import Job
 
 
 @pytest.fixture
@@ -33,11 +33,6 @@ def open_job(items, job_path):
             return job
 
         yield opened
-
-
-@pytest.fixture
-def open_session(open_job):
-    return lambda *path, **settings: session_of(open_job(*path, **settings))
 
 
 @pytest.fixture

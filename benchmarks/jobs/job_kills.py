@@ -21,7 +21,6 @@ import numpy as np
 import pandas as pd
 
 from skordinal import Job
-from skordinal.jobs import session_of
 
 GRADES = ["low", "medium", "high"]
 FORMAT_1 = Path(__file__).parents[2] / "tests/released/e6822ec/job.db"
@@ -88,7 +87,7 @@ def read(path, query):
 
 def is_whole(work, path, original, said):
     with Job.open(path) as job:
-        answers, n_items = job.answers(), len(session_of(job).table)
+        answers, n_items = job.answers(), len(job.table)
     old = read(original, "SELECT id, kind, row, low, high, annotator FROM events")
     new = read(path, "SELECT id, kind, row, low, high, annotator FROM events")
     if read(path, "PRAGMA integrity_check") != [("ok",)] or new[: len(old)] != old:

@@ -10,6 +10,7 @@ from ._engine import split_pipeline as split_pipeline
 from ._figures import Advice as Advice
 from ._figures import Estimate as Estimate
 from ._figures import Explanation as Explanation
+from ._offer import SLACK as SLACK
 from ._offer import Offer as Offer
 from ._offer import Question as Question
 from ._pool import Pool as Pool

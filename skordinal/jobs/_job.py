@@ -1,37 +1,58 @@
 """A labelling job, as Python programs and the commands see it."""
 
 import os
+import secrets
+import zlib
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from ..tables import Table, check_output, load_embeddings, numeric_grades, read_table
-from ._blobs import Cache
-from ._figures import LEVEL, Agreement, Progress
-from ._long_form import ImportReport, import_answers, long_form
-from ._record import Record
-from ._review import Desk
-from ._salvage import SalvageReport, salvage
-from ._session import Session
-from ._setup import check_source, configure, fill, first_settings
-from ._store import Store
-from ._task import Reply
-from ._turns import Receipt, Turn
-from ._update import Update, UpdateReport
+from ..answers import Agreement
+from ..tables import Table, check_nothing_lost, check_output, copy_warning, write_table
+from ._progress import LEVEL, Insights, Progress, Team, progress
+from ._settings import Settings, checked_level, checked_text
+from ._setup import as_embeddings, as_table, check_source, configure, start
+from .people._desk import Desk
+from .people._invitations import People
+from .people._offer import Seat
+from .people._questions import logged
+from .people._turns import Receipt, Reply, Turn
+from .store._blobs import Cache
+from .store._file import Store
+from .store._record import Record
+from .store._salvage import SalvageReport, salvage
+from .table import _export
+from .table._long_form import ImportReport, import_answers, long_form
+from .table._update import Update, UpdateReport
+from .table._view import View
+from .tasks import task_of
+from .tasks._grade_model import GradeModel
+from .tasks._planner import Planner
+from .tasks._tags import rename_tag, spellings
 
 PathLike = str | os.PathLike[str]
+_LONGEST_PLACE = 100
 
 
 class Job:
     """A table being graded, with every answer kept in one file.
 
     Make one with :meth:`create` or :meth:`open`. The job works on its own copy of the table, and
-    any number of programs, terminals and pages may use its file at once. An answer is on the disk
+    any number of threads, programs and pages may use its file at once. An answer is on the disk
     when its method returns. A table is a path, a data frame or a :class:`~skordinal.tables.Table`.
+
+    Attributes
+    ----------
+    view
+        The shown ``fields``, and each item's ``card`` and ``picture``.
+    people
+        The invitations: ``admit`` takes a secret, and ``is_team`` says that a server needs them.
+    verb, done : str
+        "grade" and "graded", or "tag" and "tagged".
 
     Examples
     --------
@@ -48,12 +69,15 @@ class Job:
 
     def __init__(self, path: PathLike, *, upgrade: bool = True) -> None:
         self.path = Path(path)
-        self._record = Record(self.path, upgrade)
+        self._record = record = Record(self.path, upgrade)
         try:
-            self._session = Session(self._record)
+            self._task = task_of(record.settings)
         except BaseException:
-            self._record.store.close()
+            record.store.close()
             raise
+        self.id, self.verb, self.done = record.id, self._task.verb, self._task.done
+        self.view, self.people, self._planner = View(record), People(record), Planner(record)
+        self._here = f"process/{secrets.token_hex(8)}/"
 
     @classmethod
     def create(
@@ -92,26 +116,16 @@ class Job:
         -------
         job : Job
         """
-        path, table = Path(path), _as_table(table, target)
-        if order is None and settings.get("tags") is None:
-            if target is None:
-                raise ValueError("List the grades, lowest first, as in `order=low,medium,high`.")
-            order = numeric_grades(table, str(target))
-        chosen, imported = first_settings(table, {"order": order, "target": target, **settings})
-        embeddings = _as_embeddings(embeddings, len(table))
-        folder = folder or (table.source.parent if table.source else Path())
-        with closing(Store(path, create=True)) as store:
-            fill(store, table, chosen, Path(folder), embeddings, imported)
-        del table, embeddings
-        job = cls.open(path, judge_url=chosen.judge_url)
+        start(Path(path), table, embeddings, folder, {"order": order, "target": target, **settings})
+        job = cls.open(path, judge_url=settings.get("judge_url") or None)
         try:
-            job._session.featuriser()
+            job._planner.begin()
         except BaseException:
             # What pretrained models have computed so far is worth keeping.
             is_worthless = not Cache(job._record.store)
             job.close()
             if is_worthless:
-                path.unlink()
+                job.path.unlink()
             raise
         return job
 
@@ -147,7 +161,7 @@ class Job:
 
         ``table`` and ``order`` make up for lost cells and for a lost list of the grades.
         """
-        source = None if table is None else _as_table(table)
+        source = None if table is None else as_table(table)
         return salvage(
             Path(path), Path(out), source, None if order is None else list(map(str, order))
         )
@@ -158,13 +172,46 @@ class Job:
         return self._record.store.backup
 
     @property
+    def table(self) -> Table:
+        """The job's own copy of its table."""
+        return self._record.glance().items.table
+
+    @property
+    def name(self) -> str:
+        """That of the table's file."""
+        return self.table.name
+
+    @property
     def source(self) -> Path:
         """Where the job's table was last seen."""
-        return self._record.folder / self._session.name
+        return self._record.folder / self.name
+
+    @property
+    def settings(self) -> Settings:
+        """What was chosen for the job."""
+        return self._record.glance().settings
+
+    @property
+    def tags(self) -> list[str]:
+        """The tags to choose among: those listed or imported, then those that answers added."""
+        with self._record.reading():
+            return [] if self.settings.grades else list(spellings(self._record).values())
+
+    @property
+    def version(self) -> str:
+        """Changes with every event, update and setting."""
+        record = self._record.glance()
+        settings = zlib.crc32(ascii(record.settings).encode())
+        return f"{record.history.last_id}-{record.items.revision}-{settings}"
 
     def close(self) -> None:
         """Close the file, and free the items that this program was asked about."""
-        self._session.close()
+        claims = self._record.claims
+        with closing(self._record.store):
+            self._planner.close()
+            if own := [place for place in claims if place.startswith(self._here)]:
+                with suppress(OSError, ValueError):  # They lapse by themselves.
+                    self._record.write(lambda: claims.drop(*own))
 
     def __enter__(self) -> Self:
         return self
@@ -207,87 +254,138 @@ class Job:
             Pretrained models, by name or folder, and what the judge is asked where. They are
             tried before they are stored, and what they compute is kept in the job.
         """
-        configure(self._record, self._session.planner, settings)
+        configure(self._record, self._planner, settings)
 
     def check_table(self, table: Any, *, embeddings: Any = None) -> None:
         """Refuse a table that differs from the job's own. Pictures are looked for beside it."""
-        table = _as_table(table)
-        check_source(self._record, table, _as_embeddings(embeddings, len(table)))
+        table = as_table(table)
+        check_source(self._record, table, as_embeddings(embeddings, len(table)))
+
+    def rename_tag(self, old: str, new: str) -> Receipt:
+        """Give a tag another name in every answer. If that is a tag already, the two are merged."""
+        return Receipt(self._record.write(lambda: rename_tag(self._record, old, new)))
+
+    def desk(
+        self,
+        name: str = "",
+        place: str | None = None,
+        guest: bool = False,
+        was_unnamed: bool = False,
+    ) -> Desk:
+        """One person at one place, for a front end. ``place`` names a tab; None is this program.
+
+        If the place has answered with no name, ``was_unnamed`` keeps those answers its own.
+        """
+        name = self._record.glance().history.spelling(name)
+        tab = checked_text("A place", place or "")[:_LONGEST_PLACE]
+        whose = f"guest/{len(name)}/{name}/" if guest else "owner/"
+        names = (name, "") if name and was_unnamed and not guest else (name,)
+        seat = Seat(
+            self._here + name if place is None else whose + tab, names, guest, place is None
+        )
+        return Desk(self._record, self._task, self._planner, self.view, seat)
+
+    def hurry(self) -> None:
+        """Get the model ready. From then on nobody waits more than 0.15 s for it."""
+        self._planner.hurry()
 
     def ask(self, annotator: str = "") -> Turn | None:
         """The next question, which stays the same until it is answered; None if there is none."""
-        turn = self._session.desk(annotator).turn()
+        turn = self.desk(annotator).turn()
         return None if turn.row is None else turn
 
     def item(self, row: int) -> dict[str, str]:
         """The cells that a person is shown of a turn's ``row`` or ``reference``."""
-        return self._session.item(row).cells
+        return self.view.card(row).cells
 
     def answer(self, turn: Turn, grade: Any, highest: Any = None, *, note: str = "") -> Receipt:
         """Save a grade or, with ``highest``, a range. In a job of tags, ``grade`` lists them."""
-        reply = self._session.task.reply(grade, highest)
-        return self._desk_of(turn).answer(turn.token, reply, note)
+        return self._reply(turn, self._task.reply(grade, highest), note)
 
     def compare(self, turn: Turn, outcome: str, *, note: str = "") -> Receipt:
         """Save that the item is "lower" than the turn's reference, the "same" or "higher"."""
-        return self._desk_of(turn).answer(turn.token, Reply(outcome=outcome), note)
+        return self._reply(turn, Reply(outcome=outcome), note)
 
     def skip(self, turn: Turn, *, note: str = "") -> Receipt:
         """Save that this annotator is not to be asked about the item again."""
-        return self._desk_of(turn).answer(turn.token, Reply(skip=True), note)
+        return self._reply(turn, Reply(skip=True), note)
 
-    def _desk_of(self, turn: Turn) -> Desk:
-        if not isinstance(turn, Turn):
-            raise TypeError(
-                f"Expected the turn that `ask` gave; got {turn!r}. None means no item is left."
-            )
-        return self._session.desk(turn.annotator)
+    def settle(self, row: int, grade: Any) -> Receipt:
+        """Give a row its final grade. People's own answers stay."""
+        return self.answer(self.desk().settlement(row), grade)
 
     def undo(self, annotator: str = "") -> Receipt:
         """Withdraw an annotator's last answer. The receipt's ``turn`` asks about its item again."""
-        return self._session.desk(annotator).undo()
+        return self.desk(annotator).undo()
 
     def start_audit(self, size: int = 30) -> Receipt:
-        """Set aside random items, which are asked next and never learnt from."""
-        return self._session.desk().start_audit(size)
+        """Set aside random items, which are asked next and not learnt from."""
+        return self.desk().start_audit(size)
 
     def end_audit(self) -> Receipt:
         """End an audit early, and release the items that it has not reached."""
-        return self._session.desk().end_audit()
+        return self.desk().end_audit()
 
-    def status(self, *, by: str | None = None) -> Progress:
-        """The counts, the estimated error, advice and the shares, these by a column's groups."""
-        return self._session.progress(by)
+    def status(self, *, by: str | None = None, curve: bool = False) -> Progress:
+        """The counts, the estimated error, advice and the shares, these by a column's groups.
+
+        With ``curve``, models are fitted to fill in the error at earlier numbers of answers.
+        """
+        if by is None and not curve:
+            (figures, _), behind = self._planner.measurement()
+        else:
+            with self._planner.model() as model:
+                figures, behind = model.measure(by and self.table.column(by)), False
+                if curve and isinstance(model, GradeModel) and model.has_learnt:
+                    figures = replace(figures, curve=model.whole_curve())
+        with self._record.reading():
+            outcome, finished = (
+                self._task.outcome(self._record),
+                self._planner.openings(None).is_finished(),
+            )
+            return progress(self._record, self.done, outcome, figures, finished, behind)
+
+    def insights(self) -> Insights:
+        """The columns that drive the grade, and how hints compare with people."""
+        return self.desk().insights()
 
     def explain(self, row: int) -> list[str]:
         """The model's main reasons for an answered row's grade, and its nearest graded rows."""
-        return self._session.desk().explain(row)
+        return self.desk().explain(row)
+
+    def team(self) -> Team:
+        """:meth:`annotators` and :meth:`agreement`, as plain values."""
+        annotators, behind = self._planner.latest("annotators", lambda model: model.annotators())
+        return Team(annotators, self.agreement(), behind)
 
     def annotators(self) -> pd.DataFrame:
         """A row an annotator: ``name``, ``answers``, ``agreement``, ``noise`` and ``bias``."""
         columns = ["name", "answers", "agreement", "noise", "bias"]
-        return pd.DataFrame(map(vars, self._session.team().annotators), columns=columns)
+        return pd.DataFrame(map(vars, self.team().annotators), columns=columns)
 
     def agreement(self, level: float = 0.95) -> Agreement | None:
         """Kappa and alpha with intervals; None until two people have graded the same item."""
-        return self._session.agreement(_checked_level(level))
+        with self._record.reading():
+            log = self._record.replay.independent()
+        return self._task.agreement(log, checked_level(level))
 
     def disagreements(self) -> dict[int, list[tuple[str, str]]]:
         """For each unsettled row on which people disagree, who gave which grade."""
-        found, _ = self._session.desk().disagreements(limit=len(self._session.table))
+        found = self.desk().disagreements(limit=len(self.table)).items
         return {each.row: [(answer.by, answer.text) for answer in each.answers] for each in found}
 
-    def settle(self, row: int, grade: Any) -> Receipt:
-        """Give a row its final grade. People's own answers stay."""
-        return self._session.desk().settle(row, self._session.task.reply(grade))
+    def log(self) -> list[str]:
+        """Every event, withdrawn ones too, a line each."""
+        with self._record.reading():
+            return [logged(self._task, event) for event in self._record.history.events.values()]
 
     def invite(self, name: str, *, owner: bool = False) -> str:
         """A new secret that lets someone answer on a shared server. Only its hash is stored."""
-        return self._session.invite(name, owner)
+        return self.people.invite(name, owner)
 
     def revoke(self, name: str) -> None:
         """End all of a person's invitations."""
-        self._session.revoke(name)
+        self.people.revoke(name)
 
     def update(
         self,
@@ -304,7 +402,8 @@ class Job:
         table : path, data frame or Table
             All the items that the job is to have.
         id_column : str, default=None
-            The column that names each item. None takes the one last used.
+            The column that names each item. None takes the one last used or, if there is none,
+            matches rows by their cells.
         embeddings : array or path, default=None
             Those of every row of ``table``, if the job has any.
         dry_run : bool, default=False
@@ -314,9 +413,9 @@ class Job:
         -------
         report : UpdateReport
         """
-        table = _as_table(table, id_column)
-        given = self._record, self._session.task, table, id_column
-        embeddings = _as_embeddings(embeddings, len(table))
+        table = as_table(table, id_column)
+        given = self._record, self._task, table, id_column
+        embeddings = as_embeddings(embeddings, len(table))
         if not dry_run:
             return self._record.write(lambda: Update(*given, embeddings).apply())
         with self._record.reading():
@@ -330,12 +429,11 @@ class Job:
         An item is named by the job's ``id_column`` or, if there is none, by its number from 1.
         A table from :meth:`answers` says which of the two it holds.
         """
-        table = _as_table(answers)
-        return import_answers(self._record, self._session.task, table, id_column, dry_run)
+        return import_answers(self._record, self._task, as_table(answers), id_column, dry_run)
 
     def answers(self) -> pd.DataFrame:
-        """The answers that stand, one a row, in the form that :meth:`import_answers` takes."""
-        return long_form(self._record, self._session.task)
+        """The answers and settlements, one a row, as :meth:`import_answers` takes them."""
+        return long_form(self._record, self._task)
 
     def results(self, *, level: float = LEVEL, probabilities: bool = False) -> pd.DataFrame:
         """The table, with people's grades where there are any and the model's elsewhere.
@@ -343,7 +441,8 @@ class Job:
         ``level`` is the coverage of the ranges that an audit adds, and ``probabilities`` adds a
         column for each grade.
         """
-        return self._session.results(_checked_level(level), probabilities)
+        with self._planner.model() as model:
+            return _export.results(model, checked_level(level), probabilities)
 
     def export(
         self,
@@ -354,8 +453,25 @@ class Job:
         overwrite: bool = False,
     ) -> pd.DataFrame:
         """Write :meth:`results` to a file; over the job's source only if ``overwrite``."""
-        check_output(path, [self.source], overwrite, like=self._session.table)
-        return self._session.export(path, probabilities, _checked_level(level))
+        check_output(path, [self.path])
+        seen = check_output(path, [self.source], overwrite, like=self.table)
+        with self._planner.model() as model:
+            frame, table = (
+                _export.results(model, checked_level(level), probabilities),
+                model.items.table,
+            )
+        if not overwrite:
+            check_nothing_lost(path, table, answers=[self.settings.answer_column(table)])
+        write_table(path, frame, like=table, seen=seen, private_as=self.path)
+        return frame
+
+    def export_caveat(self, path: PathLike) -> str | None:
+        """What an export to ``path`` will lack, as when the table's workbook has been moved."""
+        return copy_warning(self.table) if Path(path).suffix.lower() == self.table.suffix else None
+
+    def result_name(self, suffix: str) -> str:
+        """The usual name of an export. People type into "-graded" files, so it is not that."""
+        return f"{Path(self.name).stem}-result.{suffix.lstrip('.')}"
 
     def apply(
         self,
@@ -366,45 +482,24 @@ class Job:
         probabilities: bool = False,
     ) -> pd.DataFrame:
         """Another table with the same columns, in any order, and the model's grades."""
-        table = _as_table(table)
-        embeddings, level = _as_embeddings(embeddings, len(table)), _checked_level(level)
-        with self._session.planner.model() as model:
-            return model.applied(table, embeddings, level, probabilities)
+        table = as_table(table)
+        embeddings, level = as_embeddings(embeddings, len(table)), checked_level(level)
+        with self._planner.model() as model:
+            return _export.applied(model, table, embeddings, level, probabilities)
 
     def grader(self) -> Any:
         """The model as a ``TableGrader`` or ``TableTagger``, which needs the job no more."""
-        with self._session.planner.model() as model:
+        with self._planner.model() as model:
             return model.frozen()
 
+    def featuriser(self) -> Any:
+        """What makes the job's features."""
+        with self._planner.model(learnt=False) as model:
+            return model.featuriser
 
-def session_of(job: Job) -> Session:
-    """What a front end works with. It is no part of the public interface."""
-    return job._session
-
-
-def _as_table(table: Any, has_column: str | None = None) -> Table:
-    if isinstance(table, str | os.PathLike):
-        return read_table(table, has_column=has_column)
-    return table if isinstance(table, Table) else Table.from_frame(table)
-
-
-def _as_embeddings(given: Any, n_rows: int) -> np.ndarray | None:
-    if given is None or isinstance(given, str | os.PathLike):
-        return None if given is None else load_embeddings(given, n_rows)
-    values = np.asarray(given)
-    is_numbers = values.dtype.kind in "biuf" and values.ndim in (1, 2) and values.size
-    if (
-        not is_numbers
-        or len(values) != n_rows
-        or not np.isfinite([values.min(), values.max()]).all()
-    ):
-        raise ValueError(
-            f"`embeddings=` must hold a row of finite numbers for each of {n_rows:,} items."
-        )
-    return values.astype(np.result_type(values.dtype, np.float32), copy=False).reshape(n_rows, -1)
-
-
-def _checked_level(level: float) -> float:
-    if not 0 < level < 1:
-        raise ValueError("`level=` must lie between 0 and 1, as in `level=0.9`.")
-    return level
+    def _reply(self, turn: Turn, reply: Reply, note: str) -> Receipt:
+        if not isinstance(turn, Turn):
+            raise TypeError(
+                f"Expected the turn that `ask` gave; got {turn!r}. None means no item is left."
+            )
+        return self.desk(turn.annotator).answer(turn.token, reply, note or None)

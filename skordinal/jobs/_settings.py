@@ -15,15 +15,14 @@ _PARAMETER = {setting: parameter for parameter, setting in _STORED_AS.items()}
 #: The settings on which the answers rest. The others may change at any time.
 _FIXED = ("grades", "tag_separator", "target", "ignore", "image_column", "price_column", "seed")
 #: Those that the job itself sets.
-_OWN = ("task", "later_columns", "port", "address")
+_OWN = ("task", "later_columns", "tags_added", "renamed")
 _ONE_COLUMN = ("target", "image_column", "price_column", "id_column")
 _COLUMNS = ("ignore", "show", "rises_with", "falls_with")
 _AMOUNTS = ("comparison_price", "budget", "target_error", "error_cost", "overlap")
 _MODELS = ("text_model", "picture_model", "judge", "question", "judge_url")
 _LONGEST_TEXT = 10_000
 #: Where an export puts people's answers if the job has no target.
-GIVEN_COLUMN = "given_grade"
-GIVEN_TAGS = "given_tags"
+GIVEN = {"grades": "given_grade", "tags": "given_tags"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +32,10 @@ class Settings:
     task: str = "grades"
     grades: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
+    #: For each tag that was listed after the start, by its folded form, the last event before.
+    tags_added: dict[str, int] = field(default_factory=dict)
+    #: Each renaming of a tag: the last event before it, the old name and the new.
+    renamed: list[list[Any]] = field(default_factory=list)
     tag_separator: str | None = None
     target: str | None = None
     ignore: list[str] = field(default_factory=list)
@@ -60,9 +63,6 @@ class Settings:
     budget: float = 0
     target_error: float = 0
     error_cost: float = 0
-    #: Where the job was last served.
-    port: int = 0
-    address: str = ""
 
     @classmethod
     def among(cls, stored: Mapping[str, Any]) -> Self:
@@ -84,8 +84,11 @@ class Settings:
         """The settings that may change, and with them the features."""
         return [self.kinds, self.rises_with, self.falls_with, self.models, self.id_column]
 
-    def given_column(self, name: str, table: Table) -> str:
-        """Where an export puts people's answers: under ``name``, unless the table has its own."""
+    def answer_column(self, table: Table) -> str:
+        """Where an export of the job's table puts people's answers. No other column is touched."""
+        if self.target is not None:
+            return self.target
+        name = GIVEN[self.task]
         while name in table.cells and name not in self.later_columns:
             name += "_"
         return name
@@ -122,8 +125,6 @@ def checked(given: Mapping[str, Any], table: Table, old: Settings) -> dict[str, 
             settings[name] = checked_text(parameter, text) or None
         elif name == "instructions":
             settings[name] = checked_text("The instructions", value)
-    if "tags" in settings:
-        settings["tags"] = list(dict.fromkeys([*old.tags, *settings["tags"]]))
     if given.get("tags") is not None:
         settings["task"] = "tags"
     if "descriptions" in settings:
@@ -142,6 +143,12 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
                 "Leave it out, or start another job."
             )
     return replace(settings, **changes)
+
+
+def checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise ValueError("`level=` must lie between 0 and 1, as in `level=0.9`.")
+    return level
 
 
 def checked_text(what: str, text: object) -> str:

@@ -1,104 +1,141 @@
 """Starting a job, and changing its settings."""
 
-import secrets
-import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+import os
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import __version__
-from ..tables import Table, check_target, folded, quoted
-from ._blobs import load_embeddings, save_embeddings
-from ._history import Event
-from ._planner import Planner
-from ._prices import read_prices
-from ._record import Record, append_events, relative, save_cells, save_layout, save_settings
-from ._settings import Settings, changed, checked
-from ._store import Store
-from ._task import Task
-from ._update import read_ids
-from .grades._task import GradeTask
-from .tags._task import TagTask
+from .._core import keep_private
+from ..tables import (
+    GAPS,
+    Table,
+    check_target,
+    folded,
+    load_embeddings,
+    numeric_grades,
+    quoted,
+    read_table,
+    result_columns,
+)
+from ._progress import amount
+from ._settings import GIVEN, Settings, changed, checked
+from .store._blobs import load_rows
+from .store._file import Store
+from .store._items import read_ids, read_prices
+from .store._record import Record, fill, relative
+from .table._matching import plain
+from .tasks import task_of
+from .tasks._planner import Planner
+from .tasks._tags import by_use, with_tags
 
-#: By the setting ``task``.
-_TASKS: dict[str, Any] = {"grades": GradeTask, "tags": TagTask}
+#: A column with more different cells than this is judged by the first of them.
+_MOST_SPELLINGS = 1000
+_SIGNS = re.compile("[;,|]")
 
 
-def task_of(settings: Settings) -> Task:
-    if settings.task not in _TASKS:
-        raise ValueError(f"This job's answers are {settings.task}. Upgrade skordinal to open it.")
-    return _TASKS[settings.task](settings)
+def as_table(table: Any, has_column: str | None = None) -> Table:
+    if isinstance(table, str | os.PathLike):
+        return read_table(table, has_column=has_column)
+    return table if isinstance(table, Table) else Table.from_frame(table)
 
 
-def first_settings(table: Table, given: Mapping[str, Any]) -> tuple[Settings, list[Event]]:
-    """The settings of a new job and the answers that its table holds, if it can start at all."""
+def as_embeddings(given: Any, n_rows: int) -> np.ndarray | None:
+    if given is None or isinstance(given, str | os.PathLike):
+        return None if given is None else load_embeddings(given, n_rows)
+    values = np.asarray(given)
+    is_numbers = values.dtype.kind in "biuf" and values.ndim in (1, 2) and values.size
+    if not (
+        is_numbers and len(values) == n_rows and np.isfinite([values.min(), values.max()]).all()
+    ):
+        raise ValueError(
+            f"`embeddings=` must hold a row of finite numbers for each of {n_rows:,} items."
+        )
+    return values.astype(np.result_type(values.dtype, np.float32), copy=False).reshape(n_rows, -1)
+
+
+def start(path: Path, table: Any, embeddings: Any, folder: Any, given: dict[str, Any]) -> None:
+    """Write a new job's file, if the job can start at all."""
+    table, target = as_table(table, given["target"]), given["target"]
     if not len(table):
         raise ValueError(f"{table.name} has no rows.")
+    if given["order"] is None and given.get("tags") is None:
+        if target is None:
+            raise ValueError("List the grades, lowest first, as in `order=low,medium,high`.")
+        given["order"] = numeric_grades(table, str(target))
     settings = Settings(**checked(given, table, Settings()))
-    task = task_of(settings)
+    task, imported = task_of(settings), []
     read_prices(table, settings.price_column)
     if settings.id_column is not None:
         read_ids(table, settings.id_column)
-    if settings.target is None:
-        _warn_of_grade_columns(table, settings)
-        return settings, []
-    check_target(settings.target)
-    return settings, task.imported(table, settings.target)
+    if settings.target is not None:
+        check_target(settings.target)
+        imported = task.imported(table, settings.target, settings)
+    tags = with_tags(Settings(), [*settings.tags, *by_use(imported)], 0)
+    embeddings = as_embeddings(embeddings, len(table))
+    _refuse_unnamed_answers(table, settings)
+    if os.access(path.parent, os.W_OK) and not (path.exists() and path.stat().st_size):
+        keep_private(path, table.source)
+    folder = Path(folder or (table.source.parent if table.source else ""))
+    with closing(Store(path, create=True)) as store:
+        fill(store, table, replace(settings, **tags), folder, embeddings, imported)
 
 
-def _warn_of_grade_columns(table: Table, settings: Settings) -> None:
-    grades = {"", *map(folded, settings.grades)}
-    hints = [*settings.rises_with, *settings.falls_with]
-    for name in table.cells.columns.difference([*settings.unlearnt, *hints]):
-        spellings = set(map(folded, table.cells[name].unique()[: 10 * len(grades)]))
-        if {""} < spellings <= grades:
-            warnings.warn(
-                f"The column {quoted(name)} holds only grades and blanks, and is taken for a "
-                "feature. To import its grades, start another job with that as `target=`.",
-                stacklevel=4,
+def _refuse_unnamed_answers(table: Table, settings: Settings) -> None:
+    """Taken for a feature, a column of answers would sway the person and mislead the model."""
+    if settings.target is not None:
+        return
+    named = {*settings.unlearnt, *settings.rises_with, *settings.falls_with, *settings.kinds}
+    named |= {settings.id_column, *result_columns(table.cells)}
+    answers = set(map(folded, settings.grades or settings.tags))
+    suspects = {}
+    for name in (name for name in table.cells if name not in named):
+        cells = set(map(folded, table.cells[name].unique()[:_MOST_SPELLINGS]))
+        found = cells - GAPS
+        if settings.tags:
+            found = {part.strip(" []'\"") for cell in found for part in _SIGNS.split(cell)} - {""}
+        if found and (found <= answers or name == GIVEN[settings.task]):
+            suspects[name] = found, bool(cells & GAPS)
+    for name, (found, has_blanks) in suspects.items():
+        # A full column of small numbers is more often a count, or one of a survey's questions.
+        is_numbers = not any(character.isalpha() for cell in found for character in cell)
+        if has_blanks or not is_numbers or (found == answers and len(suspects) == 1):
+            raise ValueError(
+                f"The column {quoted(name)} holds only this job's {settings.task}. To import them, "
+                f"give `target={name}`; to leave it out, `ignore={name}`; to learn from it as from "
+                "any other, give its kind in `kinds=`."
             )
-
-
-def fill(
-    store: Store,
-    table: Table,
-    settings: Settings,
-    folder: Path,
-    embeddings: np.ndarray | None,
-    events: Iterable[Event],
-) -> None:
-    """Make an empty file a job, in one transaction."""
-    with store.writing():
-        if not store.is_empty():
-            raise FileExistsError(f"{store.path} holds a job already. Choose another name.")
-        store.take_steps()
-        own = {"id": secrets.token_hex(8), "written_by": __version__}
-        save_settings(store, asdict(settings) | own | {"folder": relative(folder, store.path)})
-        save_layout(store, table)
-        save_cells(store, range(len(table)), table.rows())
-        if embeddings is not None:
-            save_embeddings(store, embeddings)
-        append_events(store, events)
 
 
 def configure(record: Record, planner: Planner, given: Mapping[str, Any]) -> None:
     with record.reading():
-        table, old = record.items.table, record.settings
+        table, old, spent = record.items.table, record.settings, record.spent
     changes = checked(given, table, old)
     if changes.get("judge_url"):
         record.places["judge_url"] = changes["judge_url"]
+    tags = changes.pop("tags", [])
     changes = {name: value for name, value in changes.items() if value != getattr(old, name)}
     new = changed(old, changes)
     if changes.get("id_column"):
         read_ids(table, changes["id_column"])
+    if 0 < changes.get("budget", 0) < round(spent, 9):
+        raise ValueError(
+            f"{amount(spent)} has been spent, which is more than `budget={amount(new.budget)}`. "
+            "Give at least that, or 0 for none."
+        )
     task_of(new)
     if new.for_features != old.for_features:
         planner.try_out(new)
-    if changes:
-        record.write(lambda: record.save_settings(changes))
+    if changes or with_tags(old, tags, 0):
+        record.write(
+            lambda: record.save_settings(
+                changes | with_tags(record.settings, tags, record.history.last_id)
+            )
+        )
 
 
 def check_source(record: Record, table: Table, embeddings: np.ndarray | None) -> None:
@@ -108,7 +145,7 @@ def check_source(record: Record, table: Table, embeddings: np.ndarray | None) ->
         change = "has other columns"
     elif len(mine) != len(theirs):
         change = f"has {len(theirs):,} rows, not {len(mine):,}"
-    elif (differs := (mine != theirs).any(axis=1).to_numpy()).any():
+    elif (differs := _differing(mine, theirs)).any():
         change = f"differs in row {table.lines[differs.argmax()]}"
     elif embeddings is not None and not _has(record, embeddings):
         change = "comes with other `embeddings=`"
@@ -121,6 +158,12 @@ def check_source(record: Record, table: Table, embeddings: np.ndarray | None) ->
     )
 
 
+def _differing(mine: Any, theirs: Any) -> np.ndarray:
+    differs = (mine != theirs).any(axis=1).to_numpy(copy=True)
+    differs[differs] = (plain(mine[differs]) != plain(theirs[differs])).any(axis=1)
+    return differs
+
+
 def _move_folder(record: Record, table: Table) -> None:
     if table.source is not None and table.source.parent.resolve() != record.folder:
         moved = {"folder": relative(table.source.parent, record.path)}
@@ -128,5 +171,5 @@ def _move_folder(record: Record, table: Table) -> None:
 
 
 def _has(record: Record, embeddings: np.ndarray) -> bool:
-    stored = load_embeddings(record.store, len(record.items.table))
+    stored = load_rows(record.store, "features", len(record.items.table))
     return stored is not None and np.array_equal(stored, embeddings)

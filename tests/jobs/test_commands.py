@@ -1,14 +1,15 @@
 import re
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from labelling_support import N_ITEMS, RANKS, SIZES, answer, events, give, read_rows, write_items
 from PIL import Image
 
 import skordinal.jobs
-from skordinal.jobs import session_of
 
 
 @pytest.fixture
@@ -16,7 +17,8 @@ def run(run_command):
     return run_command
 
 
-START = "label items.csv --grades low,medium,high --job items.db"
+BARE = "label items.csv --grades low,medium,high --job items.db"
+START = f"{BARE} --ignore known"
 
 
 @pytest.mark.parametrize(
@@ -32,7 +34,7 @@ START = "label items.csv --grades low,medium,high --job items.db"
         ("label items.csv --grades low,high --target known", r"unknown grade .MEDIUM. in row \d"),
         (f"{START} --show weight", "no column .weight."),
         (f"{START} --price-column size", "in row 3 is not a price"),
-        (f"{START} --ignore size,colour,minutes,known", "No column is left"),
+        (f"{BARE} --ignore size,colour,minutes,known", "No column is left"),
         (f"{START} --annotator \x1b[2J", "printable"),
         (f"{START} --overlap 2", "--overlap must be a number from 0 to 1"),
         (f"{START} --describe top=Best", "no grade .top. to describe"),
@@ -48,10 +50,31 @@ def test_a_mistake_is_explained_and_leaves_no_job(run, tmp_path, command, messag
     assert [path.name for path in tmp_path.iterdir()] == ["items.csv"]
 
 
-def test_a_forgotten_target_is_pointed_out_and_guesses_are_not_imported(run, items):
+def test_a_forgotten_target_is_refused_and_guesses_are_not_imported(run, items, job_path):
     write_items(items, predicted_grade=["low"] * N_ITEMS)
-    assert "replaced by results" in run(f"{START} --target predicted_grade")[1]
-    assert re.search("warning: The column .known. holds only grades", run(START)[1])
+    assert "--target" in run(f"{START} --target predicted_grade")[1]
+    status, output = run(BARE)
+    assert (status, job_path.exists()) == (2, False)
+    assert re.search("column .known. holds only.* --target known.* --ignore known.* --kind", output)
+    assert run(f"{BARE} --kind known=category")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "columns", "is_refused"),
+    [
+        ({"order": ["bad", "good"]}, {"a": ["bad", "good", "Good"]}, True),
+        ({"order": [1, 2, 3]}, {"a": [1, 2, 3]}, True),
+        ({"order": [1, 2, 3]}, {"a": ["1", "", "2"]}, True),
+        ({"order": [1, 2, 3]}, {"a": [1, 2, 2]}, False),
+        ({"order": [1, 2, 3]}, {"a": [1, 2, 3], "b": [3, 1, 2]}, False),
+        ({"tags": ["joy", "love"]}, {"a": ["joy; love", "[]", ""]}, True),
+    ],
+)
+def test_which_columns_may_hold_answers(job_path, settings, columns, is_refused):
+    table = pd.DataFrame({"size": [0.5, 7, 9], **columns})
+    with pytest.raises(ValueError, match="`target=a`") if is_refused else nullcontext():
+        skordinal.Job.create(table, job_path, **settings).close()
+    assert job_path.exists() != is_refused
 
 
 def test_a_missing_extra_is_named_before_any_work(run, job_path, monkeypatch):
@@ -96,7 +119,7 @@ def test_a_changed_table_never_moves_an_answer(run, items, edit, message):
 def test_embeddings_are_kept_in_the_job(run, items, tmp_path):
     write_items(items, size=[""] * N_ITEMS)
     np.save("sizes.npy", SIZES[:, None])
-    assert run(f"{START} --features sizes.npy --target known --ignore colour,minutes")[0] == 0
+    assert run(f"{BARE} --features sizes.npy --target known --ignore colour,minutes")[0] == 0
     assert "--features" in run("export items.db --apply items.csv")[1]
     assert run("export items.db --apply items.csv --features sizes.npy --out new.csv")[0] == 0
     Path("sizes.npy").unlink()
@@ -106,12 +129,12 @@ def test_embeddings_are_kept_in_the_job(run, items, tmp_path):
     assert {"low", "high"} <= set(own[6:])
 
 
-def test_status_names_the_careless_annotator_and_a_slip(run, open_session):
-    session = open_session()
+def test_status_names_the_careless_annotator_and_a_slip(run, open_job):
+    job = open_job()
     for row in range(45):
         name = "Careless" if row % 3 == 0 else "Careful"
         rank = (RANKS[row] + 2) % 3 if row % 9 == 0 else RANKS[row]
-        give(session, row, rank, annotator=name)
+        give(job, row, rank, annotator=name)
     output = run("status items.db")[1]
     assert "items.csv: 45 of 120 items graded." in output
     agreement = dict(re.findall(r"\n(Care\w+) +\d+ +(\d+)%", output))
@@ -120,15 +143,15 @@ def test_status_names_the_careless_annotator_and_a_slip(run, open_session):
     assert (int(first[1]) - 1) % 9 == 0
 
 
-def test_one_annotator_has_no_noise_or_bias_yet(run, open_session):
-    answer(open_session(), 4, "Alone")
+def test_one_annotator_has_no_noise_or_bias_yet(run, open_job):
+    answer(open_job(), 4, "Alone")
     assert re.search(r"\nAlone +4 +\d+% +- +-\n", run("status items.db")[1])
 
 
-def test_history_lists_withdrawn_answers_too(run, open_session):
-    session = open_session()
-    answer(session, 1)
-    session.desk().undo()
+def test_history_lists_withdrawn_answers_too(run, open_job):
+    job = open_job()
+    answer(job, 1)
+    job.desk().undo()
     first, second = run("status items.db --history")[1].splitlines()
     assert re.fullmatch(r"#1 \d{4}-\d\d-\d\dT[\d:]{8}Z grade item \d+: \w+", first)
     assert second.endswith("withdraws #1")
@@ -136,46 +159,47 @@ def test_history_lists_withdrawn_answers_too(run, open_session):
 
 def test_settings_for_people_and_hints_are_kept(run, open_job):
     options = "--instructions Look --describe LOW=Small --trusted First --rises-with size"
-    assert run(f"{START} --target known {options} --kind minutes=category")[0] == 0
+    assert run(f"{BARE} --target known {options} --kind minutes=category")[0] == 0
     assert run("label --job items.db --describe high=Big")[0] == 0
     assert run("label --job items.db --kind size=colour")[0] == 2
-    settings = session_of(open_job()).settings
+    settings = open_job().settings
     assert (settings.instructions, settings.trusted) == ("Look", ["First"])
     assert (settings.rises_with, settings.kinds) == (["size"], {"minutes": "category"})
     assert settings.descriptions == {"low": "Small", "high": "Big"}
 
 
-def test_status_gives_shares_by_group_drivers_and_reasons(run, items):
-    write_items(items, known=[rank + 1 if row < 40 else "" for row, rank in enumerate(RANKS)])
-    run("label items.csv --target known --grades 1..3")
+def test_status_gives_shares_by_group_drivers_and_reasons(run, open_job):
+    job = open_job()
+    give(job, 2, RANKS[2])
+    answer(job, 39)
+    job.close()
     output = run("status items.db --by COLOUR")[1]
-    assert f"Learnt from: {RANKS[:40].count(0)} of grade 1, " in output
     assert re.search(r"green.*%", output, re.DOTALL)
     assert re.search(r"drives the grade:\n +\d+%  size", output)
     assert "Nearest graded items" in run("status items.db --item 3")[1]
-    assert run("status items.db --item 50")[0] == 2
+    assert run("status items.db --item 500")[0] == 2
 
 
-def test_missing_pictures_are_named_at_the_start_and_on_the_card(open_session, items):
+def test_missing_pictures_are_named_at_the_start_and_on_the_card(open_job, items):
     Image.new("RGB", (4, 4)).save(items.with_name("good.png"))
     items.with_name("broken.png").write_text("not a picture")
     names = ["gone.png", "", "broken.png", "../outside.png", *["good.png"] * (N_ITEMS - 4)]
     write_items(items, photo=names)
-    session = open_session(picture_column="photo")
-    problems = " ".join(session.picture_problems())
+    job = open_job(picture_column="photo")
+    problems = " ".join(job.view.picture_problems())
     for part in ("missing: item 1 (", "not named: item 2.", "unreadable: item 3", "folder: item 4"):
         assert part in problems
-    assert "gone.png" in session.item(0).picture_problem
-    assert [bool(session.picture(row)) for row in (0, 2, 3, 4, N_ITEMS)] == [0, 0, 0, 1, 0]
+    assert "gone.png" in job.view.card(0).picture_problem
+    assert [bool(job.view.picture(row)) for row in (0, 2, 3, 4, N_ITEMS)] == [0, 0, 0, 1, 0]
 
 
-def test_invite_prints_a_link_lists_and_revokes(run, open_session):
-    session = open_session()
-    session.remember_address("https://grading.example/", 8000)
-    secret = re.match(r"https://grading.example/join#(\S+)\n", run("invite items.db First")[1])[1]
-    assert session.admit(secret).name == run("invite items.db")[1].strip() == "First"
+def test_invite_prints_a_link_lists_and_revokes(run, open_job):
+    job = open_job()
+    job.people.remember(address="https://grading.example/")
+    secret = re.match(r"https://grading.example/\S*#(\S+)\n", run("invite items.db First")[1])[1]
+    assert job.people.admit(secret).name == run("invite items.db")[1].strip() == "First"
     assert run("invite items.db first --revoke")[0] == 0
-    assert session.admit(secret) is None
+    assert not job.people.invitations()
 
 
 def test_the_library_names_no_flag_or_command():

@@ -9,9 +9,6 @@ from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, read_
 
 from skordinal import Job, TableGrader
 from skordinal.cli import main
-from skordinal.jobs import session_of
-from skordinal.jobs._history import Event
-from skordinal.jobs.grades._evidence import Lesson, verdicts
 
 
 @pytest.fixture
@@ -23,13 +20,13 @@ def export(job_path, tmp_path):
     return run
 
 
-def test_every_row_says_who_graded_it(open_session, export, items, job_path):
-    session = open_session(target="known")
-    by_person = {*range(6), *(turn.row for turn in answer(session, 12))}
+def test_every_row_says_who_graded_it(open_job, export, items, job_path):
+    job = open_job(target="known")
+    by_person = {*range(6), *(turn.row for turn in answer(job, 12))}
     before = job_path.read_bytes()
     rows = export()
     assert job_path.read_bytes() == before
-    guesses = session.results()["predicted_grade"]
+    guesses = job.results()["predicted_grade"]
     assert np.mean(guesses == np.array(GRADES)[RANKS]) > 0.7
     for number, (row, typed) in enumerate(zip(rows, read_rows(items), strict=True)):
         truth = GRADES[RANKS[number]]
@@ -42,11 +39,11 @@ def test_every_row_says_who_graded_it(open_session, export, items, job_path):
         assert row == typed | result
 
 
-def test_an_audit_adds_ranges(open_session, export):
-    session = open_session()
-    answer(session, 6)
-    session.desk().start_audit(25)
-    answer(session, 25)
+def test_an_audit_adds_ranges(open_job, export):
+    job = open_job()
+    answer(job, 6)
+    job.desk().start_audit(25)
+    answer(job, 25)
 
     def ranks(rows):
         names = ("lowest_grade", "predicted_grade", "highest_grade")
@@ -61,11 +58,11 @@ def test_an_audit_adds_ranges(open_session, export):
     assert (high - low).tolist() == [2 * (row["graded_by"] == "model") for row in rows]
 
 
-def test_the_model_keeps_within_a_person_s_range(open_session, export):
-    session = open_session()
-    asked = {turn.row for turn in answer(session, 15)}
+def test_the_model_keeps_within_a_person_s_range(open_job, export):
+    job = open_job()
+    asked = {turn.row for turn in answer(job, 15)}
     row = next(r for r in np.argsort(SIZES).tolist() if r not in asked)
-    give(session, row, 1, 2)
+    give(job, row, 1, 2)
     rows = export()
     result = rows.pop(row)
     assert (result["lowest_grade"], result["highest_grade"]) == ("medium", "high")
@@ -74,20 +71,8 @@ def test_the_model_keeps_within_a_person_s_range(open_session, export):
     assert result["given_grade"] == ""
 
 
-def test_grades_outvote_ranges_and_several_are_combined():
-    given = [(0, 0, 0), (0, 2, 2), (1, 0, 0), (1, 2, 2), (1, 2, 2), (2, 1, 2), (2, 0, 0)]
-    given += [(3, 0, 1), (3, 1, 2)]
-    answers = [Lesson(Event("grade", *each, annotator=str(at))) for at, each in enumerate(given)]
-    answers.append(Lesson(Event("comparison", 4, reference=2, outcome="higher"), 0))
-    allowed, by_person, _ = verdicts(answers, np.arange(6), 3, trusted=["0"])
-    assert [np.flatnonzero(row).tolist() for row in allowed] == (
-        [[0], [2], [0], [1], [1, 2], [0, 1, 2]]
-    )
-    assert by_person.tolist() == [True] * 3 + [False] * 3
-
-
-def test_with_no_answers_nothing_is_guessed(open_session, export, items, job_path, capsys):
-    open_session()
+def test_with_no_answers_nothing_is_guessed(open_job, export, items, job_path, capsys):
+    open_job()
     assert {(row["predicted_grade"], row["graded_by"], row["confidence"]) for row in export()} == {
         ("", "", "")
     }
@@ -95,8 +80,8 @@ def test_with_no_answers_nothing_is_guessed(open_session, export, items, job_pat
     assert "no grade to learn from" in capsys.readouterr().err
 
 
-def test_new_rows_are_graded_whatever_the_order_of_their_columns(open_session, export, tmp_path):
-    answer(open_session(), 20)
+def test_new_rows_are_graded_whatever_the_order_of_their_columns(open_job, export, tmp_path):
+    answer(open_job(), 20)
     new = tmp_path / "new.csv"
     new.write_text("Minutes;size;colour;id\n4;-2,5;red;007\n1;0,1;;008\n7;2,75;green;009\n")
     out = export("--apply", new, out=tmp_path / "new.tsv")
@@ -106,9 +91,9 @@ def test_new_rows_are_graded_whatever_the_order_of_their_columns(open_session, e
     ]
 
 
-def test_formulas_stay_text_and_negative_numbers_stay_numbers(open_session, export, items):
+def test_formulas_stay_text_and_negative_numbers_stay_numbers(open_job, export, items):
     write_items(items, note=["=1+1"] * N_ITEMS, change=["-2.5"] * N_ITEMS)
-    open_session(target="known")
+    open_job(target="known")
     row = export()[7]
     assert (row["id"], row["note"], row["change"]) == ("007", "'=1+1", "-2.5")
     sheet = openpyxl.load_workbook(export(out=items.with_name("graded.xlsx"))).active
@@ -116,8 +101,8 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers(open_session, expo
     assert (cells["id"].value, cells["note"].data_type, cells["change"].value) == ("007", "s", -2.5)
 
 
-def test_the_source_is_overwritten_only_when_asked(open_session, export, items, job_path, capsys):
-    open_session(target="known")
+def test_the_source_is_overwritten_only_when_asked(open_job, export, items, job_path, capsys):
+    open_job(target="known")
     before = items.read_bytes()
     assert main(["export", str(job_path), "--out", str(items)]) == 2
     assert "would be overwritten" in capsys.readouterr().err
@@ -125,8 +110,8 @@ def test_the_source_is_overwritten_only_when_asked(open_session, export, items, 
     assert "graded_by" in export("--overwrite", out=items)[0]
 
 
-def test_a_failed_export_leaves_the_old_file_whole(open_session, export, job_path, capsys):
-    open_session(target="known")
+def test_a_failed_export_leaves_the_old_file_whole(open_job, export, job_path, capsys):
+    open_job(target="known")
     out = export(out=job_path.with_name("graded.tsv"))
     before, names = out.read_bytes(), set(out.parent.iterdir())
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -144,9 +129,9 @@ def test_a_failed_export_leaves_the_old_file_whole(open_session, export, job_pat
 
 def test_apply_predict_and_the_saved_grader_agree(open_job, run_command, items):
     job = open_job()
-    answer(session_of(job), 15)
+    answer(job, 15)
     job.start_audit(5)
-    answer(session_of(job), 5)
+    answer(job, 5)
     new = pd.read_csv(items).assign(size=SIZES[::-1] + 0.05).iloc[:, ::-1]
     new.to_csv("new.csv", index=False)
     for command in (
@@ -193,3 +178,66 @@ def test_a_disputed_grade_is_the_careful_person_s_and_is_not_certain(open_job):
     given += [(41, "A", "high"), (41, "C", "low")]
     job.import_answers(pd.DataFrame(given, columns=["item", "annotator", "grade"]))
     assert job.results().loc[40, ["given_grade", "confidence"]].tolist() == ["high", 0.5]
+
+
+def test_the_user_s_own_columns_outlive_an_export_and_an_update(open_job, export, items, tmp_path):
+    own = {"graded_by": ["Lab 1", "Lab 2"] * 60, "confidence": ["sure", "unsure"] * 60}
+    write_items(items, **own)
+    job = open_job(target="known", id_column="id")
+    assert own.keys() <= job.item(0).keys()
+    for _ in range(2):
+        rows = export("--overwrite")
+        assert {name: [row[name] for row in rows] for name in own} == own
+        assert len(rows[0]) == 10
+        assert job.update(tmp_path / "graded.csv").changed == []
+
+
+def test_all_that_comes_of_a_private_table_is_private(items, run_command, tmp_path):
+    items.chmod(0o600)
+    run_command("label items.csv --grades low,medium,high --target known")
+    items.unlink()
+    assert run_command("export items.db --out a.csv --answers b.csv --model c.skordinal")[0] == 0
+    assert run_command("salvage items.db")[0] == 0
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 5
+
+
+def test_a_file_with_typed_grades_is_not_replaced(open_job, tmp_path):
+    job, out = open_job(id_column="id"), tmp_path / "out.csv"
+    answer(job, 3)
+    job.export(out)
+    answer(job, 1)
+    typed = job.export(out)
+    typed.loc[typed["given_grade"].eq("").idxmax(), "given_grade"] = "high"
+    typed.to_csv(out, index=False)
+    with pytest.raises((ValueError, FileExistsError)):
+        job.export(out)
+    assert job.update(out).imported == 1
+    assert job.results()["given_grade"].tolist() == typed["given_grade"].tolist()
+
+
+def test_a_moved_workbook_is_reported_to_the_caller(items, job_path):
+    pd.read_csv(items).to_excel(book := items.with_suffix(".xlsx"), index=False)
+    with Job.create(book, job_path, order=GRADES, target="known") as job:
+        assert job.export_caveat("out.xlsx") is None
+        book.rename(book.with_name("moved.xlsx"))
+        assert "items.xlsx" in job.export_caveat("out.xlsx")
+        assert job.export_caveat("out.csv") is None
+
+
+def test_copies_are_asked_once_and_marked(job_path):
+    with Job.create(
+        pd.DataFrame(np.tile(SIZES[:24].reshape(6, 4), (2, 1))), job_path, order=GRADES
+    ) as job:
+        while turn := job.ask():
+            job.answer(turn, GRADES[RANKS[turn.row % 6]])
+        results = job.results()
+        assert job.status().finished
+    assert results["graded_by"].value_counts().to_dict() == {"person": 6, "copy": 6}
+    assert results["predicted_grade"].tolist() == [GRADES[rank] for rank in RANKS[:6]] * 2
+
+
+def test_rows_in_other_units_are_pointed_out(open_job, run_command, items):
+    answer(open_job(), 10)
+    assert "unlike" not in run_command("export items.db --apply items.csv --out a.csv")[1]
+    write_items(items.with_name("new.csv"), size=SIZES * 100)
+    assert "size" in run_command("export items.db --apply new.csv")[1].partition("warning")[2]

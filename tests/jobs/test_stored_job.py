@@ -13,22 +13,22 @@ import pytest
 from labelling_support import query, read_rows
 
 from skordinal.cli import main
-from skordinal.jobs import Job, Reply, _schema, session_of
-from skordinal.jobs._blobs import load_embeddings
-from skordinal.jobs._history import ANSWERS
+from skordinal.jobs import Job, Reply
 from skordinal.jobs._settings import Settings
+from skordinal.jobs.store import _schema
+from skordinal.jobs.store._blobs import load_rows
 
 HERE = Path(__file__).parent
 
 
 @pytest.fixture
-def session(open_session, job_path):
+def job(open_job, job_path):
     shutil.copy(HERE / "job_0.1.0.db", job_path)
-    return open_session()
+    return open_job()
 
 
-def test_table_settings_and_history_are_all_there(session):
-    job, table = session.record, session.table
+def test_table_settings_and_history_are_all_there(job):
+    table = job.table
     assert job.settings == Settings(
         grades=["low", "medium", "high"],
         target="known",
@@ -46,12 +46,13 @@ def test_table_settings_and_history_are_all_there(session):
     assert (table.name, table.separator, len(table)) == ("items.csv", ";", 24)
     assert table.cells.iloc[7].tolist() == ["007", "1,38", "green", "10", "", "7.png", "=é 7"]
     np.testing.assert_array_equal(
-        load_embeddings(job.store, 24), np.arange(48, dtype="f4").reshape(24, 2) % 5
+        load_rows(job._record.store, "features", 24), np.arange(48, dtype="f4").reshape(24, 2) % 5
     )
-    assert len(job.history.events) == 19
+    assert len(job.log()) == 19
+    events = job._record.history.events
     assert [
-        (e.kind, e.row, session.task.describe(e), e.annotator, e.price)
-        for e in job.history.standing(*ANSWERS)
+        (events[each.id].kind, each.row, each.text, each.by, events[each.id].price)
+        for each in reversed(job.desk().search().items)
     ] == [
         ("import", 1, "low", "", 0),
         ("import", 2, "low", "", 0),
@@ -67,10 +68,10 @@ def test_table_settings_and_history_are_all_there(session):
         ("audit", 21, "low", "First", 4),
         ("audit", 14, "high", "First", 7),
     ]
-    assert [draw.row for draw in job.history.awaiting_audit()] == [20]
+    assert (job.ask().row, job.status().awaiting_audit) == (20, 1)
 
 
-def test_it_is_reported_exported_and_resumed(session, job_path, tmp_path, capsys):
+def test_it_is_reported_exported_and_resumed(job, job_path, tmp_path, capsys):
     assert main(["status", str(job_path)]) == 0
     assert "9 of 24 items graded, 1 range, 1 comparison, 1 skip" in capsys.readouterr().out
     assert main(["export", str(job_path), "--out", str(tmp_path / "out.csv")]) == 0
@@ -80,18 +81,16 @@ def test_it_is_reported_exported_and_resumed(session, job_path, tmp_path, capsys
     )
     assert (rows[9]["predicted_grade"], rows[9]["graded_by"]) == ("high", "model")
 
-    desk = session.desk("First")
+    desk = job.desk("First")
     assert "Audit of 3" in desk.answer(desk.turn().token, Reply(1)).announcement
     assert not desk.turn().audit
-    with session.planner.model() as model:
-        assert model.learner.n_labels_ == 10
 
 
-def test_the_documented_query_gives_the_standing_events(session, job_path):
+def test_the_documented_query_gives_the_standing_events(job, job_path):
     page = (HERE.parents[1] / "docs/formats.md").read_text("utf-8")
     found = query(job_path, re.search(r"```sql(.*?)```", page, re.DOTALL)[1])
-    standing = session.record.history.standing("draw", *ANSWERS)
-    assert [event[0] for event in found] == [event.id for event in standing]
+    standing = [each.id for each in reversed(job.desk().search().items)]
+    assert [event[0] for event in found if event[2] != "draw"] == standing
 
 
 @pytest.fixture(params=[HERE / "job_0.1.0.db", HERE.parent / "released/e6822ec/job.db"])
@@ -116,7 +115,7 @@ def test_a_migrated_file_equals_a_new_one_and_has_a_backup(old, open_job, job_pa
 
 def test_a_failed_step_leaves_the_file_as_it_was(old, job_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(OSError, match="no such table"):
-        patch.setattr("skordinal.jobs._store.STEPS", [*_schema.STEPS, ["DROP TABLE absent"]])
+        patch.setattr("skordinal.jobs.store._file.TABLES", [*_schema.TABLES, "DROP TABLE absent"])
         Job.open(job_path)
     assert job_path.read_bytes() == old
     with Job.open(job_path) as job:
@@ -137,7 +136,7 @@ def test_an_old_file_that_is_only_read_stays_as_it_is(old, job_path, monkeypatch
 def test_a_job_of_format_2_opens_whole(open_job, job_path):
     shutil.copy(HERE / "job_format_2.db", job_path)
     job = open_job()
-    session, settings = session_of(job), session_of(job).settings
+    settings = job.settings
     assert (settings.trusted, settings.rises_with, settings.overlap) == (["First"], ["size"], 0.2)
     assert (settings.instructions, settings.descriptions) == (
         "Go by the size.",
@@ -151,6 +150,7 @@ def test_a_job_of_format_2_opens_whole(open_job, job_path):
         "P2||low||",
         "P5|First|low||Measured twice",
         "P5|Second|high||",
+        "P5||medium||",
         "P6|First||low or medium|",
         "P7|Second||higher than item 6|",
         "P22|First|high||",
@@ -162,5 +162,5 @@ def test_a_job_of_format_2_opens_whole(open_job, job_path):
     assert "not the 2 added since" in status.audit
     assert (results.index[0], "P3" in results.index) == ("Q2", False)
     assert results.loc["P5", ["size", "predicted_grade"]].tolist() == ["9.0", "medium"]
-    assert [each.name for each in session.invitations()] == ["First"]
-    assert load_embeddings(session.record.store, 25)[0].tolist() == [0, 1]
+    assert [each.name for each in job.people.invitations()] == ["First"]
+    assert load_rows(job._record.store, "features", 25)[0].tolist() == [0, 1]

@@ -3,12 +3,12 @@ import re
 
 import numpy as np
 import pytest
+from labelling_support import put
 from tag_support import TOPICS, answer_tags, posts, true_tags
 
 from skordinal import Job, TableTagger, write_report
 from skordinal.cli import main
-from skordinal.jobs import session_of
-from skordinal.jobs.tags import _statistics
+from skordinal.jobs import Reply
 from skordinal.tables import read_table, read_tags
 
 
@@ -21,12 +21,12 @@ def job(tmp_path):
 def test_a_job_learns_new_tags_audits_and_exports(job, tmp_path):
     answer_tags(job, 25)
     assert set(job.status().per_grade) == set(TOPICS)
-    assert job.ask().choices["tags"][:2] == ["sport", "law"]
+    assert job.tags[:2] == ["sport", "law"]
     before = job.grader().decision_function(posts(80))
     job.start_audit(12)
     receipt = answer_tags(job, 12)
     assert "Audit of 12 random items" in receipt.announcement
-    assert "precision 100% (" in job.status().audit and "recall" in job.status().audit
+    assert job.status().figures.audit.precision == 1 and "recall" in job.status().audit
     np.testing.assert_array_equal(job.grader().decision_function(posts(80)), before)
 
     job.export(tmp_path / "out.csv")
@@ -37,7 +37,7 @@ def test_a_job_learns_new_tags_audits_and_exports(job, tmp_path):
     assert given == [
         tags if is_own else None for tags, is_own in zip(truth, by_person, strict=True)
     ]
-    predicted = [sorted(filter(None, cell.split(";"))) for cell in table.cells["predicted_tags"]]
+    predicted = [cell.split(";") if cell != "[]" else [] for cell in table.cells["predicted_tags"]]
     assert np.mean([a == b for a, b in zip(predicted, truth, strict=True)]) > 0.9
     write_report(job, tmp_path / "report.html")
     assert "Audit of 12" in (tmp_path / "report.html").read_text()
@@ -47,9 +47,9 @@ def test_undo_takes_back_a_new_tag_and_what_was_learnt(job):
     answer_tags(job, 5)
     before, turn = job.grader().decision_function(posts(9)), job.ask()
     assert job.answer(turn, ["SPORT", "brand new"]).text.endswith("brand new; sport.")
-    assert "brand new" in job.ask().choices["tags"] and "brand new" in job.grader().classes_
+    assert "brand new" in job.tags and "brand new" in job.grader().classes_
     assert job.undo().turn.row == turn.row
-    assert "brand new" not in job.ask().choices["tags"]
+    assert "brand new" not in job.tags
     np.testing.assert_array_equal(job.grader().decision_function(posts(9)), before)
 
 
@@ -73,10 +73,10 @@ def test_what_is_no_list_of_tags_is_refused(job, wrong):
 
 @pytest.mark.parametrize("setting", [{"target_error": 1}, {"trusted": "A"}, {"tag_separator": "|"}])
 def test_a_setting_that_cannot_apply_is_not_stored(job, setting):
-    before = session_of(job).settings
+    before = job.settings
     with pytest.raises(ValueError, match=f"`{min(setting)}=`"):
         job.configure(**setting)
-    assert session_of(job).settings == before
+    assert job.settings == before
 
 
 def test_a_second_tag_is_not_dropped_as_the_end_of_a_range(job):
@@ -86,7 +86,7 @@ def test_a_second_tag_is_not_dropped_as_the_end_of_a_range(job):
 
 def test_a_tag_can_be_described_before_any_answer_has_it(job):
     job.configure(descriptions={"LAW": "Courts", "food": "Soup"})
-    assert session_of(job).settings.descriptions == {"law": "Courts", "food": "Soup"}
+    assert job.settings.descriptions == {"law": "Courts", "food": "Soup"}
 
 
 def test_nothing_speaks_of_grades(tmp_path, run_command):
@@ -102,7 +102,7 @@ def test_nothing_speaks_of_grades(tmp_path, run_command):
 
 
 def test_a_team_s_answers_are_compared_settled_and_pass_through_long_form(job, tmp_path):
-    job.configure(overlap=1)
+    job.configure(overlap=1, tags=["fine art"])
     for number in range(12):
         tags = true_tags(job.item((turn := job.ask("Ann")).row)["text"])
         job.answer(turn, tags)
@@ -117,6 +117,7 @@ def test_a_team_s_answers_are_compared_settled_and_pass_through_long_form(job, t
     with Job.create(posts(80), tmp_path / "other.db", tags=[]) as other:
         other.import_answers(job.answers())
         assert other.answers()["tags"].tolist() == job.answers()["tags"].tolist()
+        assert not other.disagreements()
 
 
 def test_a_slip_is_put_up_for_review(tmp_path):
@@ -125,7 +126,7 @@ def test_a_slip_is_put_up_for_review(tmp_path):
     slip = table["tags"].tolist().index("sport")
     table.loc[slip, "tags"] = "law"
     with Job.create(table, tmp_path / "j.db", tags=[], target="tags") as job:
-        assert [answer.row for answer in session_of(job).desk().doubts()] == [slip]
+        assert [answer.row for answer in job.desk().doubts()] == [slip]
         assert job.results()["tags"].tolist() == table["tags"].tolist()
 
 
@@ -153,21 +154,53 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert not (tmp_path / "b.db").exists()
 
 
-@pytest.mark.parametrize("together", [False, True])
-@pytest.mark.parametrize("truth", [0.5, 0.9])
-def test_the_audit_s_interval_covers_though_an_item_s_tags_go_together(truth, together):
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(300):
-        totals = rng.integers(0, 6, 30)
-        hits = totals * (rng.random(30) < truth) if together else rng.binomial(totals, truth)
-        low, high = _statistics.share(hits, totals, 0.9)[1]
-        covered.append(low <= truth <= high)
-    assert 0.86 < np.mean(covered) < 0.99
+def test_earlier_items_say_nothing_of_a_tag_that_is_added_later(tmp_path):
+    table, old = posts(200), ["sport", "law", "food"]
+    with Job.create(table, tmp_path / "posts.db", tags=old) as job:
+        for row in range(85):
+            if row == 60:
+                job.configure(tags=["music"])
+            tags = true_tags(table["text"][row])
+            job.answer(put(job, row), [tag for tag in tags if tag in job.tags])
+        guessed = job.results().query("tagged_by == 'model' and text.str.contains('piano')")
+        assert guessed["predicted_tags"].str.contains("music").mean() > 0.9
 
 
-def test_with_one_tag_kappa_is_scott_s_pi():
-    answers = np.random.default_rng(0).random((40, 2)) < 0.3
-    items = [[frozenset("a" * int(each)) for each in row] for row in answers]
-    by_chance = 2 * answers.mean() * (1 - answers.mean())
-    expected = 1 - (answers[:, 0] != answers[:, 1]).mean() / by_chance
-    assert _statistics.agreement(items, 0.9).kappa == pytest.approx(expected)
+def test_a_tag_that_one_person_was_not_offered_is_no_dispute_until_they_have_seen_it(job):
+    job.configure(overlap=1)
+    job.answer(first := job.ask("First"), ["law"])
+    job.answer(job.ask("Second"), ["law", "new"])
+    assert (job.disagreements(), job.results()["given_tags"][first.row]) == ({}, "law;new")
+    desk = job.desk("First")
+    desk.answer(desk.correction(1).token, Reply(keep=True))
+    assert list(job.disagreements()) == [first.row]
+    assert job.results()["disputed"][first.row] == "yes"
+
+
+def test_tags_are_renamed_and_merged_everywhere(job):
+    other = Job.open(job.path)
+    job.configure(descriptions={"sport": "Games"})
+    for tags in (["sprot", "law"], ["sport", "sprot"], ["sport"]):
+        job.answer(job.ask(), tags)
+    on_screen = other.ask("Other")
+    assert "Merged" in job.rename_tag("SPROT", "Sport").text
+    assert "Renamed" in job.rename_tag("sport", "games").text
+    other.answer(on_screen, ["sprot"])
+    for each in (job, other):
+        assert each.status().per_grade == {"games": 4, "law": 1}
+        assert each.tags == sorted(each.grader().classes_) == ["games", "law"]
+        assert set(each.results()["given_tags"]) == {"", "games", "games;law"}
+        assert each.desk().search("games").total == 4
+    assert other.settings.descriptions == {"games": "Games"}
+    other.close()
+    with pytest.raises(ValueError, match=r"no tag 'sport'\. Its tags: games, law"):
+        job.rename_tag("sport", "x")
+    job.rename_tag("games", "sport")
+    assert job.answer(job.ask(), ["sport"]).text.endswith(" sport.")
+
+
+def test_an_export_writes_every_set_of_tags_in_one_way(job):
+    answer_tags(job, 30)
+    cells = job.results()["predicted_tags"]
+    assert "[]" in set(cells) and "" not in set(cells)
+    assert all(cell.split(";") == sorted(cell.split(";")) for cell in cells)

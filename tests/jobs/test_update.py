@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, query, write_items
 
-from skordinal.jobs import session_of
+from skordinal import Job
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def by_person(job):
 
 def test_every_answer_stays_with_its_item(open_job, table, job_path):
     job, other = open_job(target="known"), open_job()
-    answer(session_of(job), 8)
+    answer(job, 8)
     before, waiting = by_person(job), other.ask("Second")
     new = longer(table.drop([2])).sample(frac=1, random_state=0).iloc[:, ::-1]
     new.loc[new["id"].isin(["001", "050"]), "colour"] = "blue"
@@ -75,18 +75,18 @@ def test_a_refused_update_changes_nothing(open_job, table, run_command, job_path
 @pytest.mark.parametrize("settings", [{}, {"target": "known"}])
 def test_an_export_with_added_rows_keeps_the_audit_an_audit(open_job, settings):
     job = open_job(**settings)
-    answer(session_of(job), 8)
+    answer(job, 8)
     job.start_audit(10)
-    answer(session_of(job), 10)
-    with session_of(job).planner.model() as model:
-        n_learnt, kinds = model.learner.n_labels_, model.featuriser.kinds_
+    answer(job, 10)
+    n_learnt, kinds = job.status().figures.estimate.n_labels, job.featuriser().kinds_
     exported = job.results()
     more = longer(exported).head(30).assign(**{n: "" for n in exported if "grade" in n})
     report = job.update(pd.concat([exported, more]), id_column="id")
     assert (report.changed, report.imported, report.uncovers_audit) == ([], 0, True)
-    with session_of(job).planner.model() as model:
-        assert (model.learner.n_labels_, model.featuriser.kinds_) == (n_learnt, kinds)
-    assert not [name for name in session_of(job).shown if "grade" in name]
+    estimate = job.status().figures.estimate
+    assert (estimate.n_labels, job.featuriser().kinds_) == (n_learnt, kinds)
+    assert estimate.n_random == 0  # No earlier draw is a sample of the longer table.
+    assert not [name for name in job.item(0) if "grade" in name]
     assert "Audit of 10" in job.status().audit
     assert "covers the 120 items that the job had then, and not the 30" in job.status().audit
     assert list(job.results()) == list(exported)
@@ -109,7 +109,6 @@ def test_new_and_corrected_grades_in_the_target_are_imported(open_job, table):
 def test_unlike_rows_are_pointed_out(open_job, table, run_command):
     open_job()
     longer(table, shift=4).to_csv("new.csv", index=False)
-    assert "--id" in run_command("update items.db new.csv")[1]
     output = run_command("update items.db new.csv --id id")[1]
     assert "30 items added, 0 changed and 0 removed" in output
     assert "unlike the others in size." in output
@@ -118,7 +117,7 @@ def test_unlike_rows_are_pointed_out(open_job, table, run_command):
 
 def test_embeddings_follow_their_items(open_job, table):
     job = open_job(embeddings=SIZES, ignore=["known", "size", "colour", "minutes"])
-    answer(session_of(job), 15)
+    answer(job, 15)
     before = job.results()["predicted_grade"]
     with pytest.raises(ValueError, match="embeddings of 1 values"):
         job.update(table[::-1], id_column="id")
@@ -130,8 +129,8 @@ def test_answers_go_out_and_come_back_in_long_form(open_job, run_command, tmp_pa
     job = open_job(id_column="id")
     for name in ("First", "Second"):
         for row in range(7, 11):
-            give(session_of(job), row, RANKS[row], annotator=name)
-    give(session_of(job), 20, 0, 1)
+            give(job, row, RANKS[row], annotator=name)
+    give(job, 20, 0, 1)
     assert "9 answers" in run_command("export items.db --answers long.csv")[1]
     assert job.answers().iloc[0, :3].tolist() == ["007", "First", GRADES[RANKS[7]]]
     copy = open_job(tmp_path / "copy.db")
@@ -162,11 +161,11 @@ def test_the_model_goes_on_learning_after_a_failed_update(open_job, table, monke
         raise OSError("The disk is full.")
 
     job = open_job()
-    answer(session_of(job), 3)
+    answer(job, 3)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
-        patch.setattr("skordinal.jobs._record.append_events", fail)
+        patch.setattr("skordinal.jobs.store._record.append_events", fail)
         job.update(longer(table), id_column="id")
-    answer(session_of(job), 3)
+    answer(job, 3)
     assert (len(job.results()), len(by_person(job))) == (N_ITEMS, 6)
 
 
@@ -176,9 +175,82 @@ def test_exported_ids_and_numbers_are_not_taken_for_each_other(
 ):
     write_items(items, id=range(N_ITEMS, 0, -1))
     job, other = open_job(id_column=source), open_job(tmp_path / "other.db", id_column=target)
-    answer(session_of(job), 5)
+    answer(job, 5)
     other.import_answers(job.answers())
     assert by_person(other) == by_person(job)
-    assert session_of(other).settings.id_column == target
+    assert other.settings.id_column == target
     with pytest.raises(ValueError, match="several ways"):
         other.import_answers(pd.concat([job.answers(), other.answers()]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_changed"),
+    [
+        ("1,000", "1", True),
+        ("2,500", "2.5", True),
+        ("1.000", "1,000", True),
+        ("100", "1", True),
+        ("5 kg", "5 lb", True),
+        ("12345678901234567", "12345678901234568", True),
+        ("2.50", "2,5", False),
+        ("0.125", "0,125", False),
+        ("10", "10.0", False),
+        ("0", "00.00", False),
+    ],
+)
+def test_a_number_is_the_same_only_if_no_reading_makes_it_another(
+    open_job, items, old, new, is_changed
+):
+    write_items(items, amount=[old] * N_ITEMS)
+    job = open_job(target="known", id_column="id")
+    cells = job.table.cells.copy()
+    cells.loc[0, "amount"] = new
+    assert job.update(cells).answered_and_changed == ({"000": ["amount"]} if is_changed else {})
+
+
+@pytest.mark.parametrize(("old", "new"), [("1.10", "1.1"), ("0500", "500")])
+def test_ids_that_only_look_alike_are_two_items(open_job, table, items, old, new):
+    table.replace({"id": {"000": old}}).to_csv(items, index=False)
+    job = open_job(target="known", id_column="id")
+    report = job.update(table.replace({"id": {"000": new}}).assign(known=""))
+    assert (report.added, report.removed) == ([new], [old])
+    assert new not in by_person(job)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_our_own_export_reads_back(open_job, items, tmp_path, name):
+    write_items(items, id=[f"{'@+=-'[row % 4]}user{row}" for row in range(N_ITEMS)])
+    job = open_job(id_column="id")
+    answer(job, 3)
+    job.export(tmp_path / name)
+    job.undo()  # The export is out of date, and must not bring that answer back.
+    report = job.update(tmp_path / name)
+    assert (report.added, report.changed, report.removed, report.imported) == ([], [], [], 0)
+    assert report.new_columns == []
+
+
+def test_without_ids_rows_are_matched_by_their_cells(table, job_path):
+    table = table.drop(columns="known").rename(columns={"id": "name"})
+    table = pd.concat([table, table[:1]], ignore_index=True)
+    with Job.create(table, job_path, order=GRADES) as job:
+        for row in (1, 2, 3, N_ITEMS):
+            give(job, row, 2)
+        new = table.drop([0, 3])[::-1]
+        new.loc[2, "colour"] = "blue"
+        new.loc[200] = ["other", "9", "red", "1"]
+        report = job.update(new)
+        assert (report.added, report.removed) == (["122"], ["1", "4"])
+        assert report.answered_and_changed == {"3": ["colour"]}
+        assert set(job.results().query("graded_by == 'person'")["name"]) == {"000", "001", "002"}
+        assert job.update(table).added == ["1", "4"]
+        assert job.status().graded == 4
+        with pytest.raises(ValueError, match="No row of table has the cells"):
+            job.update(table.assign(name="x", size="0"))
+
+
+def test_an_answer_does_not_move_to_a_row_that_only_shares_its_categories(job_path):
+    table = pd.DataFrame({"text": list("abcdef"), "kind": list("xyxyxy"), "year": [1, 1, 2] * 2})
+    with Job.create(table, job_path, order=GRADES) as job:
+        give(job, 0, 2)
+        report = job.update(table.replace({"text": {"a": "z"}}))
+        assert (report.added, report.removed, job.status().graded) == (["7"], ["1"], 0)

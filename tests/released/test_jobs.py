@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from labelling_support import query
 
-from skordinal.jobs import session_of
-
 TAGS = Path(__file__).parent / "0.2.0/tag_job.db"
 GRADES = Path(__file__).parents[1] / "jobs/job_format_2.db"
 
@@ -18,13 +16,14 @@ GRADES = Path(__file__).parents[1] / "jobs/job_format_2.db"
 def test_a_job_of_tags_opens_whole_and_goes_on(open_job, job_path):
     shutil.copy(TAGS, job_path)
     job = open_job()
-    assert session_of(job).settings.descriptions == {"law": "Courts"}
-    assert [each.name for each in session_of(job).invitations()] == ["Second"]
+    assert job.settings.descriptions == {"law": "Courts"}
+    assert [each.name for each in job.people.invitations()] == ["Second"]
     assert job.answers()[["item", "annotator", "tags", "kind", "note"]].to_numpy().tolist() == [
         ["P0", "", "no tags", "import", ""],
         ["P1", "", "law|sport", "import", ""],
         ["P8", "First", '["café; bar", "food", "music"]', "grade", "Unsure"],
         ["P8", "Second", "food|music", "grade", ""],
+        ["P8", "", "law", "settle", ""],
         ["P16", "First", "law", "grade", ""],
         ["P25", "Second", "sport", "grade", ""],
         ["P10", "First", "food", "audit", ""],
@@ -38,9 +37,9 @@ def test_a_job_of_tags_opens_whole_and_goes_on(open_job, job_path):
     assert results.loc[["P0", "P1", "P8"], "topics"].tolist() == ["[]", "Sport|law", "law"]
 
     turn = job.ask()
-    assert turn.choices["tags"] == ["sport", "law", "café; bar", "food", "music"]
+    assert job.tags == ["sport", "law", "café; bar", "food", "music"]
     job.answer(turn, ["food"])
-    assert sorted(job.grader().classes_) == ["food", "law", "sport"]
+    assert sorted(job.grader().classes_) == sorted(job.tags)
 
 
 @pytest.mark.parametrize("stored", [TAGS, GRADES], ids=["tags", "grades"])

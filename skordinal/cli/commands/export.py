@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..._core import printable
+from ..._core import atomic_path, printable
 from .. import _grading, _job_options, _model_options, _table_options
 
 if TYPE_CHECKING:
@@ -21,13 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--features", metavar="FILE.npy", help="the new rows' embeddings, if the job has any")
     _grading.add_probabilities_option(parser)
     add("--level", type=float, default=0.9, help="coverage of the ranges (default: 0.9)")
-    add("--overwrite", action="store_true", help="allow --out to be the input table")
+    add("--overwrite", action="store_true", help="replace --out whatever it holds")
     _table_options.add_reading_options(parser)
     _model_options.add_saved_model_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import counted, session_of
+    from ...jobs import counted
+    from ...tables import write_table
 
     if arguments.features and not arguments.apply:
         raise ValueError("--features goes with --apply. The job keeps its own rows' features.")
@@ -36,10 +37,11 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.out or arguments.apply or not (arguments.model or arguments.answers):
             _write_table(job, arguments)
         if arguments.answers:
-            answers = session_of(job).export_answers(arguments.answers)
+            write_table(arguments.answers, answers := job.answers(), private_as=job.path)
             print(printable(f"Wrote {arguments.answers}: {counted(len(answers), 'answer')}."))
         if arguments.model:
-            job.grader().save(arguments.model)
+            with atomic_path(arguments.model, private_as=job.path) as draft:
+                job.grader().save(draft)
             print(printable(f"Wrote the model to {arguments.model}."))
 
 
@@ -58,25 +60,27 @@ def _check_names(job: "Job", arguments: argparse.Namespace) -> None:
 
 
 def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
-    from ...jobs import session_of
-    from ...tables import check_output, write_table
+    from ...tables import check_nothing_lost, check_output, result_name, write_table
 
-    session = session_of(job)
     options = {"level": arguments.level, "probabilities": arguments.probabilities}
     if arguments.apply is None:
-        table, out = session.table, arguments.out or job.path.parent / session.result_name("csv")
+        table, out = job.table, arguments.out or job.path.parent / job.result_name("csv")
         frame = job.export(out, overwrite=arguments.overwrite, **options)
     else:
         out = arguments.out or arguments.apply.with_name(f"{arguments.apply.stem}-result.csv")
         check_output(out, [job.path])
-        column = next(iter(session.featuriser().kinds_), None)
+        column = next(iter(job.featuriser().kinds_), None)
         table = _table_options.read(arguments, arguments.apply, column)
-        check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
+        seen = check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
+        if not arguments.overwrite:
+            check_nothing_lost(out, table)
         frame = job.apply(table, embeddings=arguments.features, **options)
-        write_table(out, frame, like=table)
-    done = session.task.done
-    person, guessed = ((frame[f"{done}_by"] == who).sum() for who in ("person", "model"))
+        write_table(out, frame, like=table, seen=seen)
+    n_by = frame[result_name(frame.columns, f"{job.done}_by")].value_counts()
+    others = {"copy": "as copies of those", "not seen": "whose picture was not seen"}
     print(
         printable(f"Wrote {out}: {len(table):,} rows,"),
-        f"{person:,} {done} by a person and {guessed:,} by the model.",
+        f"{n_by.get('person', 0):,} {job.done} by a person",
+        *(f"and {n_by[who]:,} {words}" for who, words in others.items() if who in n_by),
+        f"and {n_by.get('model', 0):,} by the model.",
     )

@@ -18,7 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import session_of
     from ...ui import checked_url, invitation_link
 
     name, url = arguments.name, arguments.url and checked_url(arguments.url, "url")
@@ -27,14 +26,16 @@ def run(arguments: argparse.Namespace) -> None:
     is_listing = name is None and not arguments.owner
     with _job_options.open_job(arguments, upgrade=not is_listing) as job:
         if is_listing:
-            invited = session_of(job).invitations()
+            invited = job.people.invitations()
             lines = [(each.name or "(no name)") + " (owner)" * each.owner for each in invited]
             print("\n".join(map(printable, lines)) or "Nobody is invited.")
         elif arguments.revoke:
             job.revoke(name)
             print(printable(f"The links of {name or 'the owner'} no longer work."))
         else:
-            address = url or session_of(job).settings.address
+            served = job.people.remembered
+            alone = served.get("port") and f"http://127.0.0.1:{served['port']}/"
+            address = url or served.get("address") or alone or ""
             secret = job.invite(name or "", owner=arguments.owner)
             print(printable(invitation_link(address or "http://ADDRESS:PORT/", secret)))
             _advise(address)

@@ -12,7 +12,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
     add = parser.add_argument
     add("table", nargs="?", type=Path, help="all the items that the job is to have")
-    add("--id", metavar="COLUMN", help="the column that names each item (default: the last used)")
+    add(
+        "--id",
+        metavar="COLUMN",
+        help="the column that names each item (default: the last used, or none)",
+    )
     add("--features", metavar="FILE.npy", help="every row's embeddings, if the job has any")
     add(
         "--answers", metavar="TABLE", type=Path, help="import these instead: item, annotator, grade"
@@ -23,8 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import session_of
-
     if (arguments.table is None) == (arguments.answers is None):
         raise ValueError("Name either a table of items or, with --answers, one of answers.")
     if arguments.answers and arguments.features:
@@ -39,6 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
             _job_options.print_lines(job.update(table, embeddings=arguments.features, **options))
         if arguments.dry_run:
             print("This was a dry run: the job is unchanged.")
-        elif arguments.table and session_of(job).settings.models:
-            # Now, and not when someone is waiting for their next item.
-            _model_options.print_models(session_of(job).featuriser())
+        else:
+            # The model catches up now, and not when someone is waiting for their next item.
+            job.status()
+            _model_options.print_models(job.featuriser())

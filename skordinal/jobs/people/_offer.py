@@ -1,0 +1,171 @@
+"""Which question a place gets. The learner's ``Offer`` has the rules; this adds the claims."""
+
+import os
+import time
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...active import Offer, Question
+from ..store import _claims
+from ..store._claims import Claim
+from ..store._history import REPLIES
+from ..store._record import Record
+
+# These keep the random numbers of one purpose apart from another's.
+_OVERLAP, _AUDIT, _STAND_IN = 1, 2, 3
+#: A question's price is kept for a place this long after its last answer, so that people at work
+#: are not refused as the budget ends, and an idle tab holds nobody up.
+_FUNDED_SECONDS = 120
+#: So that no guest can hold up the table by opening tabs.
+_MOST_GUEST_PLACES = 4
+
+
+class Seat(NamedTuple):
+    """A place, and the names that its person has answered under, the present one first."""
+
+    place: str
+    names: tuple[str, ...]
+    guest: bool = False
+    #: Whether the place ends with this process.
+    local: bool = False
+
+
+class Plan(NamedTuple):
+    """Questions by position, best first, and the state of the job for which they were chosen."""
+
+    questions: list[Question]
+    state: Any
+    last_id: int
+    revision: int
+
+
+class Openings:
+    """What is open at a seat or, with None, to anybody. It is made under the record's lock."""
+
+    def __init__(self, record: Record, seat: Seat | None, copies: np.ndarray | None = None) -> None:
+        self._record, self._seat, self._copies = record, seat, copies
+        self.items, self.settings, self.log = record.items, record.settings, record.replay.log
+        self.last_id, self.names = record.history.last_id, seat.names if seat else ()
+        live = [
+            claim
+            for claim in record.claims.values()
+            if (seat is None or claim.place != seat.place) and claim.is_live
+        ]
+        asked = [(self._placed(claim.question), claim.funded > time.time()) for claim in live]
+        #: The positions that are on other screens, and those questions whose price is kept.
+        self.held = sorted({question.row for question, _ in asked if question})
+        self.pending = [question for question, is_funded in asked if question and is_funded]
+        self.budget = self.settings.budget - record.history.sunk if self.settings.budget else None
+        self.offer = self._offer(self.names, pending=self.pending, exclude=self.held)
+
+    @property
+    def state(self) -> Any:
+        """While this is the same, so are the questions that can be asked."""
+        return self.last_id, self.items, self.settings, self.held, self.offer.money
+
+    def kept(self) -> Claim | None:
+        """The seat's own claim or else one that its person has left, if it is still of use."""
+        assert self._seat is not None
+        claims = self._record.claims
+        own = claims.get(self._seat.place)
+        left = [c for c in claims.values() if c.annotator == self.names[0] and not c.is_live]
+        for claim in filter(None, [own, *left]):
+            # An item that is on screen stays there, whoever else has come to hold it.
+            offer = self._offer(self.names) if claim.is_live else self.offer
+            if (question := self._placed(claim.question)) and offer.allows(question):
+                return claim
+        return None
+
+    def next(self, plans: list[Plan], at_random: bool) -> Question | None:
+        """A question of the audit or for a second person, else the model's, else a random one."""
+        question = self.offer.duty() or next(filter(None, map(self.first_of, plans)), None)
+        if question is None and at_random:
+            rng = self._rng(_STAND_IN, self.last_id, len(self.held))
+            question = next(iter(self.offer.at_random(1, rng)), None)
+        return question and _moved(question, self.items.rows)
+
+    def first_of(self, plan: Plan) -> Question | None:
+        """The best of a plan's questions that nothing has overtaken."""
+        for question in plan.questions if plan.revision == self.items.revision else ():
+            events = self._record.history.of(self.items.rows[question.row])
+            if (not events or events[-1].id <= plan.last_id) and self.offer.allows(question):
+                return question
+        return None
+
+    def barred(self) -> list[int]:
+        """The positions that a model must not choose, though the log does not say so."""
+        others = self.names[1:]
+        replies = self._record.history.standing(*REPLIES) if others else ()
+        return self.held + [self.items.position(e.row) for e in replies if e.annotator in others]
+
+    def end(self) -> str:
+        """Why there is no question."""
+        alone = self._offer(self.names)
+        is_left = self.held and (alone.duty() or alone.at_random(1, self._rng(_STAND_IN)))
+        return "waiting" if is_left else alone.end()
+
+    def affords(self, price: float) -> bool:
+        """An answer that has been given comes before the questions that are still open."""
+        return self._offer(self.names).affords(price)
+
+    def is_finished(self) -> bool:
+        return self._offer(()).is_finished()
+
+    def audit_sample(self, size: int) -> list[tuple[int, float | None]]:
+        """Rows and their chances. Cancelling an audit and starting another draws the same rows."""
+        draws = self.offer.audit_sample(size, self._rng(_AUDIT, len(self.log)))
+        return [(int(self.items.rows[draw.row]), draw.chance) for draw in draws]
+
+    def _offer(self, names: tuple[str, ...], **elsewhere: Any) -> Offer:
+        items, settings, overlap = self.items, self.settings, None
+        if settings.overlap:
+            # Later rows leave the numbers of earlier ones alone, so this survives an update.
+            overlap = (
+                self._rng(_OVERLAP).random(len(items.positions))[items.rows] < settings.overlap
+            )
+        share = settings.comparison_price
+        return Offer(
+            self.log,
+            items.prices,
+            comparison_prices=share * items.prices if share else None,
+            budget=self.budget,
+            names=tuple(name or None for name in names),
+            overlap=overlap,
+            copies=self._copies,
+            **elsewhere,
+        )
+
+    def _placed(self, question: Question) -> Question | None:
+        rows = [question.row] + [question.reference] * (question.reference is not None)
+        return _moved(question, self.items.positions) if all(map(self.items.has, rows)) else None
+
+    def _rng(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, *purpose])
+
+
+def hold(record: Record, seat: Seat, question: Question) -> Claim:
+    """Put a question at a seat, in place of its last one and of lapsed claims on the row."""
+    claims, name, now = record.claims, seat.names[0], time.time()
+    claims.drop(
+        *(c.place for c in claims.values() if c.question.row == question.row and not c.is_live)
+    )
+    if seat.guest:
+        tabs = [c for c in claims.values() if c.annotator == name and c.place != seat.place]
+        claims.drop(*(c.place for c in sorted(tabs, key=_expiry)[: 1 - _MOST_GUEST_PLACES]))
+    funded = claims.answered_at.get(seat.place, 0) + _FUNDED_SECONDS
+    process = os.getpid() if seat.local else None
+    claims.put(
+        claim := Claim(seat.place, name, question, now + _claims.CLAIM_SECONDS, funded, process)
+    )
+    return claim
+
+
+def _expiry(claim: Claim) -> float:
+    return claim.expires
+
+
+def _moved(question: Question, to: np.ndarray) -> Question:
+    reference = None if question.reference is None else int(to[question.reference])
+    return replace(question, row=int(to[question.row]), reference=reference)

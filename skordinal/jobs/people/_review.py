@@ -1,0 +1,218 @@
+"""Looking back over answers: searching them, the doubtful and disputed ones, and the reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ...tables import folded
+from .._progress import Insights
+from ..store._history import ANSWERS, REPLIES, Event
+from ..store._record import Record
+from ..table._view import View
+from ..tasks import Task
+from ..tasks._grade_model import GradeModel
+from ..tasks._grades import contradictions
+from ..tasks._planner import Planner
+from ._offer import Seat
+from ._questions import Questions
+from ._turns import NotAllowed
+
+T = TypeVar("T")
+_SUMMARY_LENGTH = 120
+_KINDS = {"skip": "skip", "settle": "settlement"}
+_KIND_WORDS = {"skip": {"skip", "skips", "skipped"}, "settle": {"settled", "settlement"}}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A past answer, whose ``kind`` is "answer", "skip" or "settlement".
+
+    ``cells`` are its item's first, by their titles, and ``summary`` has them on one line.
+    ``reason`` says why the answer is doubted.
+    """
+
+    id: int
+    row: int
+    number: int
+    cells: dict[str, str]
+    summary: str
+    text: str
+    by: str
+    kind: str
+    note: str
+    time: str
+    has_picture: bool
+    disputed: bool
+    reason: str | None
+    tags: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """An unsettled item to which people have given answers that cannot all be right."""
+
+    row: int
+    number: int
+    cells: dict[str, str]
+    summary: str
+    answers: list[Answer]
+
+
+@dataclass(frozen=True)
+class Found(Generic[T]):
+    """The ``items`` from ``offset`` on, of a list that has ``total``."""
+
+    items: list[T]
+    total: int
+    offset: int
+
+
+class Review:
+    """The half of a desk that changes nothing. A guest sees only their own answers."""
+
+    name: str
+    guest: bool
+    _record: Record
+    _task: Task
+    _planner: Planner
+    _view: View
+    _seat: Seat
+    _questions: Questions
+
+    def require_owner(self) -> None:
+        if self.guest:
+            raise NotAllowed("Only the job's owner can do that.")
+
+    def search(self, text: str = "", offset: int = 0, limit: int = 50) -> Found[Answer]:
+        """The answers, skips and settlements in which a list would show ``text``, newest first.
+
+        Where that is a grade, a tag, an item's number, "skipped", "settled" or "disputed", those
+        answers come first, and others follow only if a whole cell, name or note is the same.
+        """
+        record, sought, offset = self._record, folded(text), max(0, offset)
+        with record.reading():
+            events = self._visible(record.history.standing(*REPLIES))
+            events.sort(key=lambda event: -event.id)
+            disputed = set(self._disputed()) if sought == "disputed" else set()
+            notes = {e.about: e.note for e in record.history.standing("confirm")}
+        if sought:
+            exact = [e for e in events if e.row in disputed or self._is_named(e, sought)]
+            # Each part lies between two line breaks, which folded text does not hold.
+            part, first = f"\n{sought}\n" if exact else sought, {event.id for event in exact}
+            cells = self._view.searchable([event.row for event in events])
+            events = exact + [
+                event
+                for event, shown in zip(events, cells, strict=True)
+                if event.id not in first
+                and part in shown + self._searchable(event, notes.get(event.id, event.note))
+            ]
+        return Found(self._listed(events[offset:][: max(0, limit)]), len(events), offset)
+
+    def answers_to(self, row: int) -> list[Answer]:
+        """An item's answers, skips and settlement, oldest first."""
+        with self._record.reading():
+            return self._listed(self._visible(self._record.history.at(row, *REPLIES)))
+
+    def skipped(self) -> list[Answer]:
+        """This person's skips of items that are still unanswered. ``correction`` opens one."""
+        with self._record.reading():
+            return self._listed(self._skips())
+
+    def doubts(self, most: int = 5) -> list[Answer]:
+        """The answers most worth a second look, less those confirmed or settled."""
+        (_, slips), _ = self._planner.measurement()
+        with self._record.reading():
+            history = self._record.history
+            reasons = {event.id: "no grade fits" for event in contradictions(self._record)}
+            reasons |= {key: reason for key, reason in slips.items() if key not in reasons}
+            events = [
+                event
+                for event in self._visible([history.events[key] for key in reasons])
+                if history.stands(event.id)
+                and history.last_seen(event) is event
+                and not history.at(event.row, "settle")
+            ]
+            return self._listed(events[:most], reasons)
+
+    def disagreements(self, offset: int = 0, limit: int = 50) -> Found[Disagreement]:
+        """The unsettled items on which people disagree, widest first."""
+        self.require_owner()
+        with self._record.reading():
+            rows, offset = self._disputed(), max(0, offset)
+            at = self._record.history.at
+            lists = [self._listed(at(row, *ANSWERS)) for row in rows[offset:][: max(0, limit)]]
+        found = [Disagreement(a[0].row, a[0].number, a[0].cells, a[0].summary, a) for a in lists]
+        return Found(found, len(rows), offset)
+
+    def explain(self, row: int) -> list[str]:
+        """Why the model grades an item as it does. That would sway an answer not yet given."""
+        with self._record.reading():
+            self._record.items.position(row)  # Refuses a row that the job does not have.
+            if row == self._asked() or not self._visible(self._record.history.at(row, *ANSWERS)):
+                raise ValueError("The model's reasons are shown once you have answered the item.")
+        with self._planner.model() as model:
+            return model.explain(row, self._known_columns())
+
+    def insights(self) -> Insights:
+        """The columns that drive the grade, and how hints compare with people."""
+        with self._planner.model() as model:
+            is_graded = isinstance(model, GradeModel)
+            return model.insights(self._known_columns()) if is_graded else Insights()
+
+    def _known_columns(self) -> list[str] | None:
+        """The columns of which this person may hear; None for all."""
+        return [field.name for field in self._view.fields] if self.guest else None
+
+    def _asked(self) -> int | None:
+        claim = self._record.claims.get(self._seat.place)
+        return claim.question.row if claim and claim.is_live else None
+
+    def _visible(self, events: list[Event]) -> list[Event]:
+        if self.guest:
+            return list(filter(self._questions.is_own, events))
+        # A second opinion is worth little once the first has been seen.
+        asked = self._asked()
+        return [e for e in events if e.row != asked or e.annotator in self._seat.names]
+
+    def _skips(self) -> list[Event]:
+        history = self._record.history
+        own = filter(self._questions.is_own, history.standing("skip"))
+        return [skip for skip in own if not history.at(skip.row, *ANSWERS)]
+
+    def _disputed(self) -> list[int]:
+        return [] if self.guest else self._task.outcome(self._record).disputed
+
+    def _is_named(self, event: Event, sought: str) -> bool:
+        return (
+            sought in _KIND_WORDS.get(event.kind, ())
+            or sought.removeprefix("#").removeprefix("item ") == str(event.row + 1)
+            or sought in self._task.names_in(event)
+        )
+
+    def _searchable(self, event: Event, note: str) -> str:
+        parts = filter(None, [self._task.describe(event), event.annotator, note])
+        return "".join(f"{folded(part)}\n" for part in parts)
+
+    def _listed(
+        self, events: Sequence[Event], reasons: dict[int, str] | None = None
+    ) -> list[Answer]:
+        record, found = self._record, []
+        with record.reading():
+            disputed = set(self._disputed())
+            for event in (each for each in events if record.items.has(each.row)):
+                cells, has_picture = self._view.outline(event.row)
+                summary = " · ".join(f"{title}: {cell}" for title, cell in cells.items())
+                answer = Answer(
+                    *(event.id, event.row, event.row + 1, cells, summary[:_SUMMARY_LENGTH]),
+                    text=self._task.describe(event),
+                    by=event.annotator,
+                    kind=_KINDS.get(event.kind, "answer"),
+                    note=record.history.last_seen(event).note,
+                    time=event.time,
+                    has_picture=has_picture,
+                    disputed=event.row in disputed,
+                    reason=(reasons or {}).get(event.id),
+                    tags=event.tags,
+                )
+                found.append(answer)
+        return found

@@ -1,0 +1,1 @@
+"""The job's table: shown, updated and exported."""

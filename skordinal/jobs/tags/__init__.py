@@ -1,1 +1,0 @@
-"""Jobs whose answers are sets of tags."""
