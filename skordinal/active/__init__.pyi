@@ -17,6 +17,7 @@ from ._pool import Pool as Pool
 from ._predictor import Predictor as Predictor
 from ._space import Space as Space
 from ._space import as_rows as as_rows
+from ._space import by_name as by_name
 from ._space import row_blocks as row_blocks
 from ._space import row_keys as row_keys
 from ._space import seeded as seeded

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array, gen_batches
 
+from .. import features
 from .._core import Block, take
 
 if TYPE_CHECKING:
@@ -84,14 +85,22 @@ class Space:
 
     def transform(self, X: Any) -> np.ndarray:
         """New rows in the same space."""
-        if isinstance(X, pd.DataFrame) and self._names not in (None, list(X.columns)):
-            raise ValueError(
-                f"The columns {list(X.columns)} are not the pool's. Pass {self._names}."
-            )
+        if isinstance(X, pd.DataFrame) and self._names is not None:
+            X = by_name(X, self._names)
         X = _numbers(X if self._transformers is None else self._transformers.transform(X))
         if X.shape[1] != self._n_features:
             raise ValueError(f"X has {X.shape[1]} features, but the pool has {self._n_features}.")
         return X if self._scaler is None else self._scaler.transform(X)
+
+
+def by_name(X: pd.DataFrame, names: Sequence[Any]) -> pd.DataFrame:
+    """These columns of ``X``, in this order."""
+    if list(X.columns) == list(names):
+        return X
+    if not X.columns.is_unique or len(set(names)) < len(names):
+        raise ValueError(f"Columns that share a name cannot be matched. Pass {list(names)}.")
+    found = features.select_columns(X.rename(columns=str), map(str, names))
+    return pd.DataFrame(found).set_axis(list(names), axis=1)
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -109,6 +118,8 @@ def as_rows(X: Any) -> Any:
     """``X`` as a frame, a CSR matrix or an array, with at least one row."""
     if sparse.issparse(X):
         X = X.tocsr()
+    elif not isinstance(X, pd.DataFrame | pd.Series) and hasattr(X, "schema"):
+        X = features.as_frame(X)  # Polars or Arrow
     elif not isinstance(X, pd.DataFrame | pd.Series):
         is_text = isinstance(X, list | tuple) and all(isinstance(row, str) for row in X)
         X = np.asarray(X, dtype=object if is_text else None)

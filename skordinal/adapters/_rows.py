@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..active import row_keys
+from ..active import as_rows, by_name, row_keys
 
 
 def stack(top: Any, bottom: Any) -> Any:
     """``bottom`` under ``top``: sparse if either is, or else in the container of ``top``."""
+    top, bottom = (as_rows(part) if hasattr(part, "schema") else part for part in (top, bottom))
     if np.shape(top)[1:] != np.shape(bottom)[1:]:
         raise ValueError(
             f"Data of shape {np.shape(bottom)} do not go with the earlier data, of shape "
@@ -26,12 +27,7 @@ def stack(top: Any, bottom: Any) -> Any:
     if isinstance(top, pd.DataFrame):
         if not isinstance(bottom, pd.DataFrame):
             bottom = pd.DataFrame(bottom, columns=top.columns)
-        if not top.columns.equals(bottom.columns):
-            raise ValueError(
-                f"The columns {list(bottom.columns)} are not the earlier ones. "
-                f"Pass {list(top.columns)}."
-            )
-        return pd.concat([top, bottom])
+        return pd.concat([top, by_name(bottom, list(top.columns))])
     if isinstance(top, list | tuple):
         return [*top, *np.asarray(bottom, dtype=object).tolist()]
     return np.concatenate([top, bottom])

@@ -7,5 +7,8 @@ from ._log import Log as Log
 from ._opinions import compared_range as compared_range
 from ._resolve import Resolution as Resolution
 from ._resolve import resolve as resolve
+from ._scales import Clash as Clash
+from ._scales import Shifts as Shifts
+from ._scales import find_clash as find_clash
 from ._tags import TagVerdict as TagVerdict
 from ._tags import resolve_tags as resolve_tags

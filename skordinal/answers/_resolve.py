@@ -9,6 +9,7 @@ from .._core import Answers
 from ._crowd import between, crowd_ranks
 from ._log import Log
 from ._opinions import latest, ranges_at, with_comparisons
+from ._scales import Clash, find_clash
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,9 @@ class Resolution:
         What a model learns: the opinions outside the audit, or a row's settlement in their place.
     contradictions : list of int
         Where in the log the comparisons stand that no grade can satisfy.
+    clash : object or None
+        Set if nobody is trusted, and shared rows show that the annotator who gave the most grades
+        keeps to another scale than the rest.
     """
 
     n_grades: int
@@ -52,6 +56,7 @@ class Resolution:
     opinions: Answers
     lessons: Answers
     contradictions: list[int]
+    clash: Clash | None
 
     @property
     def disputed(self) -> np.ndarray:
@@ -107,7 +112,11 @@ def resolve(
     settlements = ranges_at(log, at[np.unique(log.rows[at], return_index=True)[1]])
     settled, audited = _marked(settlements.rows, n_rows), _marked(log.rows_of("draw"), n_rows)
 
-    rank = _ranks(ranges_at(log, graded), numbers, n_rows, n_grades)
+    direct = ranges_at(log, graded)
+    clash = None if trusted else find_clash(direct[direct.exact], n_rows)
+    if clash is not None and clash.is_decided:
+        numbers = np.setdiff1d(log.annotators, clash.prolific).tolist()
+    rank = _ranks(direct, numbers, n_rows, n_grades)
     rank[settlements.rows] = settlements.low
     # A comparison with an audited row would teach the model that row's grade.
     references = np.where(audited, -1, rank)
@@ -148,6 +157,7 @@ def resolve(
         opinions=opinions,
         lessons=lessons[~audited[lessons.rows]],
         contradictions=[at for at in contradictions if not settled[log[at].row]],
+        clash=clash,
     )
 
 

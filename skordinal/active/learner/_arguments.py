@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core import GradeScale
-from ...answers import Log
+from ...answers import Answer, Log
 
 
 def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
@@ -118,3 +118,25 @@ def checked_answers(log: Log, n_rows: int, n_grades: int) -> Log:
             f"{log[wrong.argmax()]} needs ranks from 0 to {n_grades - 1} as `low` and `high`."
         )
     return log
+
+
+def as_answers(
+    asked: dict[int, float],
+    rows: np.ndarray,
+    low: np.ndarray | None = None,
+    high: np.ndarray | None = None,
+    kind: str = "grade",
+    annotator: Any = None,
+    chance: Any = None,
+    prices: np.ndarray | None = None,
+) -> list[Answer]:
+    """An answer about each row. Its ``chance`` is by default that of the question ``asked``."""
+    listed, n = rows.tolist(), len(rows)
+    names, stated = as_names(annotator, n), as_chances(chance, n)
+    if n > 1 and (repeated := pd.MultiIndex.from_arrays([rows, names]).duplicated()).any():
+        raise ValueError(f"Row {rows[repeated][0]} is given twice. Give it once per annotator.")
+    chances = [asked.get(r) if c is None else c for r, c in zip(listed, stated, strict=True)]
+    nothing: list[Any] = [None] * n
+    ends = [nothing if end is None else end.tolist() for end in (low, high)]
+    paid = [0.0] * n if prices is None else prices[rows].tolist()
+    return list(map(Answer, listed, *ends, [kind] * n, names, nothing, nothing, chances, paid))

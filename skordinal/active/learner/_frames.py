@@ -37,6 +37,11 @@ def featurised(
     return found.featuriser, found.features.copy() if found is featuriser else found.features
 
 
+def is_ready(featuriser: Any) -> bool:
+    """Whether a featuriser was handed in fitted."""
+    return hasattr(featuriser, "blocks_") or isinstance(featuriser, tuple)
+
+
 def is_mixed(X: Any) -> bool:
     """Whether ``X`` is a pandas or Polars frame that holds anything but numbers, such as gaps."""
     cells = named_cells(X)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from ... import features, tables
 from ..._core import GradeScale, check_count
@@ -22,10 +23,10 @@ from .._predictor import Predictor
 from .._space import row_blocks
 from ..naming._resolve import as_strategy
 from ..strategies._base import check_batch_size
-from . import _annotators, _comparisons, _draws, _questions, _state
+from . import _annotators, _comparisons, _draws, _leaks, _questions, _scales, _state
 from ._arguments import (
+    as_answers,
     as_bounds,
-    as_chances,
     as_names,
     as_position,
     as_positions,
@@ -34,7 +35,7 @@ from ._arguments import (
     as_trusted,
     checked_answers,
 )
-from ._frames import featurised, named_cells
+from ._frames import featurised, is_ready, named_cells
 from ._index import IndexGuard
 from ._tutor import Tutor
 
@@ -120,11 +121,7 @@ class OrdinalLearner(Figures):
             )
         scale, trusted = GradeScale(order), as_trusted(trusted)
         named = [name for name in trusted if name is not None]
-        self.classes_, self._index, self._cells = (
-            np.sort(scale.grades),
-            IndexGuard(X),
-            named_cells(X),
-        )
+        self.classes_, self._index = np.sort(scale.grades), IndexGuard(X)
         self.featuriser_, rows = featurised(X, embeddings, featuriser, columns, scale, estimator)
         self._engine = engine = Engine(
             rows,
@@ -136,8 +133,13 @@ class OrdinalLearner(Figures):
             trusted=tuple(-1 if name is None else named.index(name) for name in trusted),
             overwrite=hasattr(self.featuriser_, "blocks_"),  # Its features are always a new array.
         )
-        if self._cells is None and any(block.direction for block in engine.space.blocks):
-            self._cells = None if self.featuriser_ is None else features.as_frame(X)
+        self._cells = named_cells(X)
+        if (
+            self._cells is None
+            and self.featuriser_ is not None
+            and any(b.direction for b in engine.space.blocks)
+        ):
+            self._cells = features.as_frame(X)
         self._tutor = Tutor(engine, trusted, self._cells)
         #: The chance with which each row that was asked about had been drawn; 0 if it was chosen.
         self._asked: dict[int, float] = {}
@@ -152,6 +154,21 @@ class OrdinalLearner(Figures):
             self._require(Ability.RANGES, "comparison_price")
             self._require_gains("comparison_price")
             self._comparison_prices = as_prices(comparison_price, len(engine.X), "comparison_price")
+
+        #: For ``_leaks``: how to build this learner again, and for which brought rows it was.
+        self._arguments: dict[str, Any] | None = None
+        self._brought: list[int] | None = None
+        if self.featuriser_ is not None and not is_ready(featuriser):
+            self._arguments = {
+                "order": scale.grades,
+                "estimator": clone(estimator),
+                "strategy": engine.strategy,
+                "prices": copy(prices),
+                "comparison_price": self._comparison_prices,
+                "random_state": engine.seed,
+                "trusted": trusted,
+                "embeddings": embeddings,
+            }
 
     # Asking
 
@@ -330,8 +347,8 @@ class OrdinalLearner(Figures):
         row = as_position(self._outside_audit(self._positions(row, "row")), "row")
         reference = as_position(self._positions(reference, "reference"), "reference")
         prices = self._prices if self._comparison_prices is None else self._comparison_prices
-        (answer,) = self._answers(
-            np.array([row]), None, None, "comparison", annotator, chance, prices
+        (answer,) = as_answers(
+            self._asked, np.array([row]), None, None, "comparison", annotator, chance, prices
         )
         answer = answer._replace(reference=reference, outcome=outcome)
         self._tutor.add([_comparisons.with_range(self._tutor, answer, reference_grade)])
@@ -347,7 +364,7 @@ class OrdinalLearner(Figures):
                 "Draw the rows with query_audit."
             )
         draws = [Answer(row, kind="draw") for row in rows[~np.isin(rows, drawn)].tolist()]
-        self._tutor.add(draws + self._answers(rows, ranks, ranks, prices=self._prices))
+        self._tutor.add(draws + as_answers(self._asked, rows, ranks, ranks, prices=self._prices))
         return self
 
     def skip(self, rows: ArrayLike, *, annotator: Any = None) -> Self:
@@ -390,6 +407,12 @@ class OrdinalLearner(Figures):
         return np.arange(len(self._prices)) if self._tutor.copies is None else self._tutor.copies
 
     @property
+    def scale_note_(self) -> str | None:
+        """If the annotators' scales differ and nobody is trusted: how, and what follows from it."""
+        clash = self._tutor.clash
+        return clash and _scales.in_words(clash, self.answers_)
+
+    @property
     def n_labels_(self) -> int:
         """The number of answers that the model has learnt from."""
         return len(self._engine.pool.answers)
@@ -415,11 +438,14 @@ class OrdinalLearner(Figures):
 
     def get_state(self) -> dict[str, Any]:
         """Everything learnt and recorded, as a versioned dictionary that ``json`` can store."""
-        return _state.dump(self._tutor, self._asked)
+        return _state.dump(self._tutor, self._asked) | {"brought": copy(self._brought)}
 
     def set_state(self, state: dict[str, Any]) -> Self:
         """Go on from ``get_state`` of a learner that was built with the same arguments."""
-        self._asked = _state.load(self._tutor, state)
+        brought = state.get("brought") if isinstance(state, dict) else None
+        other = self if brought == self._brought else _leaks.rebuilt(self, brought)
+        other._asked = _state.load(other._tutor, state)
+        vars(self).update(vars(other))
         return self
 
     # What the model says
@@ -436,18 +462,18 @@ class OrdinalLearner(Figures):
         If the pool came with ``embeddings``, ``X`` needs its own. In the pool, a row that has
         copies gets the grade that any of them was given.
         """
-        engine = self._engine
+        engine, predictor = self._engine, self._predictor()
         if X is not None:
-            return engine.scale.grades[self._predictor().ranks(X, embeddings)]
-        ranks = [engine.model().predict(block, engine.costs) for block in row_blocks(engine.X)]
+            return engine.scale.grades[predictor.ranks(X, embeddings)]
+        ranks = [predictor.model.predict(block, engine.costs) for block in row_blocks(engine.X)]
         return engine.scale.grades[self._shared(np.concatenate(ranks)[engine.from_caller])]
 
     def predict_proba(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
         """The probability of every grade for each row, in columns that follow ``classes_``."""
-        engine, columns = self._engine, np.argsort(self._engine.scale.grades)
+        engine, predictor, columns = self._engine, self._predictor(), np.argsort(self.order_)
         if X is not None:
-            return self._predictor().probabilities(X, embeddings)[:, columns]
-        proba = [engine.model().predict_proba(block) for block in row_blocks(engine.X)]
+            return predictor.probabilities(X, embeddings)[:, columns]
+        proba = [predictor.model.predict_proba(block) for block in row_blocks(engine.X)]
         return np.concatenate(proba)[np.ix_(engine.from_caller, columns)]
 
     def annotators(self) -> pd.DataFrame:
@@ -480,31 +506,11 @@ class OrdinalLearner(Figures):
     # Its own helpers, and those of the figures
 
     def _record(self, rows: np.ndarray, *said: Any, **more: Any) -> Self:
-        if answers := self._answers(rows, *said, **more):
+        if answers := as_answers(self._asked, rows, *said, **more):
+            if answers[0].kind == "grade":
+                _leaks.heed(self, rows)
             self._tutor.add(answers)
         return self
-
-    def _answers(
-        self,
-        rows: np.ndarray,
-        low: np.ndarray | None = None,
-        high: np.ndarray | None = None,
-        kind: str = "grade",
-        annotator: Any = None,
-        chance: Any = None,
-        prices: np.ndarray | None = None,
-    ) -> list[Answer]:
-        listed, n = rows.tolist(), len(rows)
-        names, stated = as_names(annotator, n), as_chances(chance, n)
-        if n > 1 and (repeated := pd.MultiIndex.from_arrays([rows, names]).duplicated()).any():
-            raise ValueError(f"Row {rows[repeated][0]} is given twice. Give it once per annotator.")
-        chances = [
-            self._asked.get(r) if c is None else c for r, c in zip(listed, stated, strict=True)
-        ]
-        nothing: list[Any] = [None] * n
-        ends = [nothing if end is None else end.tolist() for end in (low, high)]
-        paid = [0.0] * n if prices is None else prices[rows].tolist()
-        return list(map(Answer, listed, *ends, [kind] * n, names, nothing, nothing, chances, paid))
 
     def _shared(self, ranks: np.ndarray) -> np.ndarray:
         if (copies := self._tutor.copies) is None:
@@ -548,7 +554,17 @@ class OrdinalLearner(Figures):
 
     @property
     def _trusted(self) -> tuple[str | None, ...]:
-        return self._tutor.trusted
+        """The annotators on whose scale the figures are, if that is not everyone."""
+        clash, names = self._tutor.clash, (*self.answers_.names, None)
+        if clash is None or not clash.is_decided:
+            return self._tutor.trusted
+        return tuple(name for name in names if name != names[clash.prolific])
+
+    @property
+    def _open_question(self) -> str | None:
+        """What a person must decide before any row can be graded."""
+        clash = self._tutor.clash
+        return None if clash is None or clash.is_decided else self.scale_note_
 
     def _at(self, n: int) -> Self:
         """A learner of its own that holds the first ``n`` answers."""
@@ -559,6 +575,8 @@ class OrdinalLearner(Figures):
 
     def _predictor(self, row_weights: np.ndarray | None = None) -> Predictor:
         """The model as it is now, without the pool. Later answers do not change it."""
+        if question := self._open_question:
+            raise ValueError(question)
         engine, answers = self._engine, self._engine.pool.answers
         model = engine.model()
         if row_weights is not None:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..._core import ANONYMOUS, Answers, all_or_nothing
-from ...answers import Answer, Log, Resolution, resolve
+from ...answers import Answer, Clash, Log, Resolution, resolve
 from ...ordinal import Ability
 from .._engine import Engine
 from ._copies import pool_copies
+from ._scales import clash_in
 
 #: So many changes can be withdrawn in turn without learning anything again.
 _MOMENTS = 16
@@ -44,6 +45,8 @@ class Tutor:
         self.moments: tuple[Moment, ...] = ()
         self._start = self.moment()
         self._resolved: Resolution | None = None
+        #: Set while the annotator who gave the most grades keeps to a scale of their own.
+        self.clash: Clash | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"moments": self.moments[-1:], "_resolved": None}
@@ -118,12 +121,20 @@ class Tutor:
         engine, new, was_plain = self.engine, log[len(self.log) :], self.is_plain
         self.log, self._resolved = log, None
         self.names = tuple(dict.fromkeys([*self.names, *log.names]))
-        if was_plain and len(new) == 1 and self._is_first_grade(each := new[0]):
+        is_alone = len(self.names) == 0 or (
+            len(self.names) == 1 and log.annotators.min(initial=0) == 0
+        )
+        if is_alone and was_plain and len(new) == 1 and self._is_first_grade(each := new[0]):
             # As at most steps of a loop, where resolving would take longer than learning.
             number = self.number_of(each.annotator)
             engine.add(Answers.of([each.row], [each.low], [each.high], number))
+            self.clash = None
         else:
-            engine.hold(self._lessons())
+            self.clash = None if is_alone or self.trusted else clash_in(engine, self.resolved)
+            lessons = self._lessons()
+            if self.clash and not np.isin(engine.pool.answers.annotator, lessons.annotator).all():
+                engine.resume(self._start.lessons, self._start.models)
+            engine.hold(lessons)
         engine.model()
 
     def _is_first_grade(self, answer: Answer) -> bool:
@@ -132,7 +143,12 @@ class Tutor:
 
     def _lessons(self) -> Answers:
         found, numbers = self.resolved, [*map(self.number_of, self.log.names), ANONYMOUS]
-        lessons = replace(found.lessons, annotator=np.array(numbers)[found.lessons.annotator])
+        lessons = found.lessons
+        if self.clash is not None and self.clash.is_decided:
+            lessons = lessons[
+                (lessons.annotator != self.clash.prolific) | found.settled[lessons.rows]
+            ]
+        lessons = replace(lessons, annotator=np.array(numbers)[lessons.annotator])
         if Ability.ANNOTATORS in self.engine.blank.can:
             return lessons
         # A model that cannot weigh several people learns what their answers come to.

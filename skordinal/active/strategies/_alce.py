@@ -1,11 +1,10 @@
 """scikit-activeml's active learning with cost embedding."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn import config_context
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.svm import SVR
 
 from ..._core import cost_matrix
@@ -30,7 +29,7 @@ class ALCE(Strategy):
         every mistake and so ignores the order, as in He (2022).
     shortcut : bool, default=True
         The embedding does not depend on the labels, yet ``CostEmbeddingAL`` spends nearly all of
-        each query on it. If true, its embedding is kept from the first query and only the
+        each query on it. If true, the same embedding is found once and only the
         regressors are refitted, which gives the same scores. If false, it runs in full each time.
 
     Examples
@@ -64,7 +63,7 @@ class ALCE(Strategy):
         if not self.shortcut:
             return utilities(self._wrapped(pool), X, ranks, pool.X[rows])
         if "embedding" not in pool.state:
-            pool.state["embedding"] = self._embedding(pool)
+            pool.state["embedding"] = _embedding(cost_matrix(self.cost, len(pool.scale)))
         truths, predictions = pool.state["embedding"]
 
         # SVR's default gamma="scale", spelt out so that the regressors share one kernel matrix.
@@ -78,7 +77,7 @@ class ALCE(Strategy):
         points = expand(Kernel(gamma=gamma), pool.X, X, coefficients, rows)
         return cdist(predictions - intercepts, points).min(axis=0)
 
-    def _wrapped(self, pool: Pool, **parameters: Any) -> Any:
+    def _wrapped(self, pool: Pool) -> Any:
         from skactiveml.pool import CostEmbeddingAL
 
         return CostEmbeddingAL(
@@ -87,39 +86,15 @@ class ALCE(Strategy):
             # One embedding for every query, so that a resumed run finds the same one.
             mds_params={"random_state": 0},
             random_state=0,
-            **parameters,
         )
 
-    def _embedding(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
-        """The truth point of each rank, and the prediction points in any order.
 
-        ``CostEmbeddingAL`` does not return them, but shows them to its regressor and its metric
-        when it is asked about one row of each grade.
-        """
-        recorder, ranks = _Recorder(), np.arange(len(pool.scale))
-        neighbours = {"algorithm": "brute", "metric": recorder.distance}
-        strategy = self._wrapped(pool, base_regressor=recorder, nn_params=neighbours)
-        utilities(strategy, np.zeros((len(ranks), 1)), ranks, np.zeros((1, 1)))
-        return np.column_stack(recorder.targets), np.array(recorder.neighbours)
+def _embedding(costs: np.ndarray) -> list[np.ndarray]:
+    """Each rank's truth point and prediction point, as ``CostEmbeddingAL`` places them."""
+    # The library exports no way to get them. A test holds the scores against its own.
+    from skactiveml.pool._cost_embedding_al import MDSP
 
-
-class _Recorder(RegressorMixin, BaseEstimator):
-    """A regressor and a metric that only note what they are given."""
-
-    def __init__(self) -> None:
-        self.targets: list[np.ndarray] = []
-        self.neighbours: list[np.ndarray] = []
-
-    def __sklearn_clone__(self) -> Self:
-        return self
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
-        self.targets.append(y)
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.zeros(len(X))
-
-    def distance(self, point: np.ndarray, neighbour: np.ndarray) -> float:
-        self.neighbours.append(neighbour.copy())
-        return 0.0
+    n, settings = len(costs), {"n_init": 8, "eps": 1e-6, "dissimilarity": "precomputed"}
+    scaling = MDSP(n_components=n, n_uq=n, metric=False, random_state=0, **settings)
+    distances = np.block([[0 * costs, costs], [costs.T, 0 * costs]])
+    return np.split(scaling.fit(distances).embedding_, 2)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._core import ANONYMOUS, Answers, check_count, cost_matrix, map_blocks, one_blas_thread
+from ...estimates import random_rows_wanted
 from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs
 from .._pool import Pool
 from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
@@ -48,7 +49,8 @@ class ExpectedCostReduction(Strategy):
         On a larger pool, each query looks at a fresh sample of this many rows. None looks at all.
     random_share : float or "auto", default="auto"
         The share of the rows to draw at random. "auto" follows the noise that the model finds,
-        from 5% on clean grades to 40% on noisy ones.
+        from 5% on clean grades to 40% on noisy ones, and draws more while the estimates lack
+        random rows, as at the start or after grades that were brought along.
 
     Examples
     --------
@@ -107,7 +109,13 @@ class ExpectedCostReduction(Strategy):
             share = np.interp(model.fit_for(pool.X).noise_share, _NOISE_SHARES, _RANDOM_SHARES)
         share = float(share) * price / (1 - float(share) * (1 - price))
         # Multiples of the golden ratio are spread evenly modulo 1, whatever the share.
-        return (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < share
+        turns = (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < share
+        if self.random_share == "auto" and pool.queue is not None:
+            n_random = pool.queue.n_answered(pool.answers.rows, pool.candidates)
+            for turn in range(n):
+                turns[turn] |= n_random < random_rows_wanted((len(pool.answers) + turn) * price)
+                n_random += turns[turn]
+        return turns
 
     def shortlist(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
