@@ -16,6 +16,7 @@ from benchmarks.common.table_sets import load
 from skordinal import OrdinalLearner
 
 SETS = ["Newthyroid", "Balance-scale", "Knowledge", "Machine", "Housing", "Computer", "Car"]
+TABLES = ["diamonds", "ames", "loans", "jobs", "poverty", "election", "education"]
 N_SPLITS = 10
 NAMES = ["careful", "careless", "biased"]
 
@@ -169,26 +170,54 @@ def annotators():
     print(f"\nThe careless one is found in {named:.0%} of runs; {second:.0%} with second opinions.")
 
 
-def trusted():
-    """A cheap grader gives every row of a real table its grade, plus 1.2 and noise of deviation
-    0.5. Then a person grades 40 random rows. One seed."""
-    rows = []
-    for name in ("diamonds", "loans"):
-        (cells, ranks, n_grades), rng = load(name), np.random.default_rng(0)
-        cheap = np.rint(rng.normal(ranks + 1.2, 0.5)).clip(0, n_grades - 1).astype(int)
-        asked, errors = rng.permutation(len(ranks))[:40], [np.abs(cheap - ranks).mean()]
-        for with_cheap, names in [(False, []), (True, []), (True, ["person"])]:
-            learner = OrdinalLearner(cells, order=range(n_grades), trusted=names)
-            if with_cheap:
-                learner.teach(range(len(ranks)), cheap, annotator="cheap")
-            learner.teach(asked, ranks[asked], annotator="person")
-            errors.append(np.delete(np.abs(learner.predict() - ranks), asked).mean())
-        rows.append([name, *errors])
-    print_table(["Table", "Cheap grader", "Person alone", "Both", "Both, person trusted"], rows)
+#: The share of the table that a cheap grader grades, its shift, and the deviation of its noise.
+CHEAP = {
+    "Whole table, 1.2 too high": (1, 1.2, 0.5),
+    "Whole table, 0.4 too high": (1, 0.4, 0.5),
+    "Whole table, noisy": (1, 0, 1),
+    "Whole table, at random": (1, 0, 100),
+    "A third, 1.2 too high": (1 / 3, 1.2, 0.5),
+    "A third, at random": (1 / 3, 0, 100),
+    "A third, right": (1 / 3, 0, 0),
+}
+
+
+@stored
+def cheap_run(name, seed, share=0, shift=0, noise=0, trusted=()):
+    """The error on the rows that the person did not grade; NaN if the learner stops to ask."""
+    (cells, ranks, n_grades), rng = load(name), np.random.default_rng(seed)
+    said = np.rint(rng.normal(ranks + shift, noise)).clip(0, n_grades - 1).astype(int)
+    order = rng.permutation(len(ranks))
+    asked, rows = order[:40], order[::-1][: round(share * len(ranks))]
+    learner = OrdinalLearner(cells, order=range(n_grades), trusted=trusted).teach(
+        np.r_[rows, asked],
+        np.r_[said[rows], ranks[asked]],
+        annotator=["cheap"] * len(rows) + ["person"] * len(asked),
+    )
+    try:
+        return np.delete(np.abs(learner.predict() - ranks), asked).mean()
+    except ValueError:
+        return np.nan
+
+
+def cheap():
+    """A cheap grader gives rows of a real table their grade plus a shift and noise, rounded into
+    the scale. A person grades 40 random rows: other ones, unless the cheap grader has all. The
+    figures are the error as a share of that with the person's answers alone."""
+    runs, rows = [(name, seed) for name in TABLES for seed in range(2)], []
+    alone = np.array([cheap_run(*run) for run in runs])
+    cases = CHEAP | {"The first, with the person trusted": (1, 1.2, 0.5, ("person",))}
+    for label, case in cases.items():
+        ratios = np.array([cheap_run(*run, *case) for run in runs]) / alone
+        known = ratios[~np.isnan(ratios)]
+        figures = [gmean(known), known.max()] if len(known) else ["", ""]
+        rows.append([label, f"{np.isnan(ratios).sum()} of {len(runs)}", *figures])
+        print(rows[-1], ratios.round(2), file=sys.stderr)
+    print_table(["Cheap grader", "Stops to ask", "Error otherwise", "Worst run"], rows, digits=2)
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", message=".*review both rows")
-    for part in (ranges, comparisons, prices, annotators, trusted):
+    for part in (ranges, comparisons, prices, annotators, cheap):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

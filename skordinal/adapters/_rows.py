@@ -12,6 +12,8 @@ from ..active import as_rows, by_name, row_keys
 def stack(top: Any, bottom: Any) -> Any:
     """``bottom`` under ``top``: sparse if either is, or else in the container of ``top``."""
     top, bottom = (as_rows(part) if hasattr(part, "schema") else part for part in (top, bottom))
+    if isinstance(top, pd.DataFrame) and isinstance(bottom, pd.DataFrame):
+        return pd.concat([top, by_name(bottom, list(top.columns))])
     if np.shape(top)[1:] != np.shape(bottom)[1:]:
         raise ValueError(
             f"Data of shape {np.shape(bottom)} do not go with the earlier data, of shape "
@@ -25,9 +27,7 @@ def stack(top: Any, bottom: Any) -> Any:
     if isinstance(top, pd.Series):
         return pd.concat([top, pd.Series(bottom, name=top.name)])
     if isinstance(top, pd.DataFrame):
-        if not isinstance(bottom, pd.DataFrame):
-            bottom = pd.DataFrame(bottom, columns=top.columns)
-        return pd.concat([top, by_name(bottom, list(top.columns))])
+        return pd.concat([top, pd.DataFrame(bottom, columns=top.columns)])
     if isinstance(top, list | tuple):
         return [*top, *np.asarray(bottom, dtype=object).tolist()]
     return np.concatenate([top, bottom])

@@ -14,7 +14,7 @@ from skactiveml.classifier import SklearnClassifier
 from sklearn.base import clone
 
 from .._core import check_count, take
-from ..active import Selection, Strategy, as_rows, declared_order
+from ..active import Selection, Strategy, as_rows, by_name, declared_order
 from ._driver import Driver
 from ._labels import find_gaps
 from ._rows import identities, stack
@@ -229,6 +229,8 @@ def _locate(X: Any, gaps: np.ndarray, samples: Any) -> tuple[Any, np.ndarray]:
 
     scikit-activeml's wrappers pass unlabelled rows of ``X`` as samples. Those must not count twice.
     """
+    if hasattr(X, "columns") and hasattr(samples, "columns"):
+        samples = by_name(samples, list(X.columns))
     unlabelled = np.flatnonzero(gaps)
     rows = np.full(samples.shape[0], -1)
     if len(unlabelled):

@@ -116,11 +116,14 @@ def test_a_pipeline_whose_last_step_fails_keeps_its_scaling():
     assert_array_equal(learner.estimator.decision_function(X), before)
 
 
-def test_frames_with_other_columns_are_refused():
+def test_a_frames_columns_are_matched_by_name():
     frame = pd.DataFrame(X, columns=list("abcd"))
     learner = started(X=frame)
-    with pytest.raises(ValueError, match=r"Pass \['a', 'b', 'c', 'd'\]"):
-        learner.teach(frame[list("abdc")][9:10], ["low"])
+    assert learner.query(frame[list("abdc")][9:])[0] == learner.query(frame[9:])[0]
+    learner.teach(frame[list("abdc")][9:10], ["low"])
+    assert_array_equal(learner.X_training[-1:], X[9:10])
+    with pytest.raises(ValueError, match="no column 'd'"):
+        learner.teach(frame[list("abc")][10:11], ["low"])
 
 
 @pytest.mark.parametrize(

@@ -97,4 +97,5 @@ def _embedding(costs: np.ndarray) -> list[np.ndarray]:
     n, settings = len(costs), {"n_init": 8, "eps": 1e-6, "dissimilarity": "precomputed"}
     scaling = MDSP(n_components=n, n_uq=n, metric=False, random_state=0, **settings)
     distances = np.block([[0 * costs, costs], [costs.T, 0 * costs]])
-    return np.split(scaling.fit(distances).embedding_, 2)
+    with config_context(transform_output="default"):  # It indexes what transformers return.
+        return np.split(scaling.fit(distances).embedding_, 2)
