@@ -67,6 +67,19 @@ class GradeScale:
             )
         return cls(sorted(seen, key=None if are_numbers else str))
 
+    def as_recoded(self, y: Any) -> "GradeScale":
+        """This scale or, if scikit-learn has recoded its numbers in ``y``, the scale of the codes.
+
+        The sign is an array of whole numbers that holds each of 0 to K - 1 and nothing else, for
+        K grades. Codes of text would not tell the alphabet's order from the ranks.
+        """
+        is_plain = isinstance(y, np.ndarray) and y.dtype.kind == "i"
+        if is_plain and self.grades.dtype.kind in "if":
+            codes = self.grades.argsort().argsort()
+            if len(self) > 1 and np.array_equal(np.unique(y), np.sort(codes)):
+                return GradeScale(codes)
+        return self
+
     def __len__(self) -> int:
         return len(self.grades)
 

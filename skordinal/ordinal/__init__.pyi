@@ -3,8 +3,12 @@ from ._model import Ability as Ability
 from ._model import RankModel as RankModel
 from ._model import among as among
 from ._model import decide as decide
+from ._model import spread as spread
+from ._refitted import RefittedModel as RefittedModel
+from ._refitted import seeded as seeded
+from ._stored import restore as restore
+from .blend.classifier import BlendedClassifier as BlendedClassifier
 from .gpor.classifier import GPORClassifier as GPORClassifier
-from .gpor.classifier import restore as restore
 from .gpor.fit import Fit as Fit
 from .gpor.habits import HIGH as HIGH
 from .gpor.habits import LOW as LOW
@@ -26,3 +30,5 @@ from .kernels.simd import tile_sum as tile_sum
 from .redsvm.classifier import REDSVMClassifier as REDSVMClassifier
 from .redsvm.smo import gram_matrix as gram_matrix
 from .redsvm.smo import solve as solve
+from .threshold.classifier import ThresholdClassifier as ThresholdClassifier
+from .threshold.classifier import as_classifier as as_classifier

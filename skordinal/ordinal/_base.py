@@ -20,6 +20,10 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
     order: Any
     cost: Any
     _partial_fit_equals_fit = False
+    #: Whether its pool model has ``fit_for``, and it scales the features by itself.
+    _has_posterior = False
+    #: The columns of the frame that was fitted, whatever their type.
+    _columns: list | None = None
 
     @abstractmethod
     def _new_model(self, n_grades: int) -> RankModel:
@@ -36,6 +40,17 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
         return self._new_model(n_grades)
 
     def _features(self, X: Any, *, reset: bool) -> Any:
+        """Validate rows, with a frame's columns put in the order of the frame that was fitted."""
+        columns = list(X.columns) if hasattr(X, "columns") else None
+        if reset:
+            self._columns = columns
+        elif columns is not None:
+            known = self._columns or list(getattr(self, "feature_names_in_", ()))
+            if columns != known and len(columns) == len(known) == len({*columns} & {*known}):
+                X = X[known]
+        return self._validated(X, reset=reset)
+
+    def _validated(self, X: Any, *, reset: bool) -> Any:
         sparse = "csr" if self.__sklearn_tags__().input_tags.sparse else False
         return validate_data(self, X, reset=reset, accept_sparse=sparse, dtype=np.float64)
 
@@ -61,33 +76,6 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
             The fitted estimator. A call that fails leaves it as it was.
         """
         return self._learn(X, y, None, sample_weight, afresh=True)
-
-    def partial_fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn more rows, keeping those learnt before.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The new rows.
-        y : array-like of shape (n_samples,)
-            Their grades.
-        classes : array-like, default=None
-            Grades to put in ``classes_`` although they may not have been seen.
-        sample_weight : array-like of shape (n_samples,), default=None
-            How many times each row counts.
-
-        Returns
-        -------
-        self : object
-            The fitted estimator. A call that fails leaves it as it was.
-        """
-        return self._learn(X, y, classes, sample_weight, afresh=not hasattr(self, "classes_"))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The probability of each grade, in columns that follow the sorted ``classes_``."""
@@ -122,6 +110,8 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
             scale = GradeScale.resolve(self.order, y)
             if known:
                 scale = GradeScale.resolve(self.order, known + grades.tolist())
+            else:
+                scale = scale.as_recoded(y)
             ranks = scale.ranks(grades)
             self._costs(len(scale))
 
@@ -137,3 +127,34 @@ class OrdinalEstimator(ClassifierMixin, BaseEstimator, ABC):
             self._class_ranks = seen[np.argsort(scale.grades[seen])]
             self.classes_: np.ndarray = scale.grades[self._class_ranks]
         return self
+
+
+class IncrementalEstimator(OrdinalEstimator):
+    """An ordinal estimator that can learn more rows."""
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn more rows, keeping those learnt before.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The new rows.
+        y : array-like of shape (n_samples,)
+            Their grades.
+        classes : array-like, default=None
+            Grades to put in ``classes_`` although they may not have been seen.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator. A call that fails leaves it as it was.
+        """
+        return self._learn(X, y, classes, sample_weight, afresh=not hasattr(self, "classes_"))

@@ -8,6 +8,8 @@ import numpy as np
 
 from .._core import Answers
 
+_FOLDS = 5
+
 
 class Ability(Flag):
     """What a model can do, beyond learning single grades and predicting them."""
@@ -19,7 +21,7 @@ class Ability(Flag):
     ANNOTATORS = auto()
     #: It has ``importances``.
     IMPORTANCES = auto()
-    #: It has ``held_out_proba``.
+    #: It has ``fit_for``, and its ``held_out_proba`` is in closed form.
     POSTERIOR = auto()
     #: Several threads may predict with it at once.
     THREADS = auto()
@@ -35,6 +37,10 @@ class RankModel(ABC):
 
     n_grades: int
     can = Ability.PROBABILITIES | Ability.THREADS
+
+    def cleared(self) -> Self:
+        """This model, had it learnt nothing."""
+        raise NotImplementedError
 
     @abstractmethod
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
@@ -52,11 +58,26 @@ class RankModel(ABC):
         """The rank of least expected cost for each row; without costs, the likeliest."""
         return decide(self.predict_proba(X), costs)
 
-    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
+    def taught(
+        self, X: np.ndarray, answers: Answers, n_known: int, weights: np.ndarray | None = None
+    ) -> Self:
         """This model given ``answers`` on the pool ``X``, the first ``n_known`` already learnt."""
-        new = answers[n_known:]
-        new = new[new.exact]
-        return self.extended(X[new.rows], new.low) if len(new) else self
+        new = n_known + np.flatnonzero(answers.exact[n_known:])
+        if not len(new):
+            return self
+        weights = None if weights is None else weights[new]
+        return self.extended(X[answers.rows[new]], answers.low[new], weights)
+
+    def held_out_proba(
+        self, X: np.ndarray, answers: Answers, which: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For each answer that was taught, or for ``which``, the probabilities without it."""
+        folds = np.unique(answers.rows, return_inverse=True)[1] % _FOLDS
+        proba = np.empty((len(answers), self.n_grades))
+        for fold in np.unique(folds):
+            model = self.cleared().taught(X, answers[folds != fold], 0)
+            proba[folds == fold] = model.predict_proba(X[answers.rows[folds == fold]])
+        return proba if which is None else proba[which]
 
     def numbers(self) -> dict[str, Any] | None:
         """As plain numbers, whatever this model could not work out again from its answers."""
@@ -72,6 +93,12 @@ class RankModel(ABC):
             "This model cannot add a grade to its scale. List every grade in order=, or in "
             "classes= on the first call of partial_fit."
         )
+
+
+def spread(positions: np.ndarray) -> np.ndarray:
+    """A number from 0 to 1 for each position. Those below any bound are an even sample."""
+    # Multiples of the golden ratio are spread evenly modulo 1.
+    return positions * 0.6180339887498949 % 1
 
 
 def among(proba: np.ndarray, allowed: np.ndarray | bool) -> np.ndarray:

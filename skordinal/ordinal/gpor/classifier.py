@@ -8,13 +8,41 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..._core import Block
-from .._base import OrdinalEstimator
+from .._base import IncrementalEstimator
 from .._model import RankModel
 from .model import GPORModel
 from .scaler import SoftScaler
 
 
-class GPORClassifier(OrdinalEstimator):
+class SelfScalingEstimator(IncrementalEstimator):
+    """An estimator with a Gaussian process inside. ``_kind`` is the class of its model."""
+
+    _has_posterior = True
+    _kind: Any
+
+    def __init__(self, *, order: Any = None, cost: Any = None) -> None:
+        self.order = order
+        self.cost = cost
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        check_is_fitted(self)
+        assert isinstance(self._model, _ScalingModel)
+        return self._model.inner.importances(self._model.X)
+
+    def _new_model(self, n_grades: int) -> RankModel:
+        return _ScalingModel(n_grades, self._kind.blank(n_grades))
+
+    def _pool_scaler(self, blocks: Sequence[Block]) -> SoftScaler:
+        return SoftScaler(blocks)
+
+    def _new_pool_model(
+        self, n_grades: int, blocks: Sequence[Block], trusted: tuple[int, ...]
+    ) -> RankModel:
+        return self._kind.blank(n_grades, blocks, trusted)
+
+
+class GPORClassifier(SelfScalingEstimator):
     """Gaussian-process ordinal regression, with nothing to tune.
 
     A grade is the interval in which a noisy latent value falls. The model scales the features
@@ -54,44 +82,22 @@ class GPORClassifier(OrdinalEstimator):
     0
     """
 
-    def __init__(self, *, order: Any = None, cost: Any = None) -> None:
-        self.order = order
-        self.cost = cost
-
-    @property
-    def feature_importances_(self) -> np.ndarray:
-        check_is_fitted(self)
-        assert isinstance(self._model, _ScalingModel)
-        return self._model.inner.importances(self._model.X)
-
-    def _new_model(self, n_grades: int) -> RankModel:
-        return _ScalingModel(n_grades, GPORModel(n_grades))
-
-    def _pool_scaler(self, blocks: Sequence[Block]) -> SoftScaler:
-        return SoftScaler(blocks)
-
-    def _new_pool_model(
-        self, n_grades: int, blocks: Sequence[Block], trusted: tuple[int, ...]
-    ) -> RankModel:
-        return GPORModel(n_grades, blocks=tuple(blocks), trusted=trusted)
-
-
-def restore(stored: dict[str, Any]) -> Any:
-    """The pool model or the scaler whose ``stored()`` this is. The model can only predict."""
-    kinds: dict[str, Any] = {"gpor": GPORModel, "scaler": SoftScaler}
-    return kinds[stored["kind"]].restore(stored)
+    _kind = GPORModel
 
 
 @dataclass(frozen=True, eq=False)
 class _ScalingModel(RankModel):
-    """GPOR without a pool: it scales by its own training rows, and again when they grow."""
+    """A model without a pool: it scales by its own training rows, and again when they grow."""
 
     n_grades: int
-    inner: GPORModel
+    inner: Any
     scaler: Any = None
     X: Any = None
     ranks: Any = None
     weights: Any = None
+
+    def cleared(self) -> Self:
+        return type(self)(self.n_grades, self.inner.cleared())
 
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
         # Merging copies into weights is quicker, and makes the rows' order irrelevant.
@@ -107,7 +113,7 @@ class _ScalingModel(RankModel):
         return replace(self, inner=inner, scaler=scaler, X=X, ranks=ranks, weights=weights)
 
     def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:
-        inner = GPORModel(n_grades)
+        inner = self.inner.blank(n_grades)
         return replace(self, n_grades=n_grades, inner=inner, ranks=new_ranks[self.ranks])
 
     def predict_proba(self, X: Any) -> np.ndarray:

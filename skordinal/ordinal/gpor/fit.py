@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._core import Answers, map_blocks
+from .._model import spread
 from .chain import Draw
 from .habits import USUAL_HABITS
 from .hyperprior import Hyperprior
@@ -113,11 +114,15 @@ class Fit:
     @cached_property
     def cavities(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of each answer's latent value, as the other answers predict it."""
+        return self.cavities_of(np.arange(len(self.answers)))
+
+    def cavities_of(self, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         members = []
-        for prior, sites in self.draws:
-            held_out = regression(prior, sites, self.n_tuned).held_out
-            beliefs = cavities(prior, sites, *held_out(sites.target, sites.noise(prior)))
-            ends = prior.edges[self.answers.low], prior.edges[self.answers.high + 1]
+        for posterior, every in zip(self.posteriors, self.sites, strict=True):
+            prior, sites = posterior.prior, every[which]
+            held_out = posterior.held_out(which, sites.points, sites.target, sites.noise(prior))
+            beliefs = cavities(prior, sites, *held_out)
+            ends = prior.edges[sites.answers.low], prior.edges[sites.answers.high + 1]
             members.append([*beliefs, interval_moments(*beliefs, *ends)[0]])
         means, variances, log_masses = np.moveaxis(np.array(members), 1, 0)
         # The answer also helped to choose the members. Dividing by its likelihood undoes that.
@@ -151,8 +156,7 @@ def inducing(answers: Answers, trusted: tuple[int, ...]) -> np.ndarray:
 
     It keeps some of each rare grade, and of the trusted annotators'.
     """
-    # Multiples of the golden ratio are spread evenly modulo 1.
-    priority = answers.rows * 0.6180339887498949 % 1
+    priority = spread(answers.rows)
     groups = [(answers.low == rank, _INDUCING_PER_GRADE) for rank in np.unique(answers.low)]
     for belongs, kept in [*groups, (np.isin(answers.annotator, trusted), EXACT_ANSWERS // 3)]:
         members = np.flatnonzero(belongs)

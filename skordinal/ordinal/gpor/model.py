@@ -1,5 +1,6 @@
 """GPOR as a rank model, on rows that are already scaled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -31,6 +32,13 @@ class GPORModel(RankModel):
     can = Ability.PROBABILITIES | Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES
     can |= Ability.POSTERIOR | Ability.THREADS
 
+    @classmethod
+    def blank(cls, n_grades: int, blocks: Sequence[Block] = (), trusted: tuple = ()) -> Self:
+        return cls(n_grades, blocks=tuple(blocks), trusted=trusted)
+
+    def cleared(self) -> Self:
+        return self.blank(self.n_grades, self.blocks, self.trusted)
+
     def fit_for(self, X: np.ndarray) -> Fit:
         """The fit so far, which before any answer is the prior for rows like ``X``."""
         return self.fitted or Fit.blank(self._hyperprior(Layout.of(X, self.blocks)))
@@ -50,12 +58,15 @@ class GPORModel(RankModel):
         return replace(self, fitted=learnt(self.fit_for(X), hyperprior, X, answers, weights))
 
     @one_blas_thread()
-    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
+    def taught(
+        self, X: np.ndarray, answers: Answers, n_known: int, weights: np.ndarray | None = None
+    ) -> Self:
         if not len(answers):
-            return replace(self, fitted=None, forecasts=no_forecasts())
+            return self.cleared()
+        weights = np.ones(len(answers)) if weights is None else weights
         old = self.fit_for(X)
         hyperprior = self._hyperprior(old.prior.layout)
-        fitted = learnt(old, hyperprior, X[answers.rows], answers, np.ones(len(answers)))
+        fitted = learnt(old, hyperprior, X[answers.rows], answers, weights)
         forecasts = no_forecasts(len(answers))
         if self.fitted:
             here, there = answers.shared_with(self.fitted.answers)
@@ -88,13 +99,21 @@ class GPORModel(RankModel):
         return np.searchsorted(fit.prior.cuts, np.concatenate(means))
 
     @one_blas_thread()
-    def held_out_proba(self, X: np.ndarray) -> np.ndarray:
-        """For each answer about the pool ``X``, the probabilities that all the others give."""
+    def held_out_proba(
+        self, X: np.ndarray, answers: Answers | None = None, which: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Other annotators' answers about the same row are not left out."""
         fit = self.fit_for(X)
-        if not len(fit.answers):
-            return np.zeros((0, self.n_grades))
-        mean, variance = fit.cavities
-        return grade_probabilities(mean, self._variance_factor * variance, fit.prior.cuts)
+        wanted = (fit.answers if answers is None else answers)[
+            slice(None) if which is None else which
+        ]
+        here, there = wanted.shared_with(fit.answers)
+        unlearnt, moments = np.delete(np.arange(len(wanted)), here), np.empty((2, len(wanted)))
+        if len(here):
+            moments[:, here] = fit.cavities_of(there)
+        if len(unlearnt):
+            moments[:, unlearnt] = fit.latent(X[wanted.rows[unlearnt]])
+        return grade_probabilities(moments[0], self._variance_factor * moments[1], fit.prior.cuts)
 
     def importances(self, X: np.ndarray) -> np.ndarray:
         """Each feature's share of the relevance. One that is constant in ``X`` has none."""

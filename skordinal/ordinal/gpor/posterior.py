@@ -42,6 +42,19 @@ class Posterior:
         covariance = self.prior.covariance(many, few).T - near @ self.shrink @ far.T
         return *self._moments(few, near), *self._moments(many, far), covariance
 
+    def held_out(
+        self, which: np.ndarray, points: Points, targets: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and variance at the points ``which``, given all the targets but each one's."""
+        if self.basis_inverse is None:
+            variance = 1 / self.shrink[which, which]
+            mean = targets - variance * self.weights[which]
+            return mean, np.maximum(variance - noise, _LEAST_VARIANCE)
+        to_basis = self.prior.covariance(points, self.basis)
+        mean, variance = self._moments(points, to_basis)
+        induced = np.einsum("ij,ij->i", to_basis @ (self.basis_inverse - self.shrink), to_basis)
+        return _left_out(targets, noise, mean, induced, np.maximum(variance - induced, 0))
+
     def observed(self, point: Points, target: float, noise: float, count: int = 1) -> "Posterior":
         """This posterior on inducing points with one more target, or with ``count=-1`` less."""
         assert self.basis_inverse is not None
@@ -99,9 +112,8 @@ class InducedRegression:
         coefficients, root = self._solve(targets, noise)
         spread = self._features @ root.T
         variance = np.einsum("ij,ij->i", spread, spread)
-        kept = np.maximum(1 - variance / (noise + self._rest), 1e-9)
-        mean = targets - (targets - self._mean - self._features @ coefficients) / kept
-        return mean, np.maximum(variance / kept + self._rest, _LEAST_VARIANCE)
+        mean = self._mean + self._features @ coefficients
+        return _left_out(targets, noise, mean, variance, self._rest)
 
     def posterior(self, targets: np.ndarray, noise: np.ndarray) -> Posterior:
         coefficients, root = self._solve(targets, noise)
@@ -114,6 +126,14 @@ class InducedRegression:
         scaled = self._features * scale[:, None]
         root = inverse_root(scaled.T @ scaled, 1.0)
         return root.T @ (root @ (((targets - self._mean) * scale) @ scaled)), root
+
+
+def _left_out(
+    targets: np.ndarray, noise: np.ndarray, mean: np.ndarray, induced: np.ndarray, rest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Take each target out of its point's mean, and of the variance that the basis carries."""
+    kept = np.maximum(1 - induced / (noise + rest), 1e-9)
+    return targets - (targets - mean) / kept, np.maximum(induced / kept + rest, _LEAST_VARIANCE)
 
 
 def inverse_root(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:

@@ -6,13 +6,14 @@ from typing import Any
 from sklearn.utils import Tags, check_random_state
 
 from ..._core import check_count, check_number
-from .._base import OrdinalEstimator
+from .._base import IncrementalEstimator
 from ..kernels.kernel import Kernel
+from .calibrated import CalibratedKELMORModel
 from .model import KELMORModel
 from .ridge import ExactRidge
 
 
-class KELMORClassifier(OrdinalEstimator):
+class KELMORClassifier(IncrementalEstimator):
     """Kernel extreme learning machine for ordinal regression.
 
     Kernel ridge regression onto a code for each grade, in which distant grades lie far apart. A
@@ -47,6 +48,9 @@ class KELMORClassifier(OrdinalEstimator):
         keeps every row, and so does a precomputed kernel.
     random_state : int, RandomState instance or None, default=0
         Seeds the draw of landmarks. Nothing else is random.
+    calibrate : bool, default=False
+        The paper's probabilities are far too sure on noisy grades. With True, they and ``predict``
+        come from cuts that are fitted to the leave-one-out outputs. AOCECM is not affected.
 
     Attributes
     ----------
@@ -70,6 +74,8 @@ class KELMORClassifier(OrdinalEstimator):
     ['low', 'high']
     """
 
+    calibrate = False  # for pickles that lack it
+
     def __init__(
         self,
         *,
@@ -83,6 +89,7 @@ class KELMORClassifier(OrdinalEstimator):
         kernel_params: dict[str, Any] | None = None,
         n_components: int | None = None,
         random_state: Any = 0,
+        calibrate: bool = False,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -94,6 +101,7 @@ class KELMORClassifier(OrdinalEstimator):
         self.kernel_params = kernel_params
         self.n_components = n_components
         self.random_state = random_state
+        self.calibrate = calibrate
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -110,12 +118,18 @@ class KELMORClassifier(OrdinalEstimator):
     def _new_model(self, n_grades: int) -> KELMORModel:
         check_number("C", self.C, above=0)
         kernel = Kernel.of(self)
+        if self.calibrate not in (True, False) or (self.calibrate and kernel.precomputed):
+            raise ValueError(
+                "calibrate must be True or False, and False with a precomputed kernel; "
+                f"got {self.calibrate!r}."
+            )
+        model = CalibratedKELMORModel if self.calibrate else KELMORModel
         ridge = ExactRidge.empty(kernel, float(self.C), n_grades)
         if self.n_components is None or kernel.precomputed:
-            return KELMORModel(n_grades, ridge)
+            return model(n_grades, ridge)
         check_count("n_components", self.n_components, optional=True)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        return KELMORModel(n_grades, ridge, int(self.n_components), seed)
+        return model(n_grades, ridge, int(self.n_components), seed)
 
     def _more_features(self, X: Any) -> Any:
         # A precomputed kernel gains a column with each row; the model checks their number.

@@ -103,6 +103,11 @@ class LowRankRidge:
         solved = self._solve(self.whitener @ values)
         return solved / (1 + np.vecdot(values.T, solved.T)), None
 
+    def leverages(self, X: Any) -> np.ndarray:
+        """As ``ExactRidge.leverages``."""
+        values = self.kernel_values(X)
+        return np.vecdot(values.T, self._solve(self.whitener @ values).T)
+
     def _sums(
         self, X: Any, targets: np.ndarray, weights: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from ..._core import Answers, map_blocks, one_blas_thread
 from .._model import RankModel
@@ -40,6 +41,10 @@ class KELMORModel(RankModel):
     n_components: int | None = None
     seed: int = 0
 
+    def cleared(self) -> Self:
+        ridge = ExactRidge.empty(self.ridge.kernel, self.ridge.C, self.n_grades)
+        return type(self)(self.n_grades, ridge, self.n_components, self.seed)
+
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
         ridge = self.ridge
         targets = _codes_and_targets(self.n_grades)[1].take(ranks, axis=0)
@@ -59,10 +64,21 @@ class KELMORModel(RankModel):
         ridge = ridge.extended(X, targets, weights)
         return type(self)(self.n_grades, ridge, self.n_components, self.seed)
 
-    def taught(self, X: np.ndarray, answers: Answers, n_known: int) -> Self:
-        if len(answers) == n_known + 1 and answers.low[-1] == answers.high[-1]:  # in fewer calls
+    def taught(
+        self, X: np.ndarray, answers: Answers, n_known: int, weights: np.ndarray | None = None
+    ) -> Self:
+        is_step = len(answers) == n_known + 1 and answers.low[-1] == answers.high[-1]
+        if is_step and weights is None:  # in fewer calls
             return self.extended(X.take(answers.rows[-1:], axis=0), answers.low[-1:], _ONE)
-        return super().taught(X, answers, n_known)
+        return super().taught(X, answers, n_known, weights)
+
+    def held_out_proba(
+        self, X: np.ndarray, answers: Answers, which: np.ndarray | None = None
+    ) -> np.ndarray:
+        some = answers if which is None else answers[which]
+        if not len(some):
+            return np.zeros((0, self.n_grades))
+        return self._proba_of(self._left_out(X[some.rows], some.low, 1.0 * some.exact))
 
     def regraded(self, new_ranks: np.ndarray, n_grades: int) -> Self:
         ridge = self.ridge.retargeted(np.eye(n_grades)[new_ranks])
@@ -128,6 +144,26 @@ class KELMORModel(RankModel):
         # The blocks do not depend on the candidates, so neither does the rounding of a score.
         block_rows = self._block_rows(len(through) + 128)
         return chances, sum(map_blocks(total, len(rows), block_rows), np.zeros(len(chances)))
+
+    def _shares(self, X: Any) -> np.ndarray:
+        """The ridge's outputs, which estimate each rank's share of the rows like these."""
+
+        def shares(block: slice) -> np.ndarray:
+            return self.ridge.kernel_values(X[block]).T @ self.ridge.coefficients
+
+        block_rows = self._block_rows(sum(self.ridge.coefficients.shape))
+        return np.concatenate(map_blocks(shares, X.shape[0], block_rows))
+
+    def _left_out(self, X: Any, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The ``_shares`` of learnt rows, had each been learnt with this much less weight."""
+        blocks = gen_batches(len(ranks), _BLOCK_CANDIDATES)
+        leverages = weights * np.concatenate([self.ridge.leverages(X[block]) for block in blocks])
+        targets = np.eye(self.n_grades)[ranks]
+        return targets - (targets - self._shares(X)) / np.maximum(1 - leverages, 1e-12)[:, None]
+
+    def _proba_of(self, shares: np.ndarray) -> np.ndarray:
+        codes = _codes_and_targets(self.n_grades)[0]
+        return code_proba(codes @ shares.T, codes)
 
     @cached_property
     def _output_weights(self) -> np.ndarray:

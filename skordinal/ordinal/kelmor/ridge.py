@@ -1,14 +1,16 @@
 """Exact kernel ridge regression that takes one more row in O(n²)."""
 
+import warnings
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from ..._core import one_blas_thread, require_memory
 from ..kernels.kernel import Kernel, stack_rows
+from . import cholesky
 from .ridge_step import bordered
 
 # The largest rounding error allowed in an output, for targets of 0 and 1.
@@ -16,6 +18,9 @@ _TOLERANCE = 1e-4
 _EPSILON, _TINY = np.finfo(np.float64).eps.item(), np.finfo(np.float64).tiny.item()
 # With more rows than this, LAPACK makes up for the time of calling it.
 _SMALL = 256
+# An exact fit of more rows than this takes many seconds, and says so first.
+_LARGE = 8000
+_CURE = "Set `n_components=1000` for a low-rank fit in constant memory and linear time."
 _KEPT = np.ones(1, bool)
 
 
@@ -38,9 +43,9 @@ def check_rounding(coefficients: np.ndarray, scales: np.ndarray, C: float) -> No
 class ExactRidge:
     """The solution of (G + diag(1 / (C·weights)))·coefficients = targets, G being the Gram matrix.
 
-    While that system is positive definite, ``factor`` is its lower Cholesky factor. Once an
-    indefinite kernel makes it otherwise, it is kept as ``system`` and ``factor`` holds its LU
-    factors, which every new row recomputes.
+    While that system is positive definite, ``factor`` is its lower Cholesky factor, and the rows
+    that join a large one are in ``later``. Once an indefinite kernel makes it otherwise, it is kept
+    as ``system`` and ``factor`` holds its LU factors, which every new row recomputes.
     """
 
     kernel: Kernel
@@ -55,6 +60,7 @@ class ExactRidge:
     pivots: np.ndarray | None = None
     # Which of the rows ever given had weight. A precomputed kernel has columns for the others too.
     kept: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    later: cholesky.Panels = ()
 
     @classmethod
     def empty(cls, kernel: Kernel, C: float, n_targets: int) -> "ExactRidge":
@@ -87,29 +93,40 @@ class ExactRidge:
             return replace(self, kept=kept)
 
         n_old, n_rows = len(self.weights), len(self.weights) + len(weights)
-        self._require_memory(n_rows, copies=2 if n_old or self.kernel.precomputed else 1)
+        # The new rows of the system, and once more where they are solved for or copied.
+        n_copies = 2 if n_old or self.kernel.precomputed else 1
+        self._require_memory(n_rows, n_copies * n_rows * len(weights))
+        if n_old <= _LARGE < n_rows:
+            warnings.warn(
+                f"An exact fit of {n_rows:,} rows holds {8e-9 * n_rows**2:,.1f} GB, and takes "
+                f"about {(n_rows / 2000) ** 3:,.0f} times as long as one of 2,000. {self._cure}",
+                stacklevel=2,
+            )
         cross, corner = self._new_blocks(X, weights, kept)
         scales = np.concatenate([self.scales, np.abs(corner.diagonal() - self._ridge(weights))])
-        factor = self._extended_cholesky(cross, corner) if self.system is None else None
+        panels = cholesky.extended(self._panels, cross, corner) if self.system is None else None
         system = pivots = None
-        if factor is None:
-            self._require_memory(n_rows, copies=3)
+        if panels:
+            factor, later = panels[0][1], panels[1:]
+        else:
+            self._require_memory(n_rows, 3 * n_rows**2)
             cross, corner = self._new_blocks(X, weights, kept)
-            old = self.factor @ self.factor.T if self.system is None else self.system
-            system = np.block([[old, cross], [cross.T, corner]])
+            old = cholesky.matrix(self._panels) if self.system is None else self.system
+            system, later = np.block([[old, cross], [cross.T, corner]]), ()
             factor, pivots, singular = lapack.dgetrf(system)
             if singular:
                 raise rounding_error(self.C)
 
         targets = np.concatenate([self.targets, targets])
-        coefficients = _solve(factor, pivots, targets)
-        check_rounding(coefficients, scales, self.C)
         basis = None if self.kernel.precomputed else stack_rows(self.basis, X)
         weights = np.concatenate([self.weights, weights])
-        return ExactRidge(
-            self.kernel, self.C, targets, coefficients, basis, weights, scales, factor, system,
-            pivots, kept,
+        model = ExactRidge(
+            self.kernel, self.C, targets, targets, basis, weights, scales, factor, system, pivots,
+            kept, later,
         )  # fmt: skip
+        coefficients = model._solve(targets)
+        check_rounding(coefficients, scales, self.C)
+        return replace(model, coefficients=coefficients)
 
     def continues(self, earlier: "ExactRidge") -> bool:
         """Whether this is ``earlier``, on dense rows, after it has learnt more."""
@@ -136,12 +153,17 @@ class ExactRidge:
         gain = through[:, x]·kernel_values(u) + direct[x]·κ(u, x). ``values`` are the
         candidates' own ``kernel_values``.
         """
-        solved = _solve(self.factor, self.pivots, values) if len(values) else values
+        solved = self._solve(values)
         variances = self.kernel.diagonal(candidates) - np.vecdot(values.T, solved.T)
         variances += 1 / self.C
         if not variances.all():
             raise rounding_error(self.C)
         return solved / -variances, 1 / variances
+
+    def leverages(self, X: Any) -> np.ndarray:
+        """Return how far each of these learnt rows moves its own outputs, per unit of weight."""
+        values = self.kernel_values(X)
+        return self.C * (self.kernel.diagonal(X) - np.vecdot(values.T, self._solve(values).T))
 
     def _with_row(self, x: Any, target: np.ndarray, weight: np.ndarray) -> "ExactRidge | None":
         """The usual step of a labelling loop in few calls, or None if this one is unusual."""
@@ -176,35 +198,19 @@ class ExactRidge:
         corner.flat[:: len(corner) + 1] += self._ridge(weights)
         return cross, corner
 
-    def _extended_cholesky(self, cross: np.ndarray, corner: np.ndarray) -> np.ndarray | None:
-        """Return the new factor, or None if there is none. Overwrites ``corner`` to save memory."""
-        n_old, n_rows = len(cross), len(cross) + len(corner)
-        corner = corner.T  # The same symmetric matrix, in the order that LAPACK works in.
-        if n_old:
-            below, _ = lapack.dtrtrs(self.factor, cross, lower=True)
-            corner = blas.dsyrk(-1.0, below, 1.0, corner, trans=True, lower=True, overwrite_c=True)
-        corner, failed = lapack.dpotrf(corner, lower=True, overwrite_a=True)
-        if failed:
-            return None
-        if not n_old:
-            return corner
-        factor = np.zeros((n_rows, n_rows), order="F")
-        factor[:n_old, :n_old] = self.factor
-        factor[n_old:, :n_old] = below.T
-        factor[n_old:, n_old:] = corner
-        return factor
+    @property
+    def _panels(self) -> cholesky.Panels:
+        return ((self.factor[:0], self.factor), *self.later)
 
-    def _require_memory(self, n_rows: int, copies: int) -> None:
-        require_memory(
-            copies * 8 * n_rows**2,
-            f"An exact fit of {n_rows:,} rows",
-            "Set n_components, for example to 1000, for a low-rank fit in constant memory."
-            + " It needs the features, not a precomputed kernel." * self.kernel.precomputed,
-        )
+    def _solve(self, right: np.ndarray) -> np.ndarray:
+        if self.pivots is None:
+            return cholesky.solve(self._panels, right) if len(right) else right
+        # SciPy renumbers the pivots in place for the call, which would upset other threads.
+        return lapack.dgetrs(self.factor, self.pivots.copy(), right)[0]
 
+    @property
+    def _cure(self) -> str:
+        return _CURE + " It needs the features, not a precomputed kernel." * self.kernel.precomputed
 
-def _solve(factor: np.ndarray, pivots: np.ndarray | None, right: np.ndarray) -> np.ndarray:
-    if pivots is None:
-        return lapack.dpotrs(factor, right, lower=True)[0]
-    # SciPy renumbers the pivots in place for the call, which would upset other threads.
-    return lapack.dgetrs(factor, pivots.copy(), right)[0]
+    def _require_memory(self, n_rows: int, n_values: int) -> None:
+        require_memory(8 * n_values, f"An exact fit of {n_rows:,} rows", self._cure)

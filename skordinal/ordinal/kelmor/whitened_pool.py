@@ -43,6 +43,7 @@ class WhitenedPool:
         return (
             isinstance(ridge, ExactRidge)
             and ridge.system is None
+            and not ridge.later
             and ridge.kernel.compiled_gamma(X) is not None
             and 0 < len(ridge.weights) * len(X) <= _MAX_VALUES
         )

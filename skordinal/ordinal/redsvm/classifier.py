@@ -6,12 +6,12 @@ from typing import Any
 from sklearn.utils import Tags
 
 from ..._core import check_number
-from .._base import OrdinalEstimator
+from .._base import IncrementalEstimator
 from ..kernels.kernel import Kernel
 from .model import REDSVMModel
 
 
-class REDSVMClassifier(OrdinalEstimator):
+class REDSVMClassifier(IncrementalEstimator):
     """Ordinal support vector machine, by reduction to one binary problem.
 
     Each row becomes K - 1 items, "is the grade above the k-th?", and one SVM learns them all with

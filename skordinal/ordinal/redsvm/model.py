@@ -32,6 +32,9 @@ class REDSVMModel(RankModel):
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     solution: Solution | None = None
 
+    def cleared(self) -> Self:
+        return type(self)(self.n_grades, self.kernel, self.C, self.tol, self.warm_start)
+
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
         if self.kernel.precomputed and (self.X is not None or X.shape[0] != X.shape[1]):
             raise ValueError(

@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel, sigmoid_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -17,6 +19,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skordinal import KELMORClassifier
+from skordinal._core import Answers
+from skordinal.ordinal.kelmor import calibrated, cholesky, ridge
 
 WORDS = np.array(["low", "medium", "high"])
 
@@ -37,6 +41,7 @@ def assert_same_model(first, second, X, atol=1e-8):
         KELMORClassifier(order="sorted"),
         KELMORClassifier(order="sorted", kernel="precomputed"),
         KELMORClassifier(order="sorted", n_components=50),
+        KELMORClassifier(order="sorted", calibrate=True),
     ],
     expected_failed_checks=lambda model: (
         dict.fromkeys(
@@ -327,3 +332,51 @@ class TestLowRank:
     def test_an_indefinite_kernel_is_refused(self):
         with pytest.raises(ValueError, match="n_components needs"):
             KELMORClassifier(kernel="sigmoid", n_components=20).fit(*graded())
+
+
+@pytest.mark.parametrize("n_components", [None, 60])
+def test_calibration_tames_noisy_grades_and_partial_fit_still_equals_fit(n_components, monkeypatch):
+    monkeypatch.setattr(calibrated, "_MOST_ROWS", 128)
+    X, y = graded(2300)
+    y = np.where(np.random.default_rng(1).random(len(y)) < 0.4, np.roll(y, 1), y)
+    paper = KELMORClassifier(n_components=n_components)
+    model = clone(paper).set_params(calibrate=True)
+    before, after = (
+        log_loss(y[300:], each.fit(X[:300], y[:300]).predict_proba(X[300:]))
+        for each in (paper, model)
+    )
+    assert after < np.log(3) - 0.1 < before - 0.5
+    confidence = model.predict_proba(X[300:]).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(X[300:], y[300:]), abs=0.1)
+    if n_components is None:
+        stream = clone(model)
+        for rows in np.split(np.arange(300), [1, 2, 100, 129]):
+            stream.partial_fit(X[rows], y[rows])
+        assert_same_model(stream, model, X, atol=1e-6)
+
+
+def test_held_out_probabilities_equal_refits_without_each_row():
+    X, y = graded(12)
+    blank, answers = KELMORClassifier()._new_model(3), Answers.of(np.arange(12), y)
+    refits = [
+        blank.taught(X, answers[answers.rows != row], 0).predict_proba(X[[row]])[0]
+        for row in range(12)
+    ]
+    assert_allclose(blank.taught(X, answers, 0).held_out_proba(X, answers), refits, atol=1e-8)
+
+
+def test_a_large_fit_says_what_it_costs_and_then_a_row_costs_no_second_matrix(monkeypatch):
+    monkeypatch.setattr(ridge, "_LARGE", 500)
+    monkeypatch.setattr(cholesky, "_FIRST_RUN", 400)
+    monkeypatch.setattr(cholesky, "_LATER_RUNS", 3)
+    X, y = graded(610)
+    with pytest.warns(UserWarning, match="600 rows holds 0.0 GB.*n_components"):
+        model = KELMORClassifier().fit(X[:600], y[:600])
+    tracemalloc.start()
+    for rows in np.split(np.arange(600, 610), [1, 2, 4, 5]):
+        model.partial_fit(X[rows], y[rows])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 600**2 / 5
+    peer = KernelRidge(alpha=0.01, kernel="rbf", gamma=0.1).fit(X, codes(3)[y])
+    assert_allclose(model.predict_proba(X), proba_of(peer.predict(X)), atol=1e-7)

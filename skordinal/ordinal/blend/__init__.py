@@ -1,0 +1,1 @@
+"""The default model, ``BlendedClassifier``; docs/methods.md describes it."""

@@ -1,0 +1,1 @@
+"""Any regressor as an ordinal model, behind ``ThresholdClassifier``."""
