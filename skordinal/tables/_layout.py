@@ -153,8 +153,8 @@ def _is_units(row: Row, below: list[Row]) -> bool:
     """Whether most of a row's cells are units over numbers, and none recurs in the items."""
     words = {at: folded(cell) for at, cell in row.filled.items() if folded(cell) not in GAPS}
     units = [at for at in words if all(map(_UNIT.fullmatch, words[at].strip("()[]").split("/")))]
-    if not units or _figures(row):
-        return False
+    if not units or _figures(row):  # A dash stands for a number that has no unit.
+        return not "".join(row.cells).strip(" -–")
     recurs = any(item.filled.get(at) == row.cells[at] for item in below for at in words)
     return 2 * len(_numeric_columns(below).intersection(units)) > len(words) and not recurs
 

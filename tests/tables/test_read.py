@@ -74,6 +74,7 @@ def test_a_file_saved_another_way_gives_the_same_cells(saved, content):
         ("Item,,Result,\n" + CLEAN, "header is on line 2"),
         (CLEAN + "Total,,7010.5,\n", "line 6 .* totals"),
         (CLEAN.replace("\n", "\n,,EUR,\n", 1), "line 2 .* units"),
+        (CLEAN.replace("\n", "\n-,,-,\n", 1), "line 2 .* units"),
     ],
     ids=lambda _: "",
 )

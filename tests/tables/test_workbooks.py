@@ -1,6 +1,4 @@
 import datetime
-import shutil
-import subprocess
 import zipfile
 
 import openpyxl
@@ -8,7 +6,6 @@ import pandas as pd
 import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.worksheet.table import Table as ExcelTable
-from support import unavailable
 
 from skordinal.tables import (
     _limits,
@@ -300,21 +297,6 @@ def test_excels_table_covers_the_new_columns_and_any_between(path):
 def test_more_columns_than_excel_holds_are_refused(path):
     with pytest.raises(ValueError, match="16,384 columns"):
         write_table(path, pd.DataFrame([range(16_385)]))
-
-
-@pytest.fixture(scope="module")
-def convert(tmp_path_factory):
-    if not (office := shutil.which("soffice")):
-        unavailable("LibreOffice is not installed")
-    profile = f"-env:UserInstallation={tmp_path_factory.mktemp('profile').as_uri()}"
-
-    def convert(suffix, *paths):
-        folder = tmp_path_factory.mktemp("converted")
-        command = [office, profile, "--headless", "--convert-to", suffix, "--outdir", folder]
-        subprocess.run([*command, *paths], check=True, capture_output=True, timeout=300)
-        return [folder / f"{path.stem}.{suffix}" for path in paths]
-
-    return convert
 
 
 @pytest.mark.filterwarnings("ignore:.*title rows", "ignore:.*without their values")
