@@ -22,6 +22,7 @@ nav:
       - text.md
       - jobs.md
       - team.md
+      - serving.md
       - tags.md
   - Program and compare:
       - learner.md

@@ -1,7 +1,7 @@
 """How long the labelling page takes from an answer to the next item, on 100,000 rows.
 
-The page's two requests are sent to a running ``skordinal label --web``. The first commits the
-answer to disk and brings the next item; the second brings the estimated error and the other
+The page's requests are sent to a running ``skordinal label --web``. The first commits the
+answer to disk and brings the next item; the others bring the estimated error and the other
 panels. The table and its annotators are simulated.
 """
 
@@ -21,6 +21,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
+
+from skordinal import Job
 
 GRADES = ["low", "medium", "high"]
 N_ROWS = 100_000
@@ -71,20 +73,23 @@ def served(folder, *options):
     command = [sys.executable, "-m", "skordinal", "label", "--web", "--no-browser", *options]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = next(line.split()[2] for line in server.stdout if "http://" in line)
-            yield urlsplit(address).netloc
+            yield urlsplit(next(line.split()[2] for line in server.stdout if "http://" in line))
         finally:
             server.terminate()
 
 
-def person(address, name, ranks, n_answers, pause, undo=False):
+def person(link, name, ranks, n_answers, pause, undo=False):
     """The seconds from each answer, or each undo, to the next item. ``pause`` is the mean time
     for which an item is read."""
     rng, waits = random.Random(name), []
-    with closing(HTTPConnection(address)) as connection:
+    with closing(HTTPConnection(link.netloc)) as connection:
 
         def fetch(route, body=None):
-            path, headers = f"/api/{route}?annotator={name}", {"Content-Type": "application/json"}
+            path = f"/api/{route}"
+            headers = {
+                "Content-Type": "application/json",
+                "Authorization": f"Bearer {link.fragment}",
+            }
             connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
             reply = connection.getresponse()
             assert reply.status == 200, reply.read()
@@ -94,7 +99,8 @@ def person(address, name, ranks, n_answers, pause, undo=False):
             start = time.perf_counter()
             turn = fetch(route, body)["turn"]
             shown = time.perf_counter()
-            fetch("panels")
+            for panel in ("progress", "past", "review"):
+                fetch(panel)
             time.sleep(max(0, shown + pause * rng.uniform(0.5, 1.5) - time.perf_counter()))
             return turn, shown - start
 
@@ -102,7 +108,7 @@ def person(address, name, ranks, n_answers, pause, undo=False):
         for _ in range(n_answers):
             turn, wait = timed("answer", {"token": turn["token"], **true_answer(turn, ranks)})
             if undo:
-                turn, wait = timed("undo", {"token": turn["token"]})
+                turn, wait = timed("undo", {"request": turn["token"][:32]})
             waits.append(wait)
     return waits
 
@@ -126,25 +132,27 @@ def report(case, waits, job=None):
 
 
 def alone(folder, start, ranks):
-    with served(folder, *start, "--ignore", "risk") as address:
-        report("Answers 1 to 100", person(address, "", ranks, 100, 0.15), folder / "mains.db")
+    with served(folder, *start, "--ignore", "risk") as link:
+        report("Answers 1 to 100", person(link, "", ranks, 100, 0.15), folder / "mains.db")
     extras = ["--comparison-price", "0.25", "--target-error", "0.05", "--error-cost", "1"]
-    with served(folder, "--job=mains.db", *extras) as address:
+    with served(folder, "--job=mains.db", *extras) as link:
         case = "The next 40, with comparisons and every stopping rule"
-        report(case, person(address, "", ranks, 40, 0.25), folder / "mains.db")
+        report(case, person(link, "", ranks, 40, 0.25), folder / "mains.db")
 
 
 def imported(folder, start, ranks):
-    with served(folder, *start, "--target", "risk") as address:
-        waits = person(address, "", ranks, 15, 0.5)
+    with served(folder, *start, "--target", "risk") as link:
+        waits = person(link, "", ranks, 15, 0.5)
         report("Answers after 10,000 imported grades", waits, folder / "mains.db")
-        report("Undo there", person(address, "", ranks, 15, 0.5, undo=True))
+        report("Undo there", person(link, "", ranks, 15, 0.5, undo=True))
 
 
 def team(folder, start, ranks):
-    with served(folder, *start, "--ignore", "risk") as address, ThreadPoolExecutor(20) as people:
+    with served(folder, *start, "--ignore", "risk") as link, ThreadPoolExecutor(20) as people:
+        with Job.open(folder / "mains.db") as job:
+            links = {f"P{at}": link._replace(fragment=job.invite(f"P{at}")) for at in range(20)}
         for pause, case in [(2, "2 s an item"), (0, "with no pause")]:
-            work = [people.submit(person, address, f"P{at}", ranks, 12, pause) for at in range(20)]
+            work = [people.submit(person, links[name], name, ranks, 12, pause) for name in links]
             report(f"20 people, {case}", [each.result() for each in work], folder / "mains.db")
 
 

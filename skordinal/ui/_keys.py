@@ -25,13 +25,17 @@ def grade_keys(grades: Sequence[str]) -> list[str]:
 
 
 def short_keys(grades: Sequence[str]) -> dict[str, str]:
-    """The key that another stands for: 0 gives the 10 of a scale that has digits but no 0.
+    """The key that another stands for: y and n for yes and no, and 0 for a 10.
 
-    >>> short_keys(["9", "10"]), short_keys(["0", "10"]), short_keys(["10", "20"])
-    ({'0': '10'}, {}, {})
+    >>> short_keys(["9", "10"]), short_keys(["0", "10"]), short_keys(["No", "Yes"])
+    ({'0': '10'}, {}, {'n': '1', 'y': '2'})
     """
-    has_digits = not set(digits).isdisjoint(grades)
-    return {"0": "10"} if has_digits and "10" in grades and "0" not in grades else {}
+    return _zero_for_ten(grades) | _yes_and_no(grades)
+
+
+def note_key(grades: Sequence[str]) -> str:
+    """N starts a note, unless it means no."""
+    return "w" if _yes_and_no(grades) else "n"
 
 
 def spelt_keys(grades: Sequence[str]) -> dict[str, str]:
@@ -44,7 +48,19 @@ def spelt_keys(grades: Sequence[str]) -> dict[str, str]:
     """
     keys = dict(zip(grades, grade_keys(grades), strict=True))
     signs = {grade: grade for grade in grades if grade in set(digits)}
-    signs |= {grade: sign for sign, grade in short_keys(grades).items()}
+    signs |= {grade: sign for sign, grade in _zero_for_ten(grades).items()}
     spare = iter(_LETTERS if signs else [*"1234567890", *_LETTERS])
     names = {folded(grade): key for grade, key in keys.items() if len(folded(grade)) > 1}
+    names |= _yes_and_no(grades)
     return names | {signs.get(grade) or next(spare, key): key for grade, key in keys.items()}
+
+
+def _zero_for_ten(grades: Sequence[str]) -> dict[str, str]:
+    has_digits = not set(digits).isdisjoint(grades)
+    return {"0": "10"} if has_digits and "10" in grades and "0" not in grades else {}
+
+
+def _yes_and_no(grades: Sequence[str]) -> dict[str, str]:
+    keys = zip(map(folded, grades), grade_keys(grades), strict=True)
+    found = {name[0]: key for name, key in keys if name in ("yes", "y", "no", "n")}
+    return found if len(found) == 2 else {}

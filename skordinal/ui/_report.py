@@ -5,7 +5,7 @@ from datetime import date
 
 from .. import __version__
 from .._core import atomic_path
-from ..jobs import Job, Session, session_of
+from ..jobs import Job
 from ._figures import error_chart, templates
 from ._pictures import THUMBNAIL_PIXELS, inline
 
@@ -41,30 +41,25 @@ def write_report(job: Job, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"Expected a Job, as from Job.open(path); got {type(job).__name__}.")
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise ValueError(f"A report is a web page, so its name must end in .html; got {path}.")
-    page = report_page(session_of(job))
-    with atomic_path(path) as draft:
+    page = report_page(job)
+    with atomic_path(path, private_as=job.path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def report_page(session: Session) -> str:
-    desk, settings = session.desk(place="report"), session.settings
-    session.fill_curve()
-    insights, progress = session.insights(), session.progress()
-    disagreements, n_disagreements = desk.disagreements(limit=_MOST_LISTED)
+def report_page(job: Job) -> str:
+    desk, progress, insights = job.desk(place="report"), job.status(curve=True), job.insights()
     report = templates().get_template("report.html")
     return report.render(
-        title=session.name,
+        job=job,
         today=date.today().isoformat(),
         version=__version__,
-        settings=settings,
-        task=session.task,
+        settings=job.settings,
         progress=progress,
-        chart=error_chart(progress, settings.target_error),
+        chart=error_chart(progress, job.settings.target_error),
         drivers=insights.drivers[:_DRIVERS],
         hints=insights.hints,
-        team=session.team(),
+        team=job.team(),
         doubts=desk.doubts(_MOST_LISTED),
-        disagreements=disagreements,
-        n_disagreements=n_disagreements,
-        thumbnail=lambda row: inline(session.picture(row), THUMBNAIL_PIXELS),
+        disagreements=desk.disagreements(limit=_MOST_LISTED),
+        thumbnail=lambda row: inline(job.view.picture(row), THUMBNAIL_PIXELS),
     )

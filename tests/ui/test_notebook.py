@@ -7,6 +7,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from labelling_support import GRADES, N_ITEMS, query, write_items
 from PIL import Image
+from sklearn.svm import SVC
 
 from skordinal import OrdinalLearner, answer_by_hand
 
@@ -75,6 +76,14 @@ def test_a_learner_with_skips_mistakes_and_undos(monkeypatch, capsys):
     assert f"position {asked[0]}\n  weight  {frame['weight'].iloc[asked[0]]}\n" in output
     assert "'7' is not an answer here" in output
     assert "No row is left" in output
+
+
+def test_a_learner_whose_model_has_no_probabilities(monkeypatch):
+    frame = pd.DataFrame({"weight": range(60)})
+    learner = OrdinalLearner(frame, order=["small", "large"], estimator=SVC())
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n2\n" * 12))
+    answer_by_hand(learner, frame)
+    assert learner.n_labels_ == 24
 
 
 def test_the_wrong_things_to_show(open_job):

@@ -4,163 +4,232 @@ import mimetypes
 import os
 import signal
 
+import openpyxl
+import pandas as pd
 import pytest
-from labelling_support import (
-    N_ITEMS,
-    RANKS,
-    answer,
-    events,
-    give,
-    put,
-    query,
-    read_rows,
-    serving,
-)
-from page_support import answer_truly, click, press, settled, shown_row, violations
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, write_items
+from page_support import click, downloaded, new_tab, press, reopen, settled, shown_row, violations
 from playwright.sync_api import expect
+from server_support import answer_truly, bring, saved, serving
 
-from skordinal.jobs import Reply, session_of
+from skordinal import Job
 
 TEN = list(map(str, range(1, 11)))
 
 
-def new_tab(page):
-    other = page.context.new_page()
-    other.goto(page.url)
-    return settled(other)
+def texts(job):
+    return [text for _, text in saved(job)]
 
 
-def test_a_sitting_from_first_key_to_download(visit, items, job_path):
-    with serving(items, "--grades", "low,medium,high", "--target", "known") as (_, address):
-        page = settled(visit(address))
-        rows = answer_truly(page, 18)
-        assert events(job_path)[6:] == [("grade", row, RANKS[row], RANKS[row]) for row in rows]
-        expect(page.locator("#tally")).to_contain_text("24 graded")
-
-        press(page, "u")
-        assert shown_row(page) == rows[-1]
-        press(page, "r", "3", "2")
-        expect(page.locator("#notice")).to_have_text(f"Saved: item {rows[-1] + 1}, medium or high.")
-        press(page, "s")
-        expect(page.locator("#past b").first).to_have_text("skipped")
-
-        with page.expect_download() as download:
-            page.get_by_role("link", name="CSV").click()
-        assert download.value.suggested_filename == "items-result.csv"
-        result = read_rows(download.value.path())
-    assert len(result) == N_ITEMS
-    assert sum(row["graded_by"] == "person" for row in result) == 6 + 17
+def test_a_sitting_from_first_key_to_download(open_page, open_job):
+    page, rows = open_page(job := open_job()), []
+    click(page, "#progress button", "CSV")
+    expect(page.locator("#download-outcome")).to_have_class("trouble")
+    press(page, "r", "3", "2")
+    assert set(downloaded(page)["graded_by"]) == {"model"}
+    for _ in range(5):
+        rows.append(shown_row(page))
+        press(page, str(RANKS[rows[-1]] + 1))
+    press(page, "s")
+    assert texts(job) == ["medium or high", *(GRADES[RANKS[row]] for row in rows), "skipped"]
+    expect(page.locator("#tally")).to_contain_text("5 graded")
+    expect(page.locator("#past b").first).to_have_text("skipped")
+    assert downloaded(page).query("graded_by == 'person'").index.tolist() == sorted(rows)
+    expect(page.locator("#download-outcome")).to_have_text("Downloaded items-result.csv.")
 
 
-def test_double_clicks_and_held_keys_count_once_and_undos_all_count(open_page, open_job, job_path):
-    page = open_page(open_job())
+def test_no_key_or_click_answers_an_unseen_item(open_page, open_job):
+    page = open_page(job := open_job(), hurry=False)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 1)
+
+    def wait(milliseconds):
+        expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+        page.clock.run_for(milliseconds)
+
+    for again in (lambda: page.keyboard.press("3"), page.locator("#skip").click):
+        page.keyboard.press("3")
+        wait(120)
+        again()
+        expect(page.locator("#notice")).to_contain_text("high. A press that came before")
+        wait(200)
     page.locator("#grades button").first.hover()
-    # The next item is already on show when the second click, or the key's repeat, arrives.
-    for count in (1, 2):
+    for count in (1, 2):  # A slow double click.
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
-        settled(page)
-    for _ in range(3):
+        wait(400)
+    for _ in range(3):  # A held key.
         page.keyboard.down("2")
-        settled(page)
+        wait(400)
     page.keyboard.up("2")
-    press(page, "Enter", "Space", "Control+3", "3")
-    assert [low for _, _, low, _ in events(job_path)] == [0, 1, 2]
-
-    page.locator("#undo").click(click_count=3)
-    settled(page)
-    assert [kind for kind, *_ in events(job_path)[3:]] == ["undo"] * 3
-    assert shown_row(page) == events(job_path)[0][1]
+    for key in ("Enter", "Space", "Control+3"):
+        page.keyboard.press(key)
+    assert texts(job) == ["high", "high", "low", "medium"]
 
 
-def test_a_key_pressed_before_the_next_item_appears_is_not_its_answer(
-    open_page, open_job, job_path
-):
-    page, held = open_page(open_job()), []
-    page.route("**/api/answer?*", held.append)
+def test_a_key_pressed_while_the_answer_is_on_its_way_is_not_used(open_page, open_job):
+    page, held = open_page(job := open_job()), []
+    page.route("**/api/answer?*", lambda route: held.append(route))
     page.keyboard.type("13")
     while not held:
         page.wait_for_timeout(20)
     held[0].continue_()
-    expect(settled(page).locator("#notice")).to_contain_text("low. A second press was ignored.")
-    assert len(events(job_path)) == 1
+    expect(settled(page).locator("#notice")).to_contain_text("low. A press that came before")
+    assert texts(job) == ["low"]
 
 
-def test_two_digit_grades(open_page, open_job, job_path):
-    page = open_page(open_job(order=TEN))
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 1)
-    for keys in ["10", "7", "0", "15"]:
-        for key in keys:
-            press(page, key)
-            page.clock.run_for(180)
-    expect(page.locator("#notice")).to_contain_text("Nothing was saved: 15")
-    press(page, "1", "Enter", "1", "Escape", "1")
-    page.clock.run_for(1000)
-    press(settled(page), "r", "9", "1", "0")
-    assert [event[2:] for event in events(job_path)] == [
-        (9, 9),
-        (6, 6),
-        (9, 9),
-        (0, 0),
-        (0, 0),
-        (8, 9),
-    ]
-
-
-def test_undoing_a_correction_shows_its_item(open_page, open_job, job_path):
-    job = open_job()
-    give(session_of(job), 50, 0)
-    page = open_page(job)
+def test_words_typed_outside_a_field_fire_no_shortcut(open_page, open_job):
+    page = open_page(job := open_job())
     press(page, "1")
-    click(page, "#past li:nth-child(2) button")
-    expect(page.locator("#badge")).to_have_text("Correcting: low")
-    press(page, "3", "u")
-    assert shown_row(page) == 50
-    press(page, "2")
-    assert events(job_path)[-1] == ("grade", 50, 1, 1)
+    page.evaluate("""() => { for (const key of "this is 3 cm, unsure") {
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })) } }""")
+    settled(page)
+    assert texts(job) == ["low"]
 
 
-def test_a_name_typed_mid_job(open_page, open_job, job_path):
-    page = open_page(open_job())
-    skipped = shown_row(page)
+def test_a_1_waits_for_the_0_of_a_10_however_long(open_page, open_job):
+    page = open_page(job := open_job(order=TEN))
+    press(page, "1")
+    expect(page.locator("#grade-hint")).to_contain_text("1 is not saved yet")
+    page.wait_for_timeout(1200)
+    press(page, "0", "7", "0", "1", "5")
+    expect(page.locator("#notice")).to_contain_text("Nothing was saved: 15")
+    press(page, "1", "Enter", "1", "Escape", "1", "s")
+    expect(page.locator("#notice")).to_contain_text(", 1. A press that came before")
+    press(page, "r", "9", "1", "0")
+    assert texts(job) == ["10", "7", "10", "1", "1", "9 or 10"]
+
+
+def test_y_and_n_are_yes_and_no(open_page, open_job):
+    page = open_page(job := open_job(order=["no", "yes"]))
+    press(page, "y", "w", "=sure", "Enter", "n")
+    assert texts(job) == ["yes", "no"]
+    assert job.desk().search().items[0].note == "sure"
+
+
+def test_a_correction_has_its_own_actions(open_page, open_job):
+    first, second = answer_truly(job := open_job(), 2)
+    page, before = open_page(job), saved(job)
+    reopen(page, first)
+    expect(page.locator("#mode")).to_have_text(f"Correcting: {before[0][1]}")
     press(page, "s")
-    row = shown_row(page)
-    page.get_by_label("Name").press_sequentially("Reader 2")
-    click(page, "#grades button")
-    assert query(job_path, "SELECT row, annotator FROM events")[1:] == [(row, "Reader 2")]
     page.reload()
-    expect(settled(page).get_by_label("Name")).to_have_value("Reader 2")
-    assert skipped not in answer_truly(page, 2)
-    press(page, "u", "u", "u", "u")
-    expect(page.locator("#notice")).to_have_text(f"Undone: item {skipped + 1}, skipped.")
+    assert (shown_row(settled(page)), saved(job)) == (first, before)
+    press(page, "r", "1", "3", "u")
+    expect(page.locator("#mode")).to_have_text(f"Correcting: {before[0][1]}")
+    press(page, "u")
+    assert (shown_row(page), [row for row, _ in saved(job)]) == (first, [second])
+    expect(page.locator("#mode")).to_have_text("Answering")
 
 
-def test_an_answer_whose_reply_was_lost(open_page, open_job, job_path):
-    page = open_page(open_job())
+def test_a_note_outlasts_a_search_a_cancel_a_reload_and_an_undo(open_page, open_job):
+    [earlier] = answer_truly(job := open_job(), 1)
+    page = open_page(job)
+    row, note = shown_row(page), page.locator("#note")
+    press(page, "n", "=3 cracks, unsure", "Enter", "/", f"=#{earlier + 1}", "Escape")
+    reopen(page, earlier)
+    expect(note).to_be_hidden()
+    press(page, "Escape")
+    page.reload()
+    press(settled(page), "2", "u")
+    assert shown_row(page) == row
+    expect(note).to_have_value("3 cracks, unsure")
+    press(page, "1")
+    [found] = job.desk().search("cracks").items
+    assert (found.row, found.text) == (row, "low")
+
+
+def test_a_typed_name_holds_in_every_tab_and_after_a_restart(open_page, open_job):
+    page = open_page(job := open_job())
+    unnamed = shown_row(page)
+    press(page, "1")
     row = shown_row(page)
+    page.get_by_label("Your name").press_sequentially("Reader 2")
+    click(page, "#grades button", "high")
+    assert [each.by for each in job.desk().answers_to(row)] == ["Reader 2"]
+    for tab, (target, key) in [(new_tab(page), (row, "1")), (open_page(job), (unnamed, "2"))]:
+        expect(tab.get_by_label("Your name")).to_have_value("Reader 2")
+        reopen(tab, target)
+        expect(tab.locator("#mode")).to_contain_text("Correcting")
+        press(tab, key)
+    assert downloaded(page)["predicted_grade"][[row, unnamed]].tolist() == ["low", "medium"]
+
+    other = new_tab(page)
+    other.get_by_label("Your name").fill("Reader 3")
+    press(other, "Enter")
+    expect(page.locator("#stop")).to_contain_text("now signed in as Reader 3")
+
+
+def test_an_update_of_the_item_on_screen(open_page, open_job, items):
+    page = open_page(job := open_job(id_column="id"))
+    row, table = shown_row(page), pd.read_csv(items, dtype=str, keep_default_na=False)
+    page.route("**/api/pulse?*", lambda route: route.abort())
+    table.loc[row, "colour"] = "violet"
+    job.update(table)
+    press(page, "1")
+    expect(page.locator("#notice")).to_contain_text(f"Not saved: the cells of item {row + 1} have")
+    expect(page.locator("#items")).to_contain_text("violet")
+    page.unroute("**/api/pulse?*")
+    job.update(table.drop(row))
+    expect(page.locator("#notice")).to_have_text(f"Item {row + 1} is no longer in the table.")
+    assert (shown_row(page) != row, saved(job)) == (True, [])
+
+
+def test_a_comparison_follows_its_reference(open_page, open_job):
+    job = open_job(target="known", ignore=[], comparison_price=0.01)
+    page = open_page(job)
+    reference = int(page.locator("article h3").last.inner_text().split()[1].rstrip(",")) - 1
+    job.settle(reference, top := "low" if RANKS[reference] else "high")
+    expect(page.locator("article h3").last).to_have_text(f"Item {reference + 1}, graded {top}")
+    expect(page.locator("#outcomes button")).to_have_count(2)
+    press(settled(page), "=")
+    expect(page.locator("#notice")).to_contain_text("Saved")
+    assert "same" in texts(job)[-1]
+
+
+def test_a_settlement_is_undone_found_and_changed(open_page, open_job):
+    job = open_job()
+    bring(job, "First", {4: 0, 5: 1})
+    bring(job, "Second", {4: 2, 5: 1})
+    page = open_page(job)
+    click(page, "#disagreements button")
+    expect(page.locator(".past li")).to_have_text(["low (by First)", "high (by Second)"])
+    press(page, "2", "u")
+    expect(page.locator("#work")).to_have_attribute("data-mode", "settling")
+    press(page, "3", "/", "=settled")
+    expect(page.locator("#past b")).to_have_text(["high"])
+    reopen(page, 4)
+    press(page, "1")
+    expect(page.locator("#disputes")).to_be_hidden()
+    assert downloaded(page)["predicted_grade"][4] == "low"
+
+
+def test_an_answer_whose_reply_was_lost(open_page, open_job):
+    [earlier] = answer_truly(job := open_job(), 1)
+    page = open_page(job)
+    row = shown_row(page)
+    page.route("**/api/pulse?*", lambda route: route.abort())
     for key, route, receipt in [("2", "answer", "Saved"), ("u", "undo", "Undone")]:
         page.route(f"**/api/{route}?*", lambda each: (each.fetch(), each.abort()), times=1)
         press(page, key)
         expect(page.locator("#notice")).to_contain_text("No reply")
         press(page, key)
         expect(page.locator("#notice")).to_have_text(f"{receipt}: item {row + 1}, medium.")
-    assert [kind for kind, *_ in events(job_path)] == ["grade", "undo"]
+    assert [row for row, _ in saved(job)] == [earlier]
 
 
 def test_a_server_that_hangs_dies_and_returns(visit, items, job_path):
-    with serving(items, "--grades", "low,medium,high") as (server, address):
-        page = settled(visit(address))
+    with serving(items, "--grades", "low,medium,high", "--ignore", "known") as (server, link):
+        page = settled(visit(link))
         press(page, "1")
         row = shown_row(page)
         os.kill(server.pid, signal.SIGSTOP)
-        expect(page.locator("#connection")).to_contain_text("Connection lost", timeout=10_000)
+        expect(page.locator("#connection")).to_contain_text("Connection lost")
         expect(page.locator("#notice")).to_be_hidden()
     press(page, "3")
     expect(page.locator("#notice")).to_contain_text("No reply")
-    with serving("--job", job_path) as (_, again):
-        assert again == address
-        expect(page.locator("#connection")).to_have_text("Connected again.")
+    with serving("--job", job_path):
+        expect(page.locator("#connection")).to_be_empty()
         press(settled(page), "3")
         expect(page.locator("#notice")).to_have_text(f"Saved: item {row + 1}, high.")
 
@@ -170,76 +239,79 @@ def test_scripts_run_where_the_system_calls_them_plain_text(open_page, open_job,
     expect(open_page(open_job()).locator("#work")).to_have_css("display", "flex")
 
 
-def test_two_tabs_get_different_items_and_share_one_budget(open_page, open_job, job_path):
-    page = open_page(open_job(budget=3))
+def test_two_tabs_get_different_items_and_share_one_budget(open_page, open_job):
+    page = open_page(job := open_job(budget=3))
     other = new_tab(page)
     assert shown_row(page) != shown_row(other)
     for tab in (page, other, page, other):
         press(tab, "1")
-    assert len(events(job_path)) == 3
+    assert len(saved(job)) == 3
     for tab in (page, other):
         expect(tab.locator("#question")).to_contain_text("budget")
 
     page.get_by_role("button", name="Settings").click()
-    page.get_by_label("Budget", exact=True).fill("4")
+    page.get_by_label("Budget", exact=True).fill("2")
     press(page, "Enter")
-    expect(page.locator("#counts")).to_contain_text("3 of 4 spent")
-
-
-def test_an_audit_from_start_to_end(open_page, open_job):
-    page = open_page(open_job())
-    page.locator("#audit-size").fill("2")
+    expect(page.locator("#settings-outcome")).to_have_class("trouble")
+    page.get_by_label("Budget", exact=True).fill("1500000")
     press(page, "Enter")
-    expect(page.locator("#notice")).to_contain_text("Grade some items first")
-    answer_truly(page, 3)
-    click(page, "#audit-form button")
-    expect(page.locator("#badge")).to_have_text("Audit: 2 to go")
-    expect(page.locator("#range")).to_be_disabled()
-    press(page, "1")
-    expect(page.locator("#audit-text")).to_have_text(
-        "1 to go. The result stays hidden until the end."
-    )
-    expect(new_tab(page).locator("#badge")).to_be_hidden()
-    press(page, "2")
-    expect(page.locator("#announcement")).to_contain_text(
-        "The audit is complete. Audit of 2 random"
-    )
-    expect(page.locator("#audit-text")).to_contain_text("Audit of 2 random items")
+    expect(page.locator("#counts")).to_contain_text("3 of 1,500,000 spent")
 
 
-def test_downloading_nothing_and_finishing_everything(open_page, open_job, items):
-    items.write_text("size,known\n1,\n5,\n9,\n")
-    page = open_page(open_job())
-    expect(page.locator("#tally")).to_contain_text("0 graded")
-    page.get_by_role("link", name="CSV").click()
-    expect(page.locator("#notice")).to_contain_text("nothing to download yet")
-    press(page, "1", "2", "3")
-    expect(page.locator("#question")).to_have_text("No item is left to grade.")
-    expect(page.locator("#tally")).to_contain_text("3 graded")
-    assert violations(page) == []
-    with page.expect_download() as download:
-        press(page, "Tab", "Enter")
-    assert {row["graded_by"] for row in read_rows(download.value.path())} == {"person"}
-
-
-@pytest.mark.parametrize(("rank", "offered"), [(1, "Lower Same Higher"), (2, "Lower Same")])
-def test_a_comparison_offers_what_is_possible(open_page, open_job, job_path, rank, offered):
-    job = open_job(comparison_price=0.01)
-    give(session_of(job), 0, rank)
-    desk = session_of(job).desk()
-    desk.answer(put(session_of(job), 1, reference=0).token, Reply(outcome="same"))
+def test_an_audit_is_cancelled_then_finished_and_leads(open_page, open_job):
+    answer_truly(job := open_job(), 3)
     page = open_page(job)
-    click(page, "#past button")
-    expect(page.locator("article")).to_have_count(2)
-    names = [text[1:] for text in page.locator("#outcomes button").all_text_contents()]
-    assert names == offered.split()
-    press(page, "ArrowLeft")
-    assert query(job_path, "SELECT row, outcome FROM events")[-1] == (1, "lower")
+    page.locator("#audit-size").fill("2")
+    press(page, "Enter", "u")
+    expect(page.locator("#notice")).to_have_text("The audit is cancelled.")
+    assert len(saved(job)) == 3
+    click(page, "#audit-form button")
+    expect(page.locator("#mode")).to_have_text("Audit: 2 to go")
+    expect(page.locator("#range")).to_be_hidden()
+    press(page, "1")
+    expect(page.locator("#audit-left")).to_contain_text("1 to go")
+    press(page, "2")
+    expect(page.locator("#announcement")).to_contain_text("The audit is complete.")
+    page.reload()
+    expect(page.locator("[data-figure=standing] > :first-child")).to_contain_text("Audit of 2")
 
 
-def test_a_whole_sitting_by_keyboard_alone(open_page, open_job, job_path):
-    job = open_job()
-    answer(session_of(job), 2)
+def test_the_end_leads_back_to_skipped_items(open_page, open_job, items):
+    items.write_text("size,known\n1,\n5,\n9,\n")
+    page = open_page(job := open_job())
+    press(page, "s", "2", "s")
+    expect(page.locator("#question")).to_have_text("No item is left to grade.")
+    assert violations(page) == []
+    for offer in ("the 2 items", "the item"):
+        click(page, "#to-skipped", offer)
+        press(page, "3")
+    expect(page.locator("#to-skipped")).to_be_hidden()
+    assert sorted(texts(job)) == ["high", "high", "medium"]
+
+
+@pytest.mark.filterwarnings("ignore:.*has moved")
+def test_a_workbook_is_shown_and_found_as_formatted_and_missed_when_moved(open_page, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["rate", "cost", "size"])
+    for row in range(2, 14):
+        book.active.append([0.14, 22003.5, row])
+        book.active.cell(row, 1).number_format = "0%"
+        book.active.cell(row, 2).number_format = "$#,##0.00"
+    book.save(source := tmp_path / "book.xlsx")
+    with Job.create(source, tmp_path / "book.db", order=GRADES) as job:
+        page = open_page(job)
+        assert page.locator("#items dd").all_text_contents()[:2] == ["14%", "$22,003.50"]
+        press(page, "1", "/", "=$22,003.50")
+        expect(page.locator("[data-feed=past]:not(.old) #past li")).to_be_in_viewport()
+        source.rename(tmp_path / "moved.xlsx")
+        with page.expect_download():
+            click(page, "#progress button", "Excel")
+        expect(page.locator("#download-outcome.trouble")).to_contain_text("book.xlsx")
+        page.close()
+
+
+def test_a_whole_sitting_by_keyboard_alone(open_page, open_job):
+    answer_truly(job := open_job(), 2)
     page = open_page(job)
 
     def tab_to(name):
@@ -251,21 +323,11 @@ def test_a_whole_sitting_by_keyboard_alone(open_page, open_job, job_path):
         pytest.fail(f"Tab never reaches {name}")
 
     row = shown_row(page)
-    press(page, "n")
-    page.keyboard.type("3 cracks, unsure")
-    press(page, "Enter", "1")
-    assert query(job_path, "SELECT row, low, note FROM events")[2:] == [
-        (row, 0, "3 cracks, unsure")
-    ]
-    press(page, "/")
-    page.keyboard.type("cracks")
-    expect(page.locator("#past button")).to_have_count(1)
+    press(page, "n", "=cracks", "Enter", "1", "/", "=cracks")
+    expect(page.locator("[data-feed=past]:not(.old) #past button")).to_have_count(1)
     tab_to(page.locator("#past button").text_content())
-    press(page, "Enter")
-    expect(page.locator("#note")).to_have_value("3 cracks, unsure")
-    press(page, "2")
-    assert events(job_path)[-1] == ("grade", row, 1, 1)
-
+    press(page, "Enter", "2")
+    assert saved(job)[-1] == (row, "medium")
     tab_to("Fields")
     press(page, "Enter")
     tab_to("Move colour to the top")
@@ -273,25 +335,24 @@ def test_a_whole_sitting_by_keyboard_alone(open_page, open_job, job_path):
     expect(page.locator("#items dt").first).to_have_text("colour")
     tab_to("Start audit")
     press(page, "Enter")
-    expect(page.locator("#badge")).to_contain_text("Audit")
+    expect(page.locator("#mode")).to_contain_text("Audit")
 
 
-def test_a_tab_that_is_left_alone_or_closed_lets_go_of_its_item(open_page, open_job, job_path):
-    page = open_page(open_job())
-    asked = []
+def test_a_tab_that_is_left_alone_stops_renewing_and_one_closed_lets_go(open_page, open_job, items):
+    write_items(items, size=SIZES, known=[GRADES[r] for r in RANKS[: N_ITEMS - 1]] + [""])
+    page, asked = open_page(job := open_job(target="known", ignore=[])), []
     page.on("request", lambda request: asked.append(request.url))
-    page.clock.install()
-    page.clock.set_system_time(page.evaluate("Date.now() / 1000") + 360)
+    page.evaluate("{ const now = Date.now; Date.now = () => now() + 360000 }")
     while sum("api/pulse" in url for url in asked) < 2:
         page.wait_for_timeout(100)
     assert not any("api/state" in url for url in asked)
     with page.expect_request("**/api/state?*"):
         page.mouse.move(9, 9)
     settled(page)
-    assert query(job_path, "SELECT row FROM claims") == [(shown_row(page),)]
+    assert job.ask("Other") is None
     page.goto("about:blank")
-    for _ in range(200):
-        if not query(job_path, "SELECT row FROM claims"):
+    for _ in range(1200):
+        if job.ask("Other"):
             return
         page.wait_for_timeout(50)
     pytest.fail("The item is still held")

@@ -1,16 +1,15 @@
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, write_items
+from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, write_items
 from page_support import PHONE, violations
 from PIL import Image
+from server_support import answer_truly, bring
+from tag_support import TOPICS, answer_tags, posts
 
-from skordinal import write_report
-from skordinal.jobs import session_of
+from skordinal import Job, write_report
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -21,12 +20,11 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
     write_items(items, id=[MARKUP] * N_ITEMS, rule=high, photo=["a.png"] * N_ITEMS)
     job = open_job(rises_with=["rule"], picture_column="photo", instructions=MARKUP)
     slip = int(np.argmax(SIZES[:40]))
-    for row in range(40):
-        give(session_of(job), row, 0 if row == slip else RANKS[row], annotator="First")
-    for row in range(12):
-        give(session_of(job), row, (RANKS[row] + (row == 5)) % 3, annotator=MARKUP)
+    bring(job, "First", {row: 0 if row == slip else RANKS[row] for row in range(40)})
+    bring(job, MARKUP, {row: (RANKS[row] + (row == 5)) % 3 for row in range(12)})
+    answer_truly(job, 25, "First")
     job.start_audit(10)
-    answer(session_of(job), 10, "First")
+    answer_truly(job, 10, "First")
     write_report(job, tmp_path / "report.html")
 
     status, asked = job.status(), []
@@ -41,16 +39,24 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
         assert text("#shares") == " ".join(
             f"{s.grade} {s.share:.0%} {s.low:.0%} to {s.high:.0%}" for s in status.shares
         )
-        assert text("#mae") == "{:.2f} {:.2f} to {:.2f}".format(status.mae, *status.mae_interval)
+        for name, result in [
+            ("audited", status.figures.audit),
+            ("estimated", status.figures.estimate),
+        ]:
+            figures = result.accuracy, *result.accuracy_interval, result.constant_accuracy
+            assert "Right grade {:.0%} {:.0%} to {:.0%} {:.0%}".format(*figures) in text(f"#{name}")
+        assert text("main").startswith("How good the model is Audit")
+        assert "from low, the lowest, to high, the highest" in text("header")
+        assert sum(map(int, page.locator("td.count").all_inner_texts())) == status.graded
         # Nobody looked at the estimate while these answers came in.
         assert len(page.locator("#curve polyline").get_attribute("points").split()) > 2
         assert (text("#advice"), text("#audit")) == (status.advice, status.audit)
         assert text("#agreement") == job.agreement().text
         assert "size" in text("#drivers")
-        [hint] = session_of(job).insights().hints
+        [hint] = job.insights().hints
         assert hint.bias > 0.3
         assert f"rule {hint.n_answers} {hint.bias:+.2f} {hint.error_before:.2f}" in text("#hints")
-        assert f"Item {slip + 1} · {MARKUP}" in text("#doubts")
+        assert f"Item {slip + 1} · id: {MARKUP}" in text("#doubts")
         assert f"by {MARKUP}" in text("#disagreements")
         assert page.locator("#doubts img").first.evaluate("(img) => img.naturalWidth") == 128
         assert violations(page) == []
@@ -58,22 +64,31 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
 
 def test_no_figure_without_evidence_and_no_audit_before_its_end(open_job, run_command, tmp_path):
     job = open_job()
-    answer(session_of(job), 5)
+    answer_truly(job, 5)
     job.start_audit(5)
-    answer(session_of(job), 4)
+    answer_truly(job, 4)
     assert run_command("report items.db") == (0, "Wrote items-report.html.\n")
     body = (tmp_path / "items-report.html").read_text(encoding="utf-8").partition("<body>")[2]
     assert "with 1 to go" in body
     assert "%" not in body
 
 
-def test_a_released_job_is_reported_on_unchanged_and_without_flask(tmp_path):
+def test_a_report_on_tags_explains_its_figures_and_is_as_private_as_the_job(tmp_path):
+    with Job.create(posts(60), tmp_path / "posts.db", tags=list(TOPICS)) as job:
+        answer_tags(job, 30)
+        job.path.chmod(0o600)
+        write_report(job, report := tmp_path / "report.html")
+        estimate = job.status().figures.estimate
+    text = report.read_text(encoding="utf-8")
+    assert "Precision is the share of the model's tags" in text
+    assert f"<td>{estimate.constant_precision:.0%}</td>" in text
+    assert report.stat().st_mode & 0o077 == 0
+
+
+def test_a_released_job_is_reported_on_unchanged(tmp_path, run_command):
     job = Path(shutil.copy(Path(__file__).parents[1] / "released/e6822ec/job.db", tmp_path))
     before = job.read_bytes()
-    code = (
-        "import sys; sys.modules['flask'] = None; from skordinal.cli import main; sys.exit(main())"
-    )
-    subprocess.run([sys.executable, "-c", code, "report", job], check=True)
+    assert run_command("report job.db")[0] == 0
     assert "<h2>Agreement" in (tmp_path / "job-report.html").read_text(encoding="utf-8")
     assert job.read_bytes() == before
 

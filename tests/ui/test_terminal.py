@@ -2,14 +2,20 @@ import io
 import re
 import resource
 import termios
-from contextlib import nullcontext
+from unittest.mock import Mock
 
 import pandas as pd
 import pexpect
 import pytest
 from labelling_support import COMMAND, GRADES, N_ITEMS, RANKS, events, query, write_items
+from server_support import answer_truly, saved
+from tag_support import posts
 
+from skordinal import Job
 from skordinal.cli import main
+from skordinal.ui.terminal._input import Keyboard
+from skordinal.ui.terminal._job_loop import JobLoop
+from skordinal.ui.terminal._screen import Screen
 
 
 @pytest.fixture
@@ -19,6 +25,7 @@ def label(items, job_path, monkeypatch, capsys):
     def run(lines, *options):
         monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
         start = [] if job_path.exists() else [str(items), "--grades", ",".join(GRADES)]
+        start += ["--ignore", "known"] if start and "--target" not in options else []
         assert main(["label", *start, "--job", str(job_path), *options]) == 0
         return capsys.readouterr().out
 
@@ -86,7 +93,7 @@ def test_guesses_and_known_grades_are_not_shown(label, items):
 
 
 def test_correcting_and_auditing(label, job_path):
-    output = label(["1", "c", "1", "3", "a", "2", "r", "a", "u", "u"])
+    output = label(["1", "c", "1", "3", "a", "2", "r", "a", "u", "u", "u"])
     assert "(Correcting: low)" in output
     assert "(Audit: 29 to go)" in output
     assert "'r' is not an answer here" in output
@@ -111,7 +118,8 @@ def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
     child = pexpect.spawn(
         COMMAND[0], [*COMMAND[1:], "label", str(items), "--grades", "1..10"], timeout=120
     )
-    steps = [("10", "10."), ("1", "1."), ("15", "'15' is not"), ("0", "10."), ("1\r", "1.")]
+    steps = [("10", "10."), ("1", "1 is not saved yet"), ("s", "1."), ("15", "'15' is not")]
+    steps += [("0", "10."), ("1\r", "1.")]
     steps += [("nQ 1x\x7f\r7", "7."), ("r110", "'11' is not"), ("\x1b", "Cancelled")]
     child.delaybeforesend = 0.05
     try:
@@ -139,6 +147,7 @@ def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
         ("1..12", ["10", "0", "1", "12", "d"], [9, 9, 0, 11, 11]),
         ("10,20,30", ["20", "3"], [1, 2]),
         ("-1,0,1", ["-1", "b", "1"], [0, 0, 2]),
+        ("no,yes", ["y", "n", "w", "a note", "YES", "1"], [1, 0, 1, 0]),
         ("A,B,C", ["3", "c", "escape", "b", "1"], [2, 0]),
     ],
 )
@@ -153,11 +162,9 @@ def test_undoing_a_correction_shows_its_item(label, job_path):
     assert last == ("grade", first[1], 1, 1)
 
 
-def test_the_overview_and_an_answered_item_s_reasons(label, open_job, items):
-    write_items(items, known=[GRADES[rank] for rank in RANKS[:40]] + [""] * 80)
-    job = open_job(
-        target="known", ignore=[], instructions="Mind the size.", descriptions={"low": "Small"}
-    )
+def test_the_overview_and_an_answered_item_s_reasons(label, open_job):
+    job = open_job(instructions="Mind the size.", descriptions={"low": "Small"})
+    last = answer_truly(job, 40)[-1]
     status, before = job.status(), label(["?"])
     for text in [
         status.estimate,
@@ -167,9 +174,13 @@ def test_the_overview_and_an_answered_item_s_reasons(label, open_job, items):
         "low  Small",
     ]:
         assert text in before
-    assert re.search(r"What drives the grade:\n  size", before)
-    assert job.explain(39)[0] not in before
-    assert all(line in label(["c", "1", "?"]) for line in job.explain(39))
+    assert re.search(r"What drives the grade:\n +\d+%  size", before)
+    assert job.explain(last)[0] not in before
+    key = str(
+        len({each.id for each in job.desk().doubts(4)} - {job.desk().search().items[0].id}) + 1
+    )
+    after = label(["c", key, "?"])
+    assert all(line in after for line in job.explain(last))
 
 
 def test_what_was_not_saved_is_named_and_fails_the_command(open_job, job_path, capsys, monkeypatch):
@@ -183,7 +194,7 @@ def test_what_was_not_saved_is_named_and_fails_the_command(open_job, job_path, c
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    monkeypatch.setattr("skordinal.ui.typed", lambda: nullcontext(lines()))
+    monkeypatch.setattr("sys.stdin", Mock(isatty=lambda: False, __iter__=lambda _: lines()))
     try:
         assert main(["label", "--job", str(job_path)]) == 1
     finally:
@@ -201,6 +212,7 @@ def test_pictures_that_cannot_be_shown_are_named_at_the_start(run_command, items
     warned = " ".join(line for line in output.splitlines() if "warning" in line)
     assert all(name in warned for name in ("broken.png", "item 2", "gone.png"))
     assert re.search(r"\n  photo +.*picture", output)
+    assert "shown, but not learnt from. To learn from them, add --picture-model" in warned
 
 
 def test_a_small_workbook_with_repeated_text_starts_quietly(run_command, tmp_path):
@@ -211,3 +223,31 @@ def test_a_small_workbook_with_repeated_text_starts_quietly(run_command, tmp_pat
     status, output = run_command("label book.xlsx --grades low,high", "1\n2\n")
     assert (status, output.count("Saved: item")) == (0, 2)
     assert "warning" not in output
+
+
+def test_a_doubled_key_grades_one_item_and_y_is_yes(open_job, capsys):
+    JobLoop(job := open_job(order=["no", "yes"]), "", Keyboard("yyyn"), Screen()).run()
+    assert [text for _, text in saved(job)] == ["yes", "no"]
+    assert "was not used" in capsys.readouterr().out
+
+
+def test_a_past_answer_cannot_be_skipped_and_undo_is_about_it(label, open_job):
+    output = label(["1", "3", "c", "2", "s", "u"])
+    assert "'s' is not an answer here" in output
+    assert [text for _, text in saved(open_job())] == ["high"]
+
+
+def test_the_end_leads_back_to_skipped_items(label, open_job, items):
+    items.write_text("size,known\n1,\n5,\n9,\n")
+    assert "[b] back to 2 skipped" in label(["s", "1", "s", "b", "2", "3"])
+    assert sorted(text for _, text in saved(open_job())) == ["high", "low", "skipped"]
+
+
+def test_keys_toggle_tags_which_outlast_a_note_and_enter_saves(tmp_path, capsys):
+    keys = [*"122n", "enter", "enter", "/", *"c 29, +new", "enter", "enter", "x", "enter", "-"]
+    keys += [*"c32c"]
+    tags = ["sport", "law", *(f"topic {number}" for number in range(30))]
+    with Job.create(posts(20), tmp_path / "posts.db", tags=tags) as job:
+        JobLoop(job, "", Keyboard(keys), Screen()).run()
+        assert [text for _, text in saved(job)] == ["new; topic 29", "no tags", "law; sport"]
+    assert "Choose some tags, or press - for none." in capsys.readouterr().out

@@ -1,15 +1,18 @@
+"""The server's replies, without a browser."""
+
 import io
-import os
-import signal
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from labelling_support import N_ITEMS, events, fetch, serving, true_answer, write_items
+from labelling_support import N_ITEMS, events, write_items
 from PIL import Image
+from server_support import fetch, saved, serving, true_answer
 
 from skordinal.cli import main
-from skordinal.ui import create_app
 
 PICTURES = [
     "pictures/a.png",
@@ -52,35 +55,16 @@ def test_the_same_answer_sent_eight_times_at_once_counts_once(address, state, fo
     before = events(folder / "items.db")
     with ThreadPoolExecutor(8) as pool:
         replies = pool.map(lambda _: fetch(address, "/api/answer", true_answer(state)), range(8))
-    assert sorted(status for status, _, _ in replies) == [200] + [409] * 7
+    assert sorted(status for status, _, _ in replies) == [200] * 8
     assert len(events(folder / "items.db")) == len(before) + 1
 
 
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Host": "other.example"}, 400),
-        ({"Host": "localhost.other.example"}, 400),
-        ({"Origin": "https://other.example"}, 403),
-        ({"Origin": "http://127.0.0.1:1"}, 403),
-        ({"Origin": "null"}, 403),
-        ({"Sec_Fetch_Site": "cross-site"}, 403),
-        ({"Sec_Fetch_Site": "same-site"}, 403),
-    ],
-)
-def test_other_hosts_and_origins_are_refused(address, state, folder, headers, status):
-    before = events(folder / "items.db")
-    assert fetch(address, "/api/answer", true_answer(state), **headers)[0] == status
-    for path in ("/api/state", "/result.csv", "/static/page.js"):
-        assert fetch(address, path, **headers)[0] == status
-    assert events(folder / "items.db") == before
-
-
-def test_the_page_opens_from_a_link_under_either_name_but_not_in_a_frame(address):
+def test_the_page_cannot_be_framed_and_no_other_site_may_call(address):
     assert address.startswith("http://127.0.0.1:")
-    status, _, headers = fetch(address, "/", Host="localhost:8000", Sec_Fetch_Site="cross-site")
-    assert status == 200
-    assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
+    assert "frame-ancestors 'none'" in fetch(address, "/")[2]["Content-Security-Policy"]
+    asked = {"Origin": "https://other.example", "Access_Control_Request_Headers": "authorization"}
+    headers = fetch(address, "/api/state", method="OPTIONS", **asked)[2]
+    assert not [name for name in headers if name.lower().startswith("access-control")]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +75,6 @@ def test_the_page_opens_from_a_link_under_either_name_but_not_in_a_frame(address
         ({"outcome": "lower"}, 400),
         ({"token": None}, 400),
         ({"token": "another job"}, 409),
-        ({"replaces": 10**30}, 409),
     ],
 )
 def test_a_bad_answer_changes_nothing(address, state, folder, change, status):
@@ -102,12 +85,8 @@ def test_a_bad_answer_changes_nothing(address, state, folder, change, status):
     assert events(folder / "items.db") == before
 
 
-def test_a_form_post_is_refused(address, state):
-    assert fetch(address, "/api/answer", true_answer(state), Content_Type="text/plain")[0] == 415
-
-
-def test_only_named_pictures_under_the_table_s_folder_are_served(address, state):
-    base = state["turn"]["item"]["picture"].rpartition("/")[0]
+def test_only_named_pictures_under_the_table_s_folder_are_served(address):
+    base = "/pictures"
     for row in (0, 1):
         status, content, headers = fetch(address, f"{base}/{row}")
         assert (status, content[1:4], headers["Content-Type"]) == (200, b"PNG", "image/png")
@@ -131,35 +110,64 @@ def test_the_page_is_told_nothing_of_an_item_but_its_cells(state):
     assert names == ["id", "size", "colour", "minutes"]
 
 
-def test_ctrl_c_stops_the_server_cleanly(items):
-    with serving(items, "--grades", "low,high") as (process, address):
-        assert fetch(address, "/result.xlsx")[1].startswith(b"PK")
-        os.kill(process.pid, signal.SIGINT)
-        process.join(60)
-        assert process.exitcode == 0
-
-
-def test_a_port_in_use_is_named(open_session, job_path, capsys):
-    open_session()
+def test_a_port_in_use_is_named(open_job, job_path, capsys):
+    open_job()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert main(["label", "--job", str(job_path), "--web", "--port", str(port)]) == 2
     assert f"Cannot listen on port {port}" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("route", ["audit", "undo"])
-def test_a_request_sent_again_with_its_old_token_is_a_conflict(open_session, job_path, route):
-    client = create_app(open_session(target="known")).test_client()
-    state = client.post("/api/answer", json=true_answer(client.get("/api/state").json)).json
-    body = {"token": state["turn"]["token"], "size": 5}
-    assert client.post(f"/api/{route}", json=body).status_code == 200
-    before = events(job_path)
-    assert client.post(f"/api/{route}", json=body).status_code == 409
-    assert events(job_path) == before
+def test_a_16_bit_picture_has_a_thumbnail_and_a_half_copied_one_a_message(
+    open_job, serve_here, items
+):
+    Image.fromarray(np.full((600, 600), 2**14, np.uint16)).save(items.parent / "deep.png")
+    noise = np.random.default_rng(0).integers(0, 255, (200, 200), np.uint8)
+    Image.fromarray(noise).save(half := items.parent / "half.png")
+    half.write_bytes(half.read_bytes()[:20_000])
+    write_items(items, photo=["deep.png", "half.png"] * (N_ITEMS // 2))
+    link = serve_here(open_job(picture_column="photo"))
+    thumbnail = Image.open(io.BytesIO(fetch(link, "/thumbnails/0")[1]))
+    assert (thumbnail.size, thumbnail.getpixel((9, 9))) == ((128, 128), (64, 64, 64))
+    assert "not wholly copied" in fetch(link, "/pictures/1")[1]["error"]
 
 
-def test_a_second_audit_is_a_mistake_only_if_the_first_has_been_seen(open_session):
-    client = create_app(open_session(target="known")).test_client()
-    token = client.post("/api/audit", json={"size": 5}).json["turn"]["token"]
-    assert client.post("/api/audit", json={"size": 5}).status_code == 409
-    assert client.post("/api/audit", json={"size": 5, "token": token}).status_code == 400
+def test_a_server_and_another_process_share_items_and_budget(open_job, job_path):
+    job = open_job(budget=7)
+    with serving("--job", job_path) as (_, link):
+        state = fetch(link, "/api/state")[1]
+        while (turn := job.ask("Other")) and state["turn"]["item"]:
+            assert turn.row != state["turn"]["row"]
+            job.answer(turn, "low")
+            fetch(link, "/api/answer", true_answer(state))
+            state = fetch(link, "/api/state")[1]
+        if state["turn"]["item"]:
+            fetch(link, "/api/answer", true_answer(state))
+        elif turn:
+            job.answer(turn, "low")
+    assert job.status().spent == len(dict(saved(job))) == 7
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "flags"), [("flask", "web", ["--web"]), ("prompt_toolkit", "terminal", [])]
+)
+def test_a_missing_extra_gives_one_line_and_no_job(
+    items, job_path, monkeypatch, capsys, module, extra, flags
+):
+    monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    assert main(["label", str(items), "--grades", "low,high", *flags]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert (f"'{extra}' extra" in line, job_path.exists()) == (True, False)
+
+
+def test_a_pipe_the_status_and_the_report_need_no_extra(items, job_path):
+    code = f"""
+import sys
+sys.modules.update(flask=None, waitress=None, prompt_toolkit=None)
+from skordinal.cli import main
+start = ["label", {str(items)!r}, "--grades", "low,high", "--ignore", "known"]
+sys.exit(main(start) or main(["status", {str(job_path)!r}]) or main(["report", {str(job_path)!r}]))
+"""
+    subprocess.run([sys.executable, "-c", code], input="1\n", text=True, check=True)
+    assert len(events(job_path)) == 1

@@ -7,13 +7,12 @@ import sys
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from ..._core import printable, require
 from .. import _job_options, _model_options, _table_options, _tagging
 
 if TYPE_CHECKING:
-    from ...jobs import Job, Session
+    from ...jobs import Job
     from ...tables import Table
 
 PARAMETERS = {"id_column": "--id", "descriptions": "--describe", "kinds": "--kind"}
@@ -67,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--describe", metavar="GRADE=TEXT", action="append", help="what a grade or tag means")
     add("--web", action="store_true", help="answer in a browser (needs the 'web' extra)")
     add("--port", type=_port, default=0, help="for --web (default: the job's last, or any free)")
-    add("--no-browser", action="store_true", help="for --web: only print the address")
+    add("--no-browser", action="store_true", help="for --web: only print the link")
 
     add = parser.add_argument_group("several annotators").add_argument
     add("--annotator", metavar="NAME", default="", help="who is answering")
@@ -94,75 +93,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...jobs import annotator_name, session_of
+    from ...jobs import annotator_name
+    from ...ui import NotSaved, answer_by_hand, serve
 
+    # A missing extra is named before a job is made.
     if arguments.web:
         require("flask", "web")
-        require("flask_wtf", "web")
         require("waitress", "web")
     elif arguments.host or arguments.public_url:
         raise ValueError("--host and --public-url go with --web.")
+    elif sys.stdin.isatty():
+        require("prompt_toolkit", "terminal")
     annotator = annotator_name(arguments.annotator)
     with _open_job(arguments) as job:
         if arguments.answers:
             _say(str(job.import_answers(arguments.answers)))
-        session = session_of(job)
-        featuriser = session.featuriser()
-        _table_options.print_left_out(featuriser.left_out_)
-        _model_options.print_models(featuriser)
-        for problem in session.picture_problems():
-            warnings.warn(problem, stacklevel=1)
-        front_end = _in_browser if arguments.web else _in_terminal
-        unsaved = front_end(session, annotator, arguments)
-    name = shlex.quote(str(job.path))
-    if unsaved:
-        _say(f"NOT saved: {'; '.join(unsaved)}")
-        _say(f"Every other answer is. To give these again: skordinal label --job {name}")
-        return 1
-    _say(f"Every answer is saved. To go on: skordinal label --job {name}")
-    _say(f"For the result: skordinal export {name} --out {session.task.done}.csv")
+        _introduce(job)
+        try:
+            if arguments.web:
+                place = {name: getattr(arguments, name) for name in ("host", "port", "public_url")}
+                serve(job, annotator=annotator, browser=not arguments.no_browser, **place)
+            else:
+                answer_by_hand(job, annotator=annotator, keys=True)
+        except NotSaved as failure:
+            _say(str(failure))
+            _say(f"Every other answer is. To give these again: {_resuming(job, arguments)}")
+            return 1
+    _say(f"Every answer is saved. To go on: {_resuming(job, arguments)}")
+    _say(f"For the result: skordinal export {shlex.quote(str(job.path))} --out {job.done}.csv")
     return 0
 
 
-def _in_terminal(session: "Session", annotator: str, arguments: argparse.Namespace) -> list[str]:
-    from ...ui import Terminal, typed
-
-    with typed() as replies:
-        return Terminal(session, annotator, replies, _say).run()
-
-
-def _in_browser(session: "Session", annotator: str, arguments: argparse.Namespace) -> list[str]:
-    import threading
-    import webbrowser
-
-    from ...ui import invitation_link, serve
-
-    def announce(address: str) -> None:
-        _say(f"{session.task.verb.capitalize()} at {address} (Ctrl+C to stop)")
-        if arguments.host or arguments.public_url:
-            _warn_if_unencrypted(address)
-            if sys.stdout.isatty():
-                address = invitation_link(address, session.invite(annotator, owner=True))
-                _say(f"Your own link, as owner: {address}")
-            else:  # A service's log is no place for a secret.
-                job = shlex.quote(str(session.record.path))
-                _say(f"For your own link: skordinal invite {job} NAME --owner")
-        if sys.stdout.isatty() and not arguments.no_browser:
-            # Some browsers return only when closed.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-    place = {name: getattr(arguments, name) for name in ("host", "port", "public_url")}
-    return serve(session, annotator, announce=announce, **place)
+def _introduce(job: "Job") -> None:
+    featuriser, settings = job.featuriser(), job.settings
+    _table_options.print_left_out(featuriser.left_out_)
+    _model_options.print_models(featuriser)
+    for problem in job.view.picture_problems():
+        warnings.warn(problem, stacklevel=1)
+    if settings.image_column and featuriser.picture_model is None:
+        cure = " To learn from them, add --picture-model." if settings.grades else ""
+        warnings.warn(f"The pictures are shown, but not learnt from.{cure}", stacklevel=1)
 
 
-def _warn_if_unencrypted(address: str) -> None:
-    parts = urlsplit(address)
-    if parts.scheme == "http" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
-        warnings.warn(
-            "Links and answers travel unencrypted. Outside a network that you trust, serve "
-            "through an HTTPS proxy and give its address with --public-url.",
-            stacklevel=1,
-        )
+def _resuming(job: "Job", arguments: argparse.Namespace) -> str:
+    """The command that brings back this sitting: the job, and what a job does not remember."""
+    words = ["skordinal", "label", "--job", str(job.path)]
+    for name in ("web", "host", "port", "public_url", "no_browser", "annotator"):
+        if value := getattr(arguments, name):
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return shlex.join(words)
 
 
 def _say(text: str) -> None:
@@ -170,7 +149,7 @@ def _say(text: str) -> None:
 
 
 def _open_job(arguments: argparse.Namespace) -> "Job":
-    from ...jobs import Job, session_of
+    from ...jobs import Job
 
     source = arguments.table
     if source is None and arguments.job is None:
@@ -189,8 +168,7 @@ def _open_job(arguments: argparse.Namespace) -> "Job":
         _job_options.print_backup(job)
         if table is not None:
             job.check_table(table, embeddings=arguments.features)
-        session = session_of(job)
-        job.configure(**_settings(arguments, session.table, session.settings.descriptions))
+        job.configure(**_settings(arguments, job.table, job.settings.descriptions))
     except BaseException:
         job.close()
         raise

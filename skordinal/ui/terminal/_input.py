@@ -1,28 +1,12 @@
 """What the person types: single keys at a terminal, whole lines from a pipe or a notebook."""
 
-import asyncio
-import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-
-from prompt_toolkit.input import Input, create_input
-from prompt_toolkit.keys import Keys
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from ...tables import folded
 
-_NAMED = {
-    Keys.Left: "<",
-    Keys.Right: ">",
-    Keys.Escape: "escape",
-    Keys.ControlM: "enter",
-    Keys.ControlJ: "enter",
-    Keys.ControlH: "backspace",
-}
-# Escape also starts an arrow key's code, so only a pause shows that it was pressed alone.
-_PAUSE_SECONDS = 0.3
-#: How long a 1 waits for the 0 of a 10.
-_NEXT_DIGIT_SECONDS = 0.8
+#: Nobody reads an item and answers it in less. A doubled or held key comes sooner.
+_GLANCE_SECONDS = 0.25
 
 
 class Lines:
@@ -40,30 +24,44 @@ class Lines:
         return spelt.get(line, line)
 
     def text(self) -> str:
+        return self._next().strip()
+
+    def new_item(self) -> None:
+        """Hear that the last reply was saved, and that another item is now on show."""
+
+    def _next(self) -> str:
         if (line := next(self._lines, None)) is None:
             raise EOFError
-        return line.strip()
+        return line
 
 
 class Keyboard(Lines):
     """Replies that need no Enter. Its "lines" are key presses, and "" for a pause."""
 
+    def __init__(self, presses: Iterable[str]) -> None:
+        super().__init__(presses)
+        self._last, self._doubled_until = "", 0.0
+
     def choice(
         self, keys: Collection[str], spelt: Mapping[str, str], idle: Callable[[], None]
     ) -> str:
-        typed, deadline = "", 0.0
+        typed = ""
         while not typed or any(key.startswith(typed) and key != typed for key in keys):
             press = self.press().lower()
-            if typed and (press == "enter" or (not press and time.monotonic() > deadline)):
+            if typed and press in ("enter", "s"):
+                if press == "s":
+                    print("The skip was not used: it came before the next item.", flush=True)
                 break
             if typed and press in ("escape", "backspace", "u"):
                 typed = ""
             elif not press:
                 idle()
             elif press.isalpha() and press not in ("enter", "backspace"):
-                return press
+                return spelt.get(press, press)
             elif len(press) == 1 and not press.isspace():
-                typed, deadline = typed + press, time.monotonic() + _NEXT_DIGIT_SECONDS
+                typed += press
+                if typed in keys and sum(key.startswith(typed) for key in keys) > 1:
+                    print(f"{typed} is not saved yet: press Enter, or type on.", flush=True)
         return spelt.get(typed, typed)
 
     def text(self) -> str:
@@ -79,41 +77,13 @@ class Keyboard(Lines):
         print()
         return line.strip() if press == "enter" else ""
 
+    def new_item(self) -> None:
+        self._doubled_until = time.monotonic() + _GLANCE_SECONDS
+
     def press(self) -> str:
-        if (press := next(self._lines, None)) is None:
-            raise EOFError
+        while (press := self._next()) == self._last and time.monotonic() < self._doubled_until:
+            print("That key came again before you had seen this item, and was not used.")
+            self.new_item()
+        if press:
+            self._last, self._doubled_until = press, 0.0
         return press
-
-
-@contextmanager
-def typed() -> Iterator[Lines]:
-    """Yield the replies from standard input. The terminal is left as it was found."""
-    if not sys.stdin.isatty():
-        yield Lines(sys.stdin)
-        return
-    terminal = create_input()
-    with terminal.raw_mode(), asyncio.Runner() as runner:
-        yield Keyboard(_presses(terminal, runner))
-
-
-def _presses(terminal: Input, runner: asyncio.Runner) -> Iterator[str]:
-    while not terminal.closed:
-        is_ready = runner.run(_wait(terminal))
-        for press in terminal.read_keys() if is_ready else terminal.flush_keys():
-            if press.key in (Keys.ControlC, Keys.ControlD):
-                return
-            if not isinstance(press.key, Keys):
-                yield press.key
-            elif press.key in _NAMED:
-                yield _NAMED[press.key]
-        if not is_ready:
-            yield ""
-
-
-async def _wait(terminal: Input) -> bool:
-    ready = asyncio.Event()
-    with terminal.attach(ready.set):
-        try:
-            return await asyncio.wait_for(ready.wait(), _PAUSE_SECONDS)
-        except TimeoutError:
-            return False

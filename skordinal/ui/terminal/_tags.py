@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
-from ...jobs import Turn
 from ...tables import folded, listed, quoted
 from ._input import Keyboard, Lines
 from ._screen import Screen
@@ -17,11 +15,16 @@ class TagPrompt:
     """At a keyboard, a key toggles a tag and Enter saves. A line names all of an item's tags."""
 
     def __init__(
-        self, replies: Lines, screen: Screen, turn: Turn, idle: Callable[[], None]
+        self,
+        replies: Lines,
+        screen: Screen,
+        tags: list[str],
+        chosen: list[str],
+        idle: Callable[[], None],
     ) -> None:
-        choices: Any = turn.choices
+        """``chosen`` is changed in place, so that it outlasts a command."""
         self._replies, self._screen, self._idle = replies, screen, idle
-        self._tags, self._chosen = list(choices["tags"]), list(choices["chosen"])
+        self._tags, self._chosen = list(dict.fromkeys([*tags, *chosen])), chosen
         self._keys = dict(zip(_KEYS, self._tags, strict=False))
 
     def ask(self, commands: Mapping[str, str]) -> str | list[str]:
@@ -48,7 +51,9 @@ class TagPrompt:
                 self._screen.say("Choose some tags, or press - for none.")
             elif press == "/":
                 self._screen.say("Part of a tag's name, or + and a new one:")
-                self._toggle(self._find(keyboard.text()))
+                for tag in self._tags_in(keyboard.text()):
+                    if tag not in self._chosen:
+                        self._toggle(tag)
             elif press:
                 self._toggle(self._keys.get(press))
             else:
@@ -59,13 +64,16 @@ class TagPrompt:
         while folded(line := self._replies.text()) not in commands:
             if line == "-":
                 return []
-            parts = [part.strip() for part in re.split("[;,]", line)]
-            parts = [line] if folded(line) in map(folded, self._tags) else parts
-            tags = [tag for part in filter(None, parts) for tag in self._named(part)]
+            tags = self._tags_in(line)
             if tags and None not in tags:
                 return list(filter(None, tags))
             self._idle()
         return folded(line)
+
+    def _tags_in(self, line: str) -> list[str | None]:
+        parts = [part.strip() for part in re.split("[;,]", line)]
+        parts = [line] if folded(line) in map(folded, self._tags) else parts
+        return [tag for part in filter(None, parts) for tag in self._named(part)]
 
     def _named(self, part: str) -> list[str | None]:
         is_keys = all(key in self._keys for key in part.split())

@@ -1,6 +1,7 @@
-"""The page's routes. They translate between HTTP and a desk, and hold no lock."""
+"""The page's routes. They translate between HTTP and a job, and hold no lock."""
 
 import io
+import json
 import tempfile
 from datetime import datetime
 from pathlib import Path
@@ -9,20 +10,19 @@ from typing import Any
 from flask import Flask, Response, abort, g, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from ...jobs import PICTURE_TYPES, NotAllowed, Receipt, Reply, Session, StaleTurn
+from ...jobs import PICTURE_TYPES, Job, NotAllowed, Reply, StaleTurn
 from .._figures import templates
 from .._pictures import THUMBNAIL_PIXELS, shrunk
 from .._report import report_page
-from . import _access
-from ._views import Json, Views
+from .._unsaved import Unsaved
+from . import _panels, _views
+from ._access import guard
+from ._door import Door
+from ._links import invitation_link, is_local
+from ._views import Json
 
 # Stated here because Python would ask Windows' registry, where a script may be text/plain.
-_TYPES = {
-    ".css": "text/css",
-    ".html": "text/html",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _SETTINGS = {
     "instructions": str,
     "descriptions": dict,
@@ -30,31 +30,27 @@ _SETTINGS = {
     "target_error": int | float,
     "overlap": int | float,
 }
+_LOCAL = "This server listens on this machine only. For others, start it with --host."
 
 
-def create_app(
-    session: Session, annotator: str = "", *, shared: bool = False, public_url: str | None = None
-) -> Flask:
-    """The app keeps the answers that it could not save in ``extensions["unsaved"]``."""
+def create_app(job: Job, door: Door, address: str, unsaved: Unsaved) -> Flask:
+    """``address`` is where people find the page, and ``unsaved`` gets the answers that failed."""
     app = Flask(__name__)
-    app.extensions["unsaved"] = {}
-    _access.keep_other_sites_out(app)
-    if shared:
-        _access.admit_the_invited(app, session, public_url)
-    else:
-        _access.admit_this_machine(app, session, annotator)
-    views = Views(session, shared)
-    _add_files(app, session)
-    _add_answering(app, views)
-    _add_owners(app, session, views)
+    guard(app, door)
+    _add_files(app, job)
+    _add_answering(app, job, door, unsaved)
+    _add_panels(app, job)
+    _add_owners(app, job)
+    _add_people(app, job, address)
     _add_failures(app)
     return app
 
 
-def _add_files(app: Flask, session: Session) -> None:
+def _add_files(app: Flask, job: Job) -> None:
     @app.get("/")
+    @app.get("/join")
     def page() -> Response:
-        return app.send_static_file("index.html")
+        return send_file(Path(app.root_path, "static/index.html"), "text/html")
 
     @app.get("/figures.css")
     def figure_styles() -> Response:
@@ -62,30 +58,38 @@ def _add_files(app: Flask, session: Session) -> None:
 
     @app.after_request
     def state_type(response: Response) -> Response:
-        if request.endpoint in ("static", "page") and response.status_code == 200:
-            response.mimetype = _TYPES[Path(request.path).suffix or ".html"]
+        if request.endpoint == "static" and response.status_code == 200:
+            response.mimetype = _TYPES.get(Path(request.path).suffix, response.mimetype)
         return response
 
     # An address holds a row, never a path: only what the table names can be asked for.
-    @app.get(f"/pictures/{session.id}/<int:row>")
+    @app.get("/pictures/<int:row>")
     def picture(row: int) -> Response:
-        path = session.picture(row) or abort(404)
-        return send_file(path, mimetype=PICTURE_TYPES[path.suffix.lower()])
+        path = job.view.picture(row) or abort(404, "The picture is missing.")
+        # A browser would draw half of a half-copied file. Not every Pillow reads AVIF.
+        if path.suffix.lower() != ".avif" and not shrunk(path, THUMBNAIL_PIXELS):
+            abort(404, f"The picture '{path.name}' is damaged, or not wholly copied yet.")
+        return send_file(path, PICTURE_TYPES[path.suffix.lower()])
 
-    @app.get(f"/thumbnails/{session.id}/<int:row>")
+    @app.get("/thumbnails/<int:row>")
     def thumbnail(row: int) -> Response:
-        content = shrunk(session.picture(row), THUMBNAIL_PIXELS) or abort(404)
-        return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
+        content = shrunk(job.view.picture(row), THUMBNAIL_PIXELS) or abort(404)
+        return Response(content, mimetype="image/jpeg")
 
 
-def _add_answering(app: Flask, views: Views) -> None:
+def _add_answering(app: Flask, job: Job, door: Door, unsaved: Unsaved) -> None:
     @app.get("/api/state")
     def state() -> Json:
-        return views.state(g.desk)
+        stale = _views.why_stale(request.args.get("token"))
+        return _views.state(job) | {"stale": stale}
 
     @app.get("/api/pulse")
     def pulse() -> Json:
-        return {"version": views.version}
+        return {"version": job.version}
+
+    @app.post("/api/name")
+    def name() -> Json:
+        return {"name": door.rename(g.person, _field("name", str))}
 
     @app.post("/api/leave")
     def leave() -> Json:
@@ -94,11 +98,7 @@ def _add_answering(app: Flask, views: Views) -> None:
 
     @app.post("/api/answer")
     def answer() -> Json:
-        token, note = _field("token", str), _field("note", str | None) or ""
-        replaces = _field("replaces", int | None)
-        if replaces is not None and g.desk.correction(replaces).token != token:
-            raise StaleTurn
-        reply, unsaved = _reply(), app.extensions["unsaved"]
+        token, note, reply = _field("token", str), _field("note", str | None) or "", _reply()
         try:
             receipt = g.desk.answer(token, reply, note)
         except OSError as error:
@@ -106,79 +106,99 @@ def _add_answering(app: Flask, views: Views) -> None:
                 unsaved[token] = f"{g.desk.name or 'the page'}'s answer at {datetime.now():%H:%M}"
             raise
         unsaved.pop(token, None)
-        return views.state(g.desk, _unless_stale(receipt))
+        return _views.state(job, receipt)
 
     @app.post("/api/undo")
     def undo() -> Json:
-        identity = _field("request", str | None) or _field("token", str)
-        return views.state(g.desk, _unless_stale(g.desk.undo(identity)))
+        number = _field("number", int | None)
+        row = None if number is None else number - 1
+        return _views.state(job, g.desk.undo(_field("request", str), row=row))
 
     @app.get("/api/answers/<int:answer_id>")
     def past_answer(answer_id: int) -> Json:
-        return views.turn(g.desk.correction(answer_id))
+        return _views.turn(job, g.desk.correction(answer_id))
 
-    @app.post("/api/answers/<int:answer_id>")
-    def confirm(answer_id: int) -> Json:
-        return views.state(g.desk, g.desk.confirm(answer_id, _field("note", str | None)))
+    @app.get("/api/settlements/<int(min=1):number>")
+    def settlement(number: int) -> Json:
+        return _views.turn(job, g.desk.settlement(number - 1))
+
+    @app.get("/api/skipped")
+    def skipped() -> Json:
+        skips = g.desk.skipped() or abort(404, "No skipped item is left.")
+        return _views.turn(job, g.desk.correction(skips[0].id))
 
     @app.get("/api/reasons/<int(min=1):number>")
     def reasons(number: int) -> Json:
         return {"reasons": g.desk.explain(number - 1)}
 
-    @app.get("/api/panels")
-    def panels() -> Json:
-        numbers = {name: request.args.get(name, type=int) for name in ("grade", "item")}
-        words = {name: request.args.get(name, "") for name in ("text", "find")}
-        offset = max(request.args.get("offset", 0, type=int), 0)
-        return views.panels(g.desk, offset=offset, **numbers, **words)
 
-    @app.get("/api/insights")
-    def insights() -> Json:
-        return views.insights()
+def _add_panels(app: Flask, job: Job) -> None:
+    @app.get("/api/past")
+    def past() -> Json:
+        offset = request.args.get("offset", 0, type=int)
+        return _panels.past(g.desk, request.args.get("text", ""), max(offset, 0))
 
-    @app.get("/api/team")
-    def team() -> Json:
-        return views.team()
+    @app.get("/api/<any(progress, review, insights, team):name>")
+    def panel(name: str) -> Json:
+        return getattr(_panels, name)(job, g.desk)
 
 
-def _add_owners(app: Flask, session: Session, views: Views) -> None:
+def _add_owners(app: Flask, job: Job) -> None:
     @app.post("/api/audit")
     def audit() -> Json:
-        g.desk.require_owner()
-        size, turn = _field("size", int), g.desk.turn()
-        if size and turn.audit and _field("token", str | None) != turn.token:
-            raise StaleTurn("an audit is under way already")
-        return views.state(g.desk, g.desk.start_audit(size) if size else g.desk.end_audit())
-
-    @app.get("/api/disagreements/<int(min=1):number>")
-    def disagreement(number: int) -> Json:
-        g.desk.require_owner()
-        return views.settlement(g.desk, number)
-
-    @app.post("/api/disagreements/<int(min=1):number>")
-    def settle(number: int) -> Json:
-        g.desk.require_owner()
-        return views.state(g.desk, g.desk.settle(number - 1, _reply()))
+        size = _field("size", int)
+        return _views.state(job, g.desk.start_audit(size) if size else g.desk.end_audit())
 
     @app.post("/api/settings")
     def configure() -> Json:
         g.desk.require_owner()
         given = {name: _field(name, kind | None) for name, kind in _SETTINGS.items()}
-        g.desk.configure(**{name: value for name, value in given.items() if value is not None})
-        return views.state(g.desk) | {"notice": "The settings are saved."}
+        job.configure(**{name: value for name, value in given.items() if value is not None})
+        return {}
+
+    @app.post("/api/tags/rename")
+    def rename_tag() -> Json:
+        g.desk.require_owner()
+        receipt = job.rename_tag(_field("old", str), _field("new", str))
+        return {"notice": receipt.text, "tags": job.tags}
 
     @app.get("/result.<any(csv, xlsx):suffix>")
     def result(suffix: str) -> Response:
         g.desk.require_owner()
+        if not job.status().has_answers:
+            abort(400, "There is nothing to download yet. Answer for a few items first.")
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"result.{suffix}")
-            session.export(path)
-            return _download(path.read_bytes(), session.result_name(suffix))
+            job.export(path)
+            return _download(path.read_bytes(), job.result_name(suffix), job.export_caveat(path))
 
     @app.get("/report.html")
     def report() -> Response:
         g.desk.require_owner()
-        return _download(report_page(session).encode(), f"{Path(session.name).stem}-report.html")
+        return _download(report_page(job).encode(), f"{Path(job.name).stem}-report.html")
+
+
+def _add_people(app: Flask, job: Job, address: str) -> None:
+    @app.get("/api/people")
+    def people() -> Json:
+        g.desk.require_owner()
+        invited = [
+            {"name": each.name, "owner": each.owner, "is_you": _is_you(each.name)}
+            for each in job.people.invitations()
+        ]
+        return {"invited": invited, "reach": _LOCAL if is_local(address) else None}
+
+    @app.post("/api/people/invite")
+    def invite() -> Json:
+        g.desk.require_owner()
+        secret = job.invite(_field("name", str), owner=_field("owner", bool))
+        return people() | {"link": invitation_link(address, secret)}
+
+    @app.post("/api/people/revoke")
+    def revoke() -> Json:
+        g.desk.require_owner()
+        job.revoke(_field("name", str))
+        return people()
 
 
 def _add_failures(app: Flask) -> None:
@@ -194,22 +214,28 @@ def _add_failures(app: Flask) -> None:
     def trouble(error: OSError) -> tuple[Json, int]:
         return {"error": str(error)}, 403 if isinstance(error, NotAllowed) else 503
 
-
-def _unless_stale(receipt: Receipt) -> Receipt:
-    """Only a request with an id can be told from a second tab's."""
-    if receipt.repeated and not _field("request", str | None):
-        raise StaleTurn
-    return receipt
+    @app.errorhandler(ModuleNotFoundError)
+    def missing_extra(error: ModuleNotFoundError) -> tuple[Json, int]:
+        return {"error": str(error)}, 501
 
 
-def _download(content: bytes, name: str) -> Response:
+def _is_you(name: str) -> bool:
+    return g.person.invited and name == g.person.name
+
+
+def _download(content: bytes, name: str, caveat: str | None = None) -> Response:
     name = " ".join(name.split())  # A header holds no line break.
-    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+    kind = "application/octet-stream"
+    response = send_file(io.BytesIO(content), kind, as_attachment=True, download_name=name)
+    response.headers["Skordinal-File"] = json.dumps({"name": name, "caveat": caveat})
+    return response
 
 
 def _reply() -> Reply:
     if _field("skip", bool | None):
         return Reply(skip=True)
+    if _field("keep", bool | None):
+        return Reply(keep=True)
     if outcome := _field("outcome", str | None):
         return Reply(outcome=outcome)
     if (tags := _field("tags", list | None)) is not None:

@@ -21,3 +21,8 @@ def checked_url(text: str, parameter: str) -> str:
         )
     host = url.netloc.lower().removesuffix({"http": ":80", "https": ":443"}[url.scheme])
     return f"{url.scheme}://{host}{url.path.rstrip('/')}/"
+
+
+def is_local(address: str) -> bool:
+    """Whether only this machine can reach the address."""
+    return urlsplit(address).hostname in ("127.0.0.1", "::1", "localhost")

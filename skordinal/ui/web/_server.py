@@ -2,54 +2,82 @@
 
 import ipaddress
 import logging
+import shlex
 import socket
-from collections.abc import Callable
+import sys
+import threading
+import warnings
+import webbrowser
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-import waitress
-
-from ...jobs import Session
-from ._app import create_app
-from ._links import checked_url
+from ..._core import printable, require
+from ...jobs import Job, annotator_name
+from .._unsaved import Unsaved
+from ._door import Door
+from ._links import checked_url, invitation_link, is_local
 
 _LOOPBACK = "127.0.0.1"
 _MAX_REQUEST_BYTES = 2**18
 
 
 def serve(
-    session: Session,
-    annotator: str,
+    job: Job,
     *,
-    announce: Callable[[str], None],
+    annotator: str = "",
     host: str | None = None,
     port: int = 0,
     public_url: str | None = None,
-) -> list[str]:
-    """Serve the page until interrupted. Returns the answers that were not saved.
+    browser: bool = True,
+) -> None:
+    """Serve a job's page until interrupted. It needs the ``web`` extra.
 
-    ``announce`` gets the page's address once the server is listening.
-    With a ``host`` or a ``public_url``, only people with an invitation are let in. Port 0 is the
-    job's last port if that is free, so that open tabs and links outlast a restart.
+    Nobody gets in without the secret in a link. Yours is printed, but for a team's job only at a
+    terminal, since a service's log is no place for it.
+
+    Parameters
+    ----------
+    job : Job
+    annotator : str, default=""
+        Who answers through your link. The default is the name last typed on the page.
+    host : str, default=None
+        The address to listen on, for a team. None serves this machine only.
+    port : int, default=0
+        0 is the job's last port if that is free, so that open tabs and links outlast a restart.
+    public_url : str, default=None
+        The address that a team opens, behind a reverse proxy.
+    browser : bool, default=True
+        Whether to open your link, if the output is a terminal.
+
+    Raises
+    ------
+    OSError
+        At the end, if some answers could not be saved. It names them.
+
+    Examples
+    --------
+    >>> from skordinal import Job
+    >>> from skordinal.ui import serve
+    >>> with Job.open("items.db") as job:  # doctest: +SKIP
+    ...     serve(job)
     """
+    require("flask", "web")
+    waitress = require("waitress", "web")
+    from ._app import create_app
+
     public_url = public_url and checked_url(public_url, "public_url")
-    with _listen(host or _LOOPBACK, port, session.settings.port) as listener:
+    door = Door(job, annotator_name(annotator), shared=bool(host or public_url))
+    with _listen(host or _LOOPBACK, port, job.people.remembered.get("port", 0)) as listener:
         port = listener.getsockname()[1]
         address = public_url or f"http://{_name(host or _LOOPBACK)}:{port}/"
-        shared = bool(host or public_url)
-        with suppress(OSError):  # A read-only job can still be looked at.
-            session.remember_address(address if shared else session.settings.address, port)
-        session.hurry()
+        door.remember(
+            port=port, **({"team": True, "address": address} if host or public_url else {})
+        )
+        job.hurry()
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        app = create_app(session, annotator, shared=shared, public_url=public_url)
-        session.progress()  # Builds the model, so that its errors end the command.
-        with suppress(OSError):
-            # The first choice is the slow one. Make it before a page is waiting for it.
-            desk = session.desk(annotator)
-            desk.turn()
-            desk.release()
+        unsaved = Unsaved()
         server = waitress.create_server(
-            app,
+            create_app(job, door, address, unsaved),
             sockets=[listener],
             url_prefix=urlsplit(address).path.rstrip("/"),
             max_request_body_size=_MAX_REQUEST_BYTES,
@@ -57,9 +85,35 @@ def serve(
             threads=48,
             connection_limit=400,
         )
-        announce(address)
+        _announce(job, door, address, browser)
         server.run()
-    return list(app.extensions["unsaved"].values())
+    unsaved.check()
+
+
+def _announce(job: Job, door: Door, address: str, browser: bool) -> None:
+    def say(line: str) -> None:
+        print(printable(line), flush=True)
+
+    is_shown = sys.stdout.isatty() or not door.for_team
+    secret = door.owners_secret() if is_shown else ""
+    link = invitation_link(address, secret) if secret else address
+    say(f"{job.verb.capitalize()} at {link} (Ctrl+C to stop)")
+    if not is_shown:
+        say(f"For your own link: skordinal invite {shlex.quote(str(job.path))} NAME --owner")
+    elif door.for_team:
+        say("That link is yours, as owner. Invite others under People on the page.")
+    if door.for_team and job.people.remembered.get("address", address) != address:
+        say(f"This machine only: the team's links to {job.people.remembered['address']} may fail.")
+    if address.startswith("http:") and not is_local(address):
+        warnings.warn(
+            "Links and answers travel unencrypted. Outside a network that you trust, serve "
+            "through an HTTPS proxy and give its address with `public_url=`.",
+            stacklevel=3,
+        )
+    if browser and sys.stdout.isatty():
+        opened = invitation_link(address, door.ticket(secret))
+        # Some browsers return only when closed.
+        threading.Thread(target=webbrowser.open, args=[opened], daemon=True).start()
 
 
 def _listen(host: str, port: int, last_port: int) -> socket.socket:

@@ -1,90 +1,75 @@
 // Requests to the server, and whether it is there.
 
-import { byId, write } from "./dom.js";
+import { write } from "./dom.js";
+import { person, secret } from "./person.js";
 
 const PATIENCE = { pulse: 3000, usual: 30000 };
 const PULSE = 2000;
-const BACK_FOR = 4000;
 /** A tab that nobody has touched for this long stops holding on to its item. */
 const AWAY_AFTER = 5 * 60 * 1000;
 const UNSURE = "No reply, so this may not be saved. Try again: it will not count twice.";
+const LOST = "Connection lost. Your earlier answers are saved. Trying again…";
 
 export const randomId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 
-/** Who is asking. A tab keeps its seat, and so its item, and its name through a reload. */
-export const asker = {
-  seat: (sessionStorage.seat ??= randomId()),
-  annotator: sessionStorage.annotator ?? "",
-  unnamed: sessionStorage.unnamed ?? "", // whether it answered before it had a name
-  csrf: "",
-};
-
-function address(path, query) {
-  const { seat, annotator, unnamed } = asker;
-  return `api/${path}?${new URLSearchParams({ seat, annotator, unnamed, ...query })}`;
-}
-
-class NoReply extends Error {}
+/** A tab keeps its seat, and so its item, through a reload. */
+const seat = (sessionStorage.seat ??= randomId());
 
 let waiting = new AbortController(); // ends the open requests when the server is found gone
 
-/** GET `api/path`, or POST `body` to it. A refusal is thrown as an Error with a `status`. */
-export async function request(path, { body, query, patience = PATIENCE.usual } = {}) {
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": asker.csrf };
-  const signal = AbortSignal.any([waiting.signal, AbortSignal.timeout(patience)]);
+/** GET `path`, or POST `body` to it. A refusal is thrown with the server's `status` and `reason`. */
+export async function call(path, { body, query, patience, key = secret(), ...options } = {}) {
+  const signals = [waiting.signal, ...(patience ? [AbortSignal.timeout(patience)] : [])];
+  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${key}` };
   const post = body && { method: "POST", body: JSON.stringify(body) };
-  let response, reply;
+  const address = `${path}?${new URLSearchParams({ seat, ...person.claim(), ...query })}`;
+  let response, refusal;
   try {
-    response = await fetch(address(path, query), { headers, signal, ...post });
-    reply = await response.json(); // A proxy's own error page is not JSON.
+    response = await fetch(address, { headers, signal: AbortSignal.any(signals), ...post, ...options });
+    if (response.ok) return { content: await response.blob(), headers: response.headers };
+    refusal = await response.json(); // A proxy's own error page is not JSON.
   } catch {
-    throw new NoReply(body ? UNSURE : "No reply from the server.");
+    throw new Error(body ? UNSURE : "No reply from the server.");
   }
-  if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
-  return reply;
+  throw Object.assign(new Error(refusal.error), refusal, { status: response.status });
 }
 
-function show(kind, text) {
-  byId("connection").className = kind;
-  write("connection", text);
+export async function request(path, options) {
+  const { content } = await call(`api/${path}`, { patience: PATIENCE.usual, ...options });
+  return JSON.parse(await content.text());
 }
 
-/** Call the server every two seconds. `onPulse` gets each reply, and whether one was missed. */
-export async function watch(onPulse) {
-  let troubled = false;
-  let backSince = 0;
+/** Call the server every two seconds. `onPulse` gets each reply, and `onRefusal` each refusal. */
+export function watch(onPulse, onRefusal) {
+  let missed = false;
   let touched = Date.now();
   for (const kind of ["keydown", "pointerdown", "pointermove", "wheel"]) {
     addEventListener(kind, () => (touched = Date.now()), { capture: true, passive: true });
   }
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, PULSE));
+
+  async function pulse() {
     try {
-      const pulse = await request("pulse", { patience: PATIENCE.pulse });
-      if (troubled) {
-        show("back", "Connected again.");
-        backSince = Date.now();
-      } else if (Date.now() - backSince > BACK_FOR) {
-        show("", "");
-      }
-      if (Date.now() - touched < AWAY_AFTER) onPulse(pulse, troubled);
-      troubled = false;
+      const { version } = await request("pulse", { patience: PATIENCE.pulse });
+      write("connection", "");
+      onPulse({ version, wasLost: missed, isAway: Date.now() - touched > AWAY_AFTER });
+      missed = false;
     } catch (error) {
       // One slow reply from a busy server is no reason to give up on an answer.
-      if (error instanceof NoReply && troubled) {
+      if (!error.status && missed) {
         waiting.abort();
         waiting = new AbortController();
       }
-      troubled = true;
-      const lost = "Connection lost. Your earlier answers are saved. Trying again…";
-      show("lost", error instanceof NoReply ? lost : error.message);
+      missed = true;
+      write("connection", !error.status ? LOST : onRefusal(error) ? "" : error.message);
     }
   }
+
+  const again = () => setTimeout(() => pulse().then(again), PULSE);
+  again();
+  addEventListener("storage", ({ key }) => key === person.storageKey && pulse());
 }
 
 // A closed tab frees its item for others.
 addEventListener("pagehide", ({ persisted }) => {
-  if (persisted) return;
-  const headers = { "X-CSRFToken": asker.csrf };
-  fetch(address("leave"), { method: "POST", headers, keepalive: true }).catch(() => {});
+  if (!persisted) call("api/leave", { body: {}, keepalive: true, signal: null }).catch(() => {});
 });

@@ -33,3 +33,13 @@ export function draw(id, data, build) {
   element.replaceChildren(...build(data));
   return true;
 }
+
+/** Take the focus out of any field, so that the keys work again. */
+export const backToItem = () => byId(byId("items").hidden ? "end" : "items").focus({ preventScroll: true });
+
+/** Run a dialog's `work`, and show in the element `id` what it returns or throws. */
+export async function tell(id, work) {
+  const outcome = await work().catch((error) => error);
+  write(id, outcome?.message ?? outcome);
+  byId(id).classList.toggle("trouble", outcome instanceof Error);
+}

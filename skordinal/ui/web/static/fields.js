@@ -6,16 +6,20 @@ const MANY = 12;
 
 let storageKey = null;
 let names = [];
-let titles = new Map();
+let fields = new Map();
 let sorts = false; // whether the telling fields come first unasked
 let chosen = null; // [[name, shown], …], once the person has made a choice
 let telling = { names: [], graded: 0 };
 let onChange = () => {};
 
-export function useFields({ job, fields, fields_are_chosen }, redraw) {
-  [storageKey, titles, onChange] = [`fields-${job}`, new Map(fields), redraw];
-  names = [...titles.keys()];
-  sorts = names.length > MANY && !fields_are_chosen;
+/** Counts the person's changes, after which the item is drawn again. */
+export let arrangement = 0;
+
+export function useFields(state, redraw) {
+  [storageKey, onChange] = [`fields-${state.job}`, redraw];
+  fields = new Map(state.fields.map((field) => [field.name, field]));
+  names = [...fields.keys()];
+  sorts = names.length > MANY && !state.fields_are_chosen;
   chosen = JSON.parse(localStorage.getItem(storageKey));
   telling = JSON.parse(localStorage.getItem(`telling-${storageKey}`)) ?? { names: [], graded: 0 };
 }
@@ -38,19 +42,20 @@ function listed() {
 
 const isChosen = (name) => chosen?.some(([other]) => other === name);
 
-/** An item's cells as the person wants them: `[title, cell, longest, isTelling]`. */
+/** An item's cells as the person wants them. */
 export function arranged(cells) {
-  const byName = new Map(cells.map((cell) => [cell[0], cell]));
+  const byName = new Map(cells);
   const marked = !chosen && sorts ? telling.names : [];
   return listed()
     .filter(([name, shown]) => shown && byName.has(name))
-    .map(([name]) => [titles.get(name), ...byName.get(name).slice(1), marked.includes(name)]);
+    .map(([name]) => ({ ...fields.get(name), cell: byName.get(name), isTelling: marked.includes(name) }));
 }
 
 function choose(list) {
   chosen = list;
   if (list) localStorage.setItem(storageKey, JSON.stringify(list));
   else localStorage.removeItem(storageKey);
+  arrangement += 1;
   onChange();
 }
 
@@ -70,7 +75,7 @@ function line([name, shown], place) {
     return button;
   };
   const movers = [mover("Top", "to the top", 0), mover("↑", "up", place - 1), mover("↓", "down", place + 1)];
-  return html("li", {}, html("label", {}, box, titles.get(name)), ...movers);
+  return html("li", {}, html("label", {}, box, fields.get(name).title), ...movers);
 }
 
 const drawList = () => byId("field-list").replaceChildren(...listed().map(line));

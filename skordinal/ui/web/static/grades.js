@@ -1,115 +1,91 @@
 // Giving a grade, a range of grades or a comparison, by button or by key.
 
+import { answer, ifSeen, isRevisiting, notify, state, turn } from "./desk.js";
 import { byId, draw, html, say } from "./dom.js";
-import { keyOf } from "./keys.js";
+import { draft, edit } from "./draft.js";
 
-/** How long a 1 waits for the 0 of a 10. */
-const NEXT_DIGIT = 900;
+const MANY = 6;
 const OUTCOMES = {
   lower: ["←", "Lower", "ArrowLeft <"],
   same: ["=", "Same", "="],
   higher: ["→", "Higher", "ArrowRight >"],
 };
 
-/** Fill `container` with the buttons. `send` gets each reply; `changed` hears of a range begun. */
-export function gradePicker(container, send, { changed, complain }) {
-  let turn = null;
-  let range = null; // the ends of a range chosen so far
-  let typed = "";
-  let shortKeys = {};
-  let timer = null;
+const fitting = (start) => state.grades.filter(({ key }) => key.startsWith(start));
 
-  container.append(
-    html("div", { id: "outcomes", class: "choices", role: "group", "aria-label": "Comparison" }),
-    html("p", { id: "hint", "aria-live": "polite" }),
-    html("div", { id: "grades", class: "choices", role: "group", "aria-label": "Grades" }),
-  );
-  const buttons = () => [...byId("grades").children];
-  const fitting = (start) => buttons().filter(({ dataset }) => dataset.key.startsWith(start));
-
-  function gradeButton({ name, key, description }, rank, grades) {
-    const label = html("span", {}, key !== name && html("kbd", {}, key), name);
-    const button = html("button", { "data-rank": rank, "data-key": key }, label);
-    button.style.setProperty("--shade", `${6 + (30 * rank) / (grades.length - 1)}%`);
-    return Object.assign(button, { title: description, onclick: () => choose(rank) });
-  }
-
-  function outcomeButton(outcome) {
-    const [sign, name, keys] = OUTCOMES[outcome];
-    const button = html("button", { "data-keys": keys }, html("span", {}, html("kbd", {}, sign), name));
-    return Object.assign(button, { onclick: () => send({ outcome }) });
-  }
-
-  function choose(rank) {
-    if (range?.length === 0) return setRange([rank]);
-    const ends = [rank, ...(range ?? [])];
-    setRange(null);
-    send({ low: Math.min(...ends), high: Math.max(...ends) });
-  }
-
-  function setRange(ends) {
-    range = ends;
-    setTyped("");
-    const hint = ["Choose the lowest grade it could be.", "Now the highest."][range?.length];
-    say("hint", hint ?? (turn.reference ? "Or grade it outright:" : ""));
-    buttons().forEach((button, rank) => (button.ariaPressed = range?.includes(rank) || null));
-    byId("range").ariaPressed = Boolean(range);
-    changed(Boolean(range));
-  }
-
-  function setTyped(text) {
-    clearTimeout(timer);
-    typed = text;
-    const marked = text ? fitting(text) : [];
-    for (const button of buttons()) button.classList.toggle("typed", marked.includes(button));
-  }
-
-  function finishTyping() {
-    const text = shortKeys[typed] ?? typed;
-    setTyped("");
-    const rank = buttons().findIndex(({ dataset }) => dataset.key === text);
-    if (rank >= 0) choose(rank);
-    else complain(`Nothing was saved: ${text} is not one of the keys here.`);
-  }
-
-  byId("range").onclick = () => setRange(range ? null : []);
-
-  return {
-    show(next, { grades, short_keys }) {
-      const same = next.item?.number === turn?.item?.number && next.replaces === turn?.replaces;
-      [turn, shortKeys] = [next, short_keys];
-      draw("grades", grades, (grades) => grades.map(gradeButton));
-      byId("grades").classList.toggle("many", grades.length > 6);
-      draw("outcomes", turn.outcomes, (outcomes) => outcomes.map(outcomeButton));
-      byId("outcomes").hidden = !turn.reference;
-      byId("range").hidden = !turn.item || turn.settles;
-      byId("range").disabled = turn.audit;
-      if (!same || !typed) setRange(same ? range : null);
-    },
-
-    key(event) {
-      const key = keyOf(event);
-      if (!turn?.item) return false;
-      if (typed && key === "Enter") {
-        finishTyping();
-      } else if (fitting(typed + key).length || /^\d$/.test(key)) {
-        setTyped(typed + key);
-        const canGrow = fitting(typed).some(({ dataset }) => dataset.key !== typed);
-        if (canGrow) timer = setTimeout(finishTyping, NEXT_DIGIT);
-        else finishTyping();
-      } else {
-        // Any other key takes back a half-typed number. Shift is how some keyboards type digits.
-        const takesBack = typed && ["Escape", "Backspace", "u"].includes(key);
-        if (key !== "Shift") setTyped("");
-        return Boolean(takesBack);
-      }
-      return true;
-    },
-
-    cancel() {
-      const had = Boolean(range);
-      setRange(null);
-      return had;
-    },
-  };
+function gradeButton({ name, key, description }, rank, { length }) {
+  const button = html("button", { "data-rank": rank }, html("span", {}, key !== name && html("kbd", {}, key), name));
+  button.style.setProperty("--shade", `${6 + (30 * rank) / (length - 1)}%`);
+  return Object.assign(button, { title: description, onclick: () => ifSeen(() => choose(rank)) });
 }
+
+function outcomeButton(outcome) {
+  const [sign, name, keys] = OUTCOMES[outcome];
+  const button = html("button", { "data-keys": keys }, html("span", {}, html("kbd", {}, sign), name));
+  return Object.assign(button, { onclick: () => answer({ outcome }) });
+}
+
+function choose(rank) {
+  if (draft.range?.length === 0) return edit({ range: [rank], typed: "" });
+  const ends = [rank, ...(draft.range ?? [])];
+  edit({ range: null, typed: "" });
+  answer({ low: Math.min(...ends), high: Math.max(...ends) });
+}
+
+function finish(typed) {
+  const rank = state.grades.findIndex(({ key }) => key === (state.short_keys[typed] ?? typed));
+  if (rank >= 0) return choose(rank);
+  edit({ typed: "" });
+  notify(`Nothing was saved: ${typed} is not one of the keys here.`, true);
+}
+
+/** A 1 that may begin a 10 waits for the next key. A clock could only guess which was meant. */
+function type(typed) {
+  if (fitting(typed).some(({ key }) => key !== typed)) edit({ typed });
+  else finish(typed);
+}
+
+function hint({ typed, range }) {
+  if (!typed) return ["Choose the lowest grade it could be.", "Now the highest."][range?.length];
+  const [whole, longer] = [true, false].map((is) => fitting(typed).find(({ key }) => (key === typed) === is));
+  return `${typed} is not saved yet. ${whole ? `Press Enter for ${whole.name}, or type` : "Type"} on for ${longer.name}.`;
+}
+
+byId("range").onclick = () => edit({ range: draft.range ? null : [] });
+
+export const grades = {
+  draw() {
+    const { item, reference, outcomes, can_range, given } = turn();
+    const isGiven = (rank) => isRevisiting() && !draft.range && given?.low != null && given.low <= rank && rank <= given.high;
+    draw("grades", state.grades, (grades) => grades.map(gradeButton));
+    draw("outcomes", outcomes, () => outcomes.map(outcomeButton));
+    byId("grades").classList.toggle("many", state.grades.length > MANY);
+    [...byId("grades").children].forEach((button, rank) => {
+      button.ariaPressed = draft.range?.includes(rank) || isGiven(rank) || null;
+      button.classList.toggle("typed", Boolean(draft.typed) && state.grades[rank].key.startsWith(draft.typed));
+    });
+    byId("outcomes").hidden = !reference;
+    Object.assign(byId("range"), { hidden: !item || !can_range, ariaPressed: Boolean(draft.range) });
+    say("grade-hint", hint(draft) ?? (reference && "Or grade it outright:"));
+    byId("grade-hint").classList.toggle("trouble", Boolean(draft.typed));
+  },
+
+  key(key) {
+    const { typed } = draft;
+    if (!turn().item) return false;
+    if (fitting(typed + key).length || /^\d$/.test(key) || (!typed && key in state.short_keys)) {
+      ifSeen(() => type(typed + key));
+    } else if (typed && ["Escape", "Backspace", "u"].includes(key)) {
+      edit({ typed: "" });
+    } else if (typed && ["Enter", "s"].includes(key)) {
+      ifSeen(() => finish(typed));
+      // The skip was meant for the next item, which the person will be told they had not seen.
+      return key === "Enter" || Boolean(draft.range);
+    } else {
+      return false;
+    }
+    return true;
+  },
+
+  confirm: () => answer({ keep: true }),
+};

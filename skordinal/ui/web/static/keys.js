@@ -1,38 +1,46 @@
 // The keyboard. A key presses a button that is on show, so keys and clicks cannot differ.
 
-import { all, byId } from "./dom.js";
+import { all, backToItem, byId } from "./dom.js";
+import { isStopped } from "./person.js";
 
-export const keyOf = ({ key }) => (key.length === 1 ? key.toLowerCase() : key);
+/** Letters that follow one another within this time are a word, and no shortcuts. */
+export const TYPING = 400;
 
-export const backToItem = () => byId(byId("items").hidden ? "end" : "items").focus();
+export const isLetter = (key) => /^\p{L}$/u.test(key);
+
+export const buttonFor = (key) =>
+  all("[data-keys]").find(({ dataset, offsetParent }) => offsetParent && dataset.keys.split(" ").includes(key));
 
 function find() {
   byId("search").closest("details").open = true;
-  byId("find").focus();
+  byId("search").focus();
 }
 
 function press(key) {
-  const button = all("[data-keys]").find(
-    ({ dataset, offsetParent }) => offsetParent && dataset.keys.split(" ").includes(key),
-  );
+  const button = buttonFor(key);
   const action = button ? () => button.click() : { "/": find, Escape: backToItem }[key];
   action?.();
   return Boolean(action);
 }
 
-/** Listen to the keyboard. `first(event)` may take a key, and says whether it did. */
-export function listen(first) {
+/** Listen to the keyboard. The `picker()`'s `key` may take a key first, and says whether it did. */
+export function listen(picker) {
+  let strayAt = -Infinity; // when a letter last came that meant nothing
   document.addEventListener("keydown", (event) => {
-    const { target, key } = event;
-    if (document.querySelector("dialog[open]") || event.isComposing) return;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target.matches("input, select, textarea")) {
-      if (key === "Escape" || (key === "Enter" && !target.form)) backToItem();
+    const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
+    if (!picker() || isStopped() || document.querySelector("dialog[open]") || event.isComposing) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+    if (event.target.matches("input, select, textarea")) {
+      if (key === "Escape" || (key === "Enter" && event.target.matches("#note, #name"))) backToItem();
     } else if (event.repeat) {
       // A held key would answer for items that nobody has seen.
       if (key === "Enter") event.preventDefault();
-    } else if (first(event) || press(keyOf(event))) {
+    } else if (event.key?.length === 1 && event.timeStamp - strayAt < TYPING) {
+      strayAt = event.timeStamp;
+    } else if (picker().key(key, event) || press(key)) {
       event.preventDefault();
+    } else if (isLetter(key)) {
+      strayAt = event.timeStamp;
     }
   });
 }

@@ -1,106 +1,130 @@
 // Giving an item its tags: toggled by button or by key, found by typing, or made anew.
 
-import { byId, draw, html, say } from "./dom.js";
-import { backToItem } from "./keys.js";
+import { answer, ifSeen, isRevisiting, notify, state, turn } from "./desk.js";
+import { backToItem, byId, draw, html, write } from "./dom.js";
+import { draft, edit } from "./draft.js";
+import { buttonFor, isLetter, TYPING } from "./keys.js";
+import { look } from "./sight.js";
 
 const KEYS = "1234567890";
 const MOST_SHOWN = 40;
+const box = byId("find-tag");
+
+let held = null; // a shortcut's letter, until it is clear that no word begins with it
 
 const fold = (text) => text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+const known = () => [...new Set([...state.tags.map(({ name }) => name), ...draft.tags])];
+const named = (text) => known().find((tag) => fold(tag) === fold(text));
 
-/** Fill `container` with the controls. `send` gets each reply. */
-export function tagPicker(container, send, { complain }) {
-  let turn = null;
-  let chosen = new Set();
-  let added = []; // new tags, until they are saved
+/** What is in the box, as one name or several. A known tag may have a comma of its own. */
+const parts = () => (named(draft.find) ? [draft.find] : draft.find.split(/[,;]/)).filter(fold);
 
-  const find = html("input", {
-    id: "find-tag",
-    type: "search",
-    maxlength: 100,
-    autocomplete: "off",
-    placeholder: "Find or add a tag ( / )",
-    "aria-label": "Find or add a tag",
-  });
-  const none = html("button", { id: "no-tags", "data-keys": "-" }, html("kbd", {}, "-"), "No tags");
-  const save = html("button", { id: "save-tags", class: "primary" }, html("kbd", {}, "Enter"), "Save");
-  container.append(
-    html("div", { id: "tags", role: "group", "aria-label": "Tags" }),
-    html("p", { id: "hint", "aria-live": "polite" }),
-    html("div", { class: "actions" }, find, none, save),
-  );
-
-  const known = () => [...new Set([...(turn.choices?.tags ?? []), ...added])];
-
-  /** The tags on show. While searching, the best match is first and a new name last. */
-  function offered() {
-    const [tags, wanted] = [known(), fold(find.value)];
-    if (!wanted) return tags.filter((tag, at) => at < MOST_SHOWN || chosen.has(tag));
-    const closeness = (tag) => (fold(tag) === wanted) + fold(tag).startsWith(wanted);
-    const found = tags.filter((tag) => fold(tag).includes(wanted)).sort((a, b) => closeness(b) - closeness(a));
-    const isKnown = found.length > 0 && fold(found[0]) === wanted;
-    return [...found.slice(0, MOST_SHOWN), ...(isKnown ? [] : [find.value.trim()])];
-  }
-
-  function tagButton([tag, at]) {
-    const key = !find.value && KEYS[at];
-    const button = html("button", { "data-tag": tag }, key && html("kbd", {}, key), at < 0 ? `Add “${tag}”` : tag);
-    button.classList.toggle("new", at < 0);
-    return Object.assign(button, { onclick: () => toggle(tag) });
-  }
-
-  function redraw() {
-    const [tags, shown] = [known(), offered()];
-    const places = shown.map((tag) => [tag, tags.indexOf(tag)]);
-    draw("tags", [places, Boolean(find.value)], () => places.map(tagButton));
-    for (const button of byId("tags").children) button.ariaPressed = chosen.has(button.dataset.tag);
-    const more = tags.length - shown.length;
-    const rest = !find.value && more > 0 ? ` Type to find ${more.toLocaleString("en")} more.` : "";
-    say("hint", (chosen.size ? `Chosen: ${[...chosen].join("; ")}.` : "Choose every tag that applies.") + rest);
-    byId("tags").classList.toggle("searching", Boolean(find.value));
-  }
-
-  function toggle(tag) {
-    if (!known().includes(tag)) added.push(tag);
-    if (!chosen.delete(tag)) chosen.add(tag);
-    find.value = "";
-    redraw();
-  }
-
-  // A second Enter must not say that the next item has no tags, so that has a key of its own.
-  save.onclick = () => (chosen.size ? send({ tags: [...chosen] }) : complain("Choose some tags, or No tags."));
-  none.onclick = () => send({ tags: [] });
-  find.oninput = redraw;
-  find.onkeydown = (event) => {
-    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
-    const isNew = event.shiftKey && fold(find.value) && !known().some((tag) => fold(tag) === fold(find.value));
-    if (event.key === "Enter" && fold(find.value)) toggle(isNew ? find.value.trim() : offered()[0]);
-    find.value = "";
-    redraw();
-    backToItem();
-  };
-
-  return {
-    show(next) {
-      const same = ["replaces", "settles"].every((name) => next[name] === turn?.[name]);
-      if (!same || next.item?.number !== turn?.item?.number) {
-        [chosen, added, find.value] = [new Set(next.choices?.chosen), [], ""];
-      }
-      turn = next;
-      container.hidden = !turn.item;
-      redraw();
-    },
-
-    key({ key, target }) {
-      if (!turn?.item) return false;
-      const tag = key.length === 1 && known()[KEYS.indexOf(key)];
-      if (tag) toggle(tag);
-      else if (key === "/") find.focus();
-      else if (key === "Enter" && !target.closest("button, a, summary")) save.click();
-      else return false;
-      return true;
-    },
-
-    cancel: () => false,
-  };
+/** The tags that hold the text, the closest first, and last the text itself if it is new. */
+function matches(text) {
+  const wanted = fold(text);
+  const closeness = (tag) => (fold(tag) === wanted) + fold(tag).startsWith(wanted);
+  const found = known().filter((tag) => fold(tag).includes(wanted));
+  found.sort((a, b) => closeness(b) - closeness(a));
+  return [...found.slice(0, MOST_SHOWN), ...(named(text) ? [] : [text.trim()])];
 }
+
+const asTyped = (text) => named(text) ?? text.trim();
+
+const choose = (tags) => edit({ tags: [...new Set([...draft.tags, ...tags])], find: "" });
+
+/** A tag that was searched for is wanted, so only a tag in the plain list is ever dropped. */
+function toggle(tag) {
+  if (parts().length) choose([...parts().slice(0, -1).map((part) => matches(part)[0]), tag]);
+  else if (draft.tags.includes(tag)) edit({ tags: draft.tags.filter((each) => each !== tag) });
+  else choose([tag]);
+}
+
+function tagButton([tag, key, isNew]) {
+  const label = isNew && !draft.tags.includes(tag) ? `Add “${tag}”` : tag;
+  const button = html("button", { "data-tag": tag, class: isNew ? "new" : "" }, key && html("kbd", {}, key), label);
+  return Object.assign(button, { onclick: () => ifSeen(() => toggle(tag)) });
+}
+
+/** Save the draft. A name left in the box counts if it is a tag, and is asked about if not. */
+function save({ orNone }) {
+  const unknown = parts().find((part) => !named(part));
+  if (unknown) {
+    box.focus();
+    return notify(`Not saved yet: “${unknown.trim()}” is still in the box. Choose a tag for it, or clear it.`, true);
+  }
+  choose(parts().map(named));
+  // A second Enter must not say that the next item has no tags, so that has a key of its own.
+  if (draft.tags.length || orNone) answer({ tags: draft.tags });
+  else notify("Choose some tags, or No tags.", true);
+}
+
+byId("save-tags").onclick = () => ifSeen(() => save({ orNone: false }));
+byId("no-tags").onclick = () => answer({ tags: [] });
+box.oninput = () => edit({ find: box.value });
+box.onkeydown = (event) => {
+  if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (event.key === "Escape") (edit({ find: "" }), backToItem());
+  else if (!parts().length) byId("save-tags").click();
+  else ifSeen(() => choose(parts().map((part) => (event.shiftKey ? asTyped(part) : matches(part)[0]))));
+};
+
+function typeInBox(text) {
+  edit({ find: draft.find + text });
+  box.focus();
+}
+
+/** "sad" begins with Skip's key, so a shortcut waits to see whether a word follows. */
+function hold(letter, button) {
+  const meant = look;
+  const release = () => (clearTimeout(timer), (held = null), delete document.body.dataset.holding);
+  const fire = () => (release(), (look === meant || button.id === "undo") && button.click());
+  const timer = setTimeout(fire, TYPING);
+  held = { letter, release, fire };
+  document.body.dataset.holding = "";
+}
+
+function letter(key, typed) {
+  const [first, button] = [held, buttonFor(key)];
+  if (first?.letter.toLowerCase() === key) first.fire();
+  else if (first) return first.release(), typeInBox(first.letter + typed);
+  if (button) hold(typed, button);
+  else typeInBox(typed);
+}
+
+addEventListener("pointerdown", () => held?.fire(), { capture: true });
+
+export const tags = {
+  draw() {
+    const [all, listed, searched] = [known(), new Set(state.tags.map(({ name }) => name)), parts().at(-1)];
+    const shown = searched ? matches(searched) : all.filter((tag, at) => at < MOST_SHOWN || draft.tags.includes(tag));
+    const buttons = shown.map((tag) => [tag, !searched && KEYS[all.indexOf(tag)], !listed.has(tag)]);
+    draw("tags", buttons, () => buttons.map(tagButton));
+    for (const button of byId("tags").children) button.ariaPressed = draft.tags.includes(button.dataset.tag);
+    byId("tags").classList.toggle("searching", Boolean(searched));
+    byId("tags").classList.toggle("many", all.length > KEYS.length);
+    if (box.value !== draft.find) box.value = draft.find;
+
+    const saved = turn().given?.tags ?? [];
+    const isChanged = isRevisiting() && saved.toSorted().join("\n") !== draft.tags.toSorted().join("\n");
+    const chosen = `Chosen${isChanged ? ", not saved yet" : ""}: ${draft.tags.join("; ") || "none"}.`;
+    const more = !searched && all.length > shown.length ? ` Type to find ${all.length - shown.length} more.` : "";
+    write("tag-hint", (draft.tags.length || isChanged ? chosen : "Choose every tag that applies.") + more);
+  },
+
+  key(key, event) {
+    if (!turn().item || key === "Shift") return false;
+    if (isLetter(key)) return letter(key, event.key), true;
+    held?.fire();
+    const tag = key.length === 1 && known()[KEYS.indexOf(key)];
+    if (tag) ifSeen(() => toggle(tag));
+    else if (key === "/") box.focus();
+    // Space toggles the tag that has the focus, so that Enter can always save.
+    else if (key === "Enter" && !event.target.closest("button:not([data-tag]), a, summary")) byId("save-tags").click();
+    else return false;
+    return true;
+  },
+
+  confirm: () => ifSeen(() => save({ orNone: true })),
+};
