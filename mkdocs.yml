@@ -30,6 +30,7 @@ nav:
       - compare.md
   - Reference:
       - tables.md
+      - columns.md
       - methods.md
       - baselines.md
       - datasets.md

@@ -26,8 +26,7 @@ class Roles:
         """Read a featuriser's parameters."""
 
         def found(names: Any) -> list[str]:
-            names = [names] if isinstance(names, str | int) else () if names is None else names
-            return [find_column(columns, str(name), "the table") for name in names]
+            return [find_column(columns, str(name), "the table") for name in as_list(names)]
 
         kinds = options.kinds
         if not isinstance(kinds, Mapping | None):
@@ -57,6 +56,11 @@ class Roles:
             "is named as a result, and so is never learnt from. Rename it",
         )
         return cls(ignored, results, kinds, directions)
+
+
+def as_list(names: Any) -> list[Any]:
+    """A parameter that names no column, one or several."""
+    return [names] if isinstance(names, str | int) else [] if names is None else list(names)
 
 
 def _refuse(names: Iterable[str], fault: str) -> None:

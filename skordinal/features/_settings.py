@@ -6,6 +6,8 @@ from typing import Any
 
 from ..tables import Table, result_columns
 from ._featuriser import Featuriser
+from ._roles import as_list
+from .columns._column import Column
 from .judges._judge import Judge
 from .pictures._embedder import PictureEmbedder
 from .pretrained._cache import Cache
@@ -32,7 +34,7 @@ def featuriser_for(
     Parameters
     ----------
     table : Table, optional
-        What its file declares is honoured: ordered categories, and the columns of an index.
+        What its file declares is honoured: categories, their order, and the columns of an index.
     unlearnt : list of str
         Columns to leave out beside those in ``ignore``, such as the grades.
     id_column : str, optional
@@ -49,17 +51,24 @@ def featuriser_for(
     unlearnt = list(unlearnt)
     if table is not None:
         unlearnt += table.index_columns
-        named = [*(featuriser.kinds or ()), *featuriser.rises_with, *featuriser.falls_with]
+        hints = [*as_list(featuriser.rises_with), *as_list(featuriser.falls_with)]
+        named = [*(featuriser.kinds or ()), *hints]
         if id_column and id_column not in named and not _is_prose(table, id_column):
             unlearnt.append(id_column)
-        results = result_columns(table.cells.columns)
-        if orders := {name: order for name, order in table.orders.items() if name not in results}:
-            featuriser.kinds = {**orders, **(featuriser.kinds or {})}
+        coded = [
+            name
+            for name in table.categories
+            if name not in hints and Column(name, table.cells[name]).is_plain
+        ]
+        declared: dict[str, Any] = {**dict.fromkeys(coded, "category"), **table.orders}
+        for name in result_columns(table.cells.columns):
+            declared.pop(name, None)
+        if declared:
+            featuriser.kinds = {**declared, **(featuriser.kinds or {})}
     if featuriser.picture_model is not None:
         unlearnt = [name for name in unlearnt if name != featuriser.picture_column]
     if unlearnt:
-        ignore = featuriser.ignore
-        featuriser.ignore = [*([ignore] if isinstance(ignore, str | int) else ignore), *unlearnt]
+        featuriser.ignore = [*as_list(featuriser.ignore), *unlearnt]
     return featuriser.set_output(transform="default")
 
 

@@ -16,7 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skordinal.features import Featuriser, warnings_once
+from skordinal.features import Featuriser, featuriser_for, warnings_once
+from skordinal.tables import Table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -136,6 +137,22 @@ def test_ordered_categories_are_ranks():
     enum = pl.DataFrame({"x": pl.Series(cells, dtype=pl.Enum(sizes))})
     assert Featuriser().fit_transform(enum).ravel().tolist() == [2, 0, 1]
     assert named(cells, kinds={"x": sizes}) == {"x": [2, 0, 1]}
+
+
+def test_a_table_s_categories_are_read_as_its_frame_s_are():
+    sizes = pd.Categorical(["large", "small", "medium"] * 2, ["small", "medium", "large"], True)
+    frame = pd.DataFrame({"size": sizes, "ward": pd.Categorical(["1", "2", "10"] * 2), "own": 0.5})
+    table = Table.from_frame(frame.assign(key=list("abcdef"), grade=[1, 2] * 3))
+    featuriser = featuriser_for(table, unlearnt=["grade"], id_column="key", ignore="own")
+    X = featuriser.fit_transform(table.cells)
+    assert featuriser.kinds_ == {"size": "category", "ward": "category"}
+    np.testing.assert_array_equal(X, Featuriser().fit_transform(frame))
+    assert X[:3, 0].tolist() == [2, 0, 1]
+
+
+def test_a_confidence_of_the_user_s_own_is_a_feature():
+    frame = pd.DataFrame({"confidence": [0.2, 0.9, 0.4], "size": [3.5, 1, 2]})
+    assert list(Featuriser().fit(frame).kinds_) == ["confidence", "size"]
 
 
 def test_what_pandas_makes_of_a_file_is_still_recognised():

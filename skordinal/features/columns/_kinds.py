@@ -47,7 +47,7 @@ def guess_kind(column: Column, usual_decimal: str | None, keep_identifiers: bool
     cells = column.sample
     if column.order:
         return column.order
-    if column.is_categorical and column.type == "number":
+    if column.is_categorical and column.is_plain:
         return "category"
     if holds_dates(column):
         return "date"
