@@ -1,6 +1,6 @@
-"""What large jobs cost: an update beside a start, and memory beside the size of the embeddings.
+"""What large jobs cost: an update, embeddings, many imported answers, and reopening a wide table.
 
-Each figure is of a whole command in a process of its own. POSIX only.
+The first two time whole commands in processes of their own. POSIX only.
 """
 
 import argparse
@@ -9,11 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.ui.label_latency import GRADES, N_ROWS, water_mains
+from skordinal import Job
 
 START = ["label", "mains.csv", "--grades", ",".join(GRADES)]
 RESUME = ["label", "--job", "mains.db"]
@@ -66,8 +69,59 @@ def embeddings(folder):
         print(f"| {case} | {seconds:.1f} | {peak / 1e6:,.0f} | {peak / size:.1f} |", flush=True)
 
 
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def status(path):
+    with Job.open(path, upgrade=False) as job:
+        job.status()
+
+
+def imported(folder):
+    table, ranks = water_mains(30_000)
+    grades = np.array(GRADES)[ranks]
+    table["risk"] = np.where(np.arange(len(table)) < 20_000, grades, "")
+    with Job.create(table, folder / "mains.db", order=GRADES, target="risk") as job:
+
+        def step():
+            turn = job.ask()
+            job.answer(turn, grades[turn.row])
+
+        answers = [cpu_seconds(step) for _ in range(21)]
+        cases = {"An answer and the next question, learning first": np.median(answers)}
+        cases["Status then"] = cpu_seconds(job.status)
+    cases["Open the job and give its status"] = cpu_seconds(lambda: status(job.path))
+    print("| With 20,000 imported answers | CPU (s) |\n|---|--:|")
+    for case, seconds in cases.items():
+        print(f"| {case} | {seconds:.2f} |")
+
+
+def wide(folder):
+    rng = np.random.default_rng(0)
+    print("| Columns | Reopen and ask, CPU (s) | Reopen and give the status |\n|--:|--:|--:|")
+    for n_columns in (20, 200):
+        values = rng.normal(size=(10_000, n_columns)).round(3)
+        table = pd.DataFrame(values).mask(rng.random(values.shape) < 0.03).add_prefix("x")
+        with Job.create(table, path := folder / f"{n_columns}.db", order=GRADES) as job:
+            for _ in range(30):
+                turn = job.ask()
+                job.answer(turn, GRADES[np.digitize(values[turn.row, 0], [-0.5, 0.5])])
+
+        def ask(path=path):
+            with Job.open(path) as job:
+                job.ask()
+
+        print(
+            f"| {n_columns} | {cpu_seconds(ask):.2f} | {cpu_seconds(partial(status, path)):.2f} |"
+        )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=["update", "embeddings"])
+    cases = {each.__name__: each for each in (update, embeddings, imported, wide)}
+    parser.add_argument("case", choices=cases)
     with tempfile.TemporaryDirectory() as folder:
-        {"update": update, "embeddings": embeddings}[parser.parse_args().case](Path(folder))
+        cases[parser.parse_args().case](Path(folder))

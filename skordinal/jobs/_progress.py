@@ -54,6 +54,8 @@ class Figures:
     audit: "AuditReport | TagEstimate | None" = None
     shares: pd.DataFrame | None = None
     curve: list[Point] = field(default_factory=list)
+    #: That people grade on different scales, and what follows from it.
+    scale_note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,8 @@ class Progress:
 
     @property
     def advice(self) -> str | None:
-        return self.figures.advice.text if self.figures.advice else None
+        advice, note = self.figures.advice, self.figures.scale_note
+        return None if advice is None else advice.text + (f" {note}" if note else "")
 
     @property
     def verdict(self) -> str | None:

@@ -131,6 +131,7 @@ class GradeModel:
             learner.audit_report(LEVEL) if self.is_audited else None,
             learner.estimate_shares(LEVEL, by=by) if is_known else None,
             sorted(self._curve.values()),
+            learner.scale_note_,
         )
 
     def whole_curve(self) -> list[Point]:
