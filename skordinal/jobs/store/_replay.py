@@ -43,9 +43,29 @@ class Replay:
         return self._derived[key]
 
     def catch_up(self, settings: Settings) -> None:
-        history, positions, known = self.history, self.items.positions, self._answers
+        history = self.history
         if self.last_id == history.last_id:
             return
+        event = history.events.get(self.last_id + 1)
+        if event and event.id == history.last_id and event.kind == "grade" and not event.replaces:
+            # The usual step, which must not take longer for all the answers before it.
+            self.log = self.log.plus([self._answer(event, event.id, settings)])
+            self.events = [*self.events, event]
+        else:
+            self._revise(settings)
+        self.last_id, self._derived = history.last_id, {}
+
+    def uncovered(self) -> np.ndarray:
+        """Marks the positions whose items were added after the audit was drawn."""
+        return self.items.joined >= max(self.drawn.values(), default=np.inf)
+
+    def independent(self) -> Log:
+        """Without the answers that were given with another's on screen."""
+        pairs = zip(self.log, self.events, strict=True)
+        return self.log.revised(answer for answer, event in pairs if event.about is None)
+
+    def _revise(self, settings: Settings) -> None:
+        history, positions, known = self.history, self.items.positions, self._answers
         # A new audit takes the place of one that the table has outgrown, which is then learnt.
         draws = history.standing("draw")
         draws = [event for event in draws if event.id > self._outgrown] or draws
@@ -64,16 +84,7 @@ class Replay:
             known.get(key := seen.get(event.id, event.id)) or self._answer(event, key, settings)
             for event in events
         )
-        self.events, self.last_id, self._derived = events, history.last_id, {}
-
-    def uncovered(self) -> np.ndarray:
-        """Marks the positions whose items were added after the audit was drawn."""
-        return self.items.joined >= max(self.drawn.values(), default=np.inf)
-
-    def independent(self) -> Log:
-        """Without the answers that were given with another's on screen."""
-        pairs = zip(self.log, self.events, strict=True)
-        return self.log.revised(answer for answer, event in pairs if event.about is None)
+        self.events = events
 
     def _answer(self, event: Event, seen: int, settings: Settings) -> Answer:
         position, chance = self.items.position, event.chance
