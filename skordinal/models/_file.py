@@ -15,7 +15,7 @@ from .. import __version__
 from .._core import atomic_path, require_memory
 
 FORMAT = "skordinal model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**31
 MAX_DOCUMENT_BYTES = 2**27
 _DOCUMENT = "model.json"
@@ -33,7 +33,9 @@ class ModelFileError(ValueError):
     """A file that cannot be read as a model, with the cause and the cure in one line."""
 
 
-def write_model(path: FilePath, kind: str, state: dict[str, Any]) -> None:
+def write_model(
+    path: FilePath, kind: str, state: dict[str, Any], *, private_as: FilePath | None = None
+) -> None:
     """Store nested plain values and arrays. An earlier file is replaced whole or not at all."""
     arrays: list[np.ndarray] = []
 
@@ -48,7 +50,7 @@ def write_model(path: FilePath, kind: str, state: dict[str, Any]) -> None:
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "written_by": __version__}
     document = json.dumps(header | {"state": state}, default=plain).encode()
     _check_size(path, len(document), sum(array.nbytes for array in arrays))
-    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_path(path, private_as=private_as) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_member(_DOCUMENT), document)
         for at, array in enumerate(arrays):
             with archive.open(_member(f"{at}.npy"), "w") as file:

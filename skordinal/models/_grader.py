@@ -1,6 +1,5 @@
 """The model of a table's grades."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -11,16 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import GradeScale, all_or_nothing, cost_matrix
-from ..active import OrdinalLearner, Predictor
-from ..features import Featuriser, as_frame
-from ..ordinal import among, decide
-from ._file import read_model, write_model
+from .._core import GradeScale, all_or_nothing, check_weights, cost_matrix
+from ..active import OrdinalLearner, Predictor, declared_order
+from ..features import FEATURE_PARAMETERS, Drift, Featurised, as_frame, featuriser_for, has_headings
+from ..ordinal import decide
+from ._file import FilePath, read_model, write_model
 from ._grader_state import restored_predictor, stored_parameters, stored_predictor
-from ._labels import as_vector, given_grades, holds_grades, scale_of
+from ._labels import as_vector, columns_of_grades, given_grades, scale_of
 from ._plain_columns import PlainColumns
-
-_FEATURE_PARAMETERS = tuple(Featuriser().get_params())
 
 
 class TableGrader(ClassifierMixin, BaseEstimator):
@@ -33,6 +30,9 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     ----------
     order : list or "sorted", default=None
         Every grade, lowest first. None takes the order of an ordered categorical, or of numbers.
+    estimator : classifier or regressor, default=None
+        The model behind the features. None is :class:`BlendedClassifier`, and a regressor is
+        wrapped in :class:`ThresholdClassifier`. ``save`` takes only the default and GPOR.
     ignore, kinds, rises_with, falls_with, text_model, picture_model, picture_column, judge
         As in :class:`~skordinal.features.Featuriser`.
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
@@ -62,10 +62,13 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     ['high', 'low']
     """
 
+    estimator: Any = None  # for pickles that lack it
+
     def __init__(
         self,
         *,
         order: Any = None,
+        estimator: Any = None,
         ignore: Iterable[str] = (),
         kinds: Mapping[str, str | Sequence[Any]] | None = None,
         rises_with: Iterable[str] = (),
@@ -78,6 +81,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         random_state: Any = 0,
     ) -> None:
         self.order = order
+        self.estimator = estimator
         self.ignore = ignore
         self.kinds = kinds
         self.rises_with = rises_with
@@ -89,7 +93,14 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         self.cost = cost
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike, *, embeddings: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        embeddings: Any = None,
+    ) -> Self:
         """Learn the grades of the rows that have one. The others shape the features.
 
         Parameters
@@ -99,6 +110,8 @@ class TableGrader(ClassifierMixin, BaseEstimator):
             column is not learnt from.
         y : array-like of shape (n_rows,)
             The grades. None, NaN, NA or a blank means "not graded yet".
+        sample_weight : array-like of shape (n_rows,), default=None
+            How many times each row's grade counts. A row of weight 0 still shapes the features.
         embeddings : ndarray of shape (n_rows, n_dimensions), default=None
             Ready features, used beside the columns.
 
@@ -109,26 +122,31 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         """
         if y is None:
             raise ValueError("TableGrader requires y to be passed, but the target y is None.")
-        frame = as_frame(X)
-        y = as_vector(y)
+        frame, y = as_frame(X), as_vector(y)
         rows, grades = given_grades(y, len(frame))
-        scale = scale_of(self.order, y, grades)
-        seen = np.unique(scale.ranks(grades))
+        is_graded = np.isin(np.arange(len(frame)), rows)
+        scale = scale_of(declared_order(self.order, self.estimator), y, grades)
+        # The featuriser may read the grades' names, so it gets them before any recoding.
+        options = {name: getattr(self, name) for name in FEATURE_PARAMETERS}
+        options["order"], scale = scale.grades.tolist(), scale.as_recoded(y)
+        ranks = scale.ranks(grades)
         costs = None if self.cost is None else cost_matrix(self.cost, len(scale))
+        if (weights := check_weights(sample_weight, len(frame))) is not None:
+            rows, ranks = rows[weights[rows] > 0], ranks[weights[rows] > 0]
+            if not len(rows):
+                raise ValueError("Every graded row has a sample_weight of zero. Give some more.")
 
-        options = {name: getattr(self, name) for name in _FEATURE_PARAMETERS}
-        options["order"] = scale.grades.tolist()
-        if holds_grades(frame, y):
-            ignored = [self.ignore] if isinstance(self.ignore, str) else self.ignore
-            options["ignore"] = [*(() if ignored is None else ignored), y.name]
+        unlearnt = columns_of_grades(frame, y, self._named_columns(), has_headings(X))
+        featuriser = featuriser_for(unlearnt=unlearnt, **options)
         learner = OrdinalLearner(
             X,
             order=scale.grades,
-            featuriser=Featuriser(**options).set_output(transform="default"),
-            embeddings=embeddings,
+            estimator=self.estimator,
+            featuriser=Featurised.of(featuriser, X, embeddings=embeddings, graded=is_graded),
             random_state=self.random_state,
         )
-        return self._adopt(replace(learner.teach(rows, grades)._predictor(), costs=costs), seen)
+        predictor = learner.teach(rows, scale.grades[ranks])._predictor(weights)
+        return self._adopt(replace(predictor, costs=costs), np.unique(ranks))
 
     @classmethod
     def from_learner(cls, learner: OrdinalLearner) -> Self:
@@ -141,7 +159,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
             predictor = replace(predictor, featuriser=PlainColumns(names))
         options = {
             name: getattr(predictor.featuriser, name)
-            for name in _FEATURE_PARAMETERS
+            for name in FEATURE_PARAMETERS
             if hasattr(predictor.featuriser, name)
         }
         is_absolute = np.array_equal(predictor.costs, cost_matrix("absolute", len(predictor.scale)))  # type: ignore[arg-type]
@@ -154,14 +172,17 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """Return the probability of each grade, in columns that follow the sorted ``classes_``.
 
-        The columns of ``X`` are matched by name, in any order, and others do no harm.
+        The columns of ``X`` are matched by name, in any order, and others do no harm. A
+        warning names those in which the rows are unlike the table that was learnt from.
         """
         proba = self._probabilities(X, embeddings)
+        Drift(self.featuriser_).add(X, embeddings).warn()
         return proba[:, self._predictor.scale.ranks(self.classes_)]
 
     def predict(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """Return the grade of least expected ``cost`` for each row."""
         proba = self._probabilities(X, embeddings)
+        Drift(self.featuriser_).add(X, embeddings).warn()
         return self.order_[self._decide(proba)]
 
     def score(
@@ -178,19 +199,24 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(predicted[rows].astype(object) == grades, weights=weights))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, which holds no pickle and no code, whole or not at all."""
+    def save(self, path: FilePath, *, private_as: FilePath | None = None) -> None:
+        """Write a model file, which holds no pickle and no code, whole or not at all.
+
+        It does hold the features of graded rows. Whoever may not read the file ``private_as``,
+        such as the table's, may not read the model either.
+        """
         check_is_fitted(self)
         state = stored_predictor(self._predictor)
         parameters = stored_parameters(self.get_params(deep=False))
-        write_model(path, "grader", state | {"parameters": parameters, "seen": self._seen})
+        state |= {"parameters": parameters, "seen": self._seen}
+        write_model(path, "grader", state, private_as=private_as)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: FilePath) -> Self:
         """Read a model file. A damaged, foreign or newer one raises a ``ValueError``."""
         with read_model(path, "grader") as state:
             grader = cls(**state["parameters"])
-            options = {name: getattr(grader, name) for name in _FEATURE_PARAMETERS}
+            options = {name: getattr(grader, name) for name in FEATURE_PARAMETERS}
             grader._adopt(restored_predictor(state, options), state["seen"])
             grader.judge = getattr(grader.featuriser_, "judge", None)
             return grader
@@ -200,7 +226,13 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
 
+    def _named_columns(self) -> list[Any]:
+        given = self.ignore, self.kinds, self.rises_with, self.falls_with
+        lists = [[each] if isinstance(each, str | int) else each for each in given]
+        return [name for each in lists if each is not None for name in each]
+
     def _adopt(self, predictor: Predictor, seen: np.ndarray) -> Self:
+        predictor.model.finish()
         with all_or_nothing(self):
             self._predictor, self._seen = predictor, seen
             self.featuriser_ = predictor.featuriser
@@ -215,10 +247,9 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     def _probabilities(self, X: Any, embeddings: Any) -> np.ndarray:
         """For every grade of the scale, lowest first. One outside ``classes_`` has none."""
         check_is_fitted(self)
-        proba = self._predictor.probabilities(X, embeddings)
-        if len(self._seen) == len(self.order_):
-            return proba
-        return among(proba, np.isin(range(len(self.order_)), self._seen))
+        model, seen = self._predictor.model, self._seen
+        blocks = [model.proba_among(rows, seen) for rows in self._predictor.inputs(X, embeddings)]
+        return np.concatenate(blocks) @ np.eye(len(self.order_))[seen]
 
     def _decide(self, proba: np.ndarray) -> np.ndarray:
         costs, seen = self._predictor.costs, self._seen

@@ -14,10 +14,10 @@ from ._plain_columns import PlainColumns
 
 
 def stored_predictor(predictor: Predictor) -> dict[str, Any]:
-    if predictor.featuriser is None or not hasattr(predictor.model, "stored"):
+    if predictor.space.has_pipeline or not hasattr(predictor.model, "stored"):
         raise ValueError(
-            "Only the learner's default estimator, outside a pipeline, can be saved as a model "
-            "file. Pickle this one instead."
+            "Only the default estimator or GPORClassifier, outside a pipeline, can be saved as a "
+            "model file. Pickle this one instead."
         )
     return {
         "grades": predictor.scale.grades.tolist(),
@@ -48,6 +48,7 @@ def stored_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """The parameters of a grader, with a pretrained model as its name. The judge is not here."""
     seed = parameters["random_state"]
     plain = dict(parameters, judge=None, random_state=seed if isinstance(seed, Integral) else 0)
+    del plain["estimator"]
     for name in ("text_model", "picture_model"):
         model: Any = getattr(plain[name], "model", plain[name])
         plain[name] = model and os.fspath(model)

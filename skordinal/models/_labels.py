@@ -1,5 +1,7 @@
 """The grades that come with a table, some of them missing."""
 
+import warnings
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,9 @@ from sklearn.utils import column_or_1d
 
 from .._core import GradeScale
 from ..features import as_frame
+
+#: A column does not match the grades by chance on this many rows outside the commonest grade.
+_PROOF = 10
 
 
 def as_vector(y: Any) -> Any:
@@ -45,11 +50,35 @@ def scale_of(order: Any, y: Any, grades: np.ndarray) -> GradeScale:
     return GradeScale.resolve(order, grades)
 
 
-def holds_grades(frame: pd.DataFrame, y: Any) -> bool:
-    """Whether ``y`` is a column of the frame, perhaps with gaps, and so must not be learnt from."""
-    name = getattr(y, "name", None)
-    if name is None or str(name) not in frame:
-        return False
-    # A heading of pandas' own, such as 0, may be shared by chance.
+def columns_of_grades(
+    frame: pd.DataFrame, y: Any, named: Collection[Any], has_headings: bool
+) -> list[Any]:
+    """The columns that are ``y`` itself, perhaps with gaps, and so must not be learnt from.
+
+    A series is known by its name. scikit-learn's tools pass a bare array and may recode it, so that
+    is known by its cells. ``named`` are the columns that the user has said what to do with.
+    """
     rows, grades = given_grades(y, len(frame))
-    return isinstance(name, str) or frame[str(name)].iloc[rows].tolist() == grades.tolist()
+    if (name := getattr(y, "name", None)) is not None and str(name) in frame:
+        # A heading of pandas' own, such as 0, may be shared by chance.
+        is_it = isinstance(name, str) or frame[str(name)].iloc[rows].tolist() == grades.tolist()
+        return [name] if is_it else []
+    codes, distinct = pd.factorize(grades)
+    is_bare = has_headings and isinstance(y, np.ndarray)
+    if not is_bare or len(codes) - np.bincount(codes).max() < _PROOF:
+        return []
+    is_recoded = y.dtype.kind == "i" and y.min() >= 0 and y.max() < 2 * len(distinct)
+    found = []
+    for column, cells in frame.items():
+        if column in named or cells.notna().sum() != len(rows):
+            continue
+        own_codes, own = pd.factorize(cells.iloc[rows])
+        if np.array_equal(own_codes, codes) and (is_recoded or list(own) == list(distinct)):
+            found.append(column)
+    if found:
+        warnings.warn(
+            f"The column {found[0]!r} holds the grades themselves, so it is not learnt from. Drop "
+            "it from X or, if new rows do come with it, name it in `kinds=`.",
+            stacklevel=3,
+        )
+    return found

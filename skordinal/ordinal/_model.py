@@ -52,7 +52,8 @@ class RankModel(ABC):
 
     def proba_among(self, X: Any, ranks: np.ndarray) -> np.ndarray:
         """The probability of each of ``ranks``, given that a row has one of them."""
-        return among(self.predict_proba(X)[:, ranks], True)
+        proba = self.predict_proba(X)[:, ranks]
+        return proba if len(ranks) == self.n_grades else among(proba, True)
 
     def predict(self, X: Any, costs: np.ndarray | None) -> np.ndarray:
         """The rank of least expected cost for each row; without costs, the likeliest."""
@@ -78,6 +79,10 @@ class RankModel(ABC):
             model = self.cleared().taught(X, answers[folds != fold], 0)
             proba[folds == fold] = model.predict_proba(X[answers.rows[folds == fold]])
         return proba if which is None else proba[which]
+
+    def finish(self) -> None:
+        """Do any work that was put off, and so let go of the pool."""
+        return
 
     def numbers(self) -> dict[str, Any] | None:
         """As plain numbers, whatever this model could not work out again from its answers."""

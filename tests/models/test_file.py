@@ -57,7 +57,7 @@ def test_a_loaded_model_is_the_saved_one(saved, tmp_path):
 def test_it_holds_only_json_and_plain_arrays(saved):
     with zipfile.ZipFile(saved[2]) as archive:
         document, *arrays = archive.namelist()
-        assert json.loads(archive.read(document))["version"] == 1
+        assert json.loads(archive.read(document))["version"] == 2
         assert all(np.load(archive.open(name)).dtype.kind in "biufU" for name in arrays)
 
 

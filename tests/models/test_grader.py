@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,8 +8,11 @@ import pytest
 import sklearn
 from grading_support import ORDER, partly, rooms
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skordinal import GPORClassifier, KELMORClassifier, OrdinalLearner, TableGrader
@@ -92,6 +96,75 @@ def test_the_column_of_grades_is_not_learnt_from(fitted):
     np.testing.assert_array_equal(other.predict_proba(rooms()[0]), fitted.predict_proba(frame))
 
 
+@pytest.mark.parametrize("spelling", [[1, 2, 3], ORDER])
+def test_the_column_of_grades_is_known_when_scikit_learn_drops_its_name(spelling):
+    frame, truth = rooms()
+    y = pd.Series(truth).map({"low": 1, "medium": 2, "high": 3}).rename("grade")
+    leaky = frame.assign(grade=np.array(spelling)[y - 1])
+    run = partial(cross_val_predict, TableGrader(order=[1, 2, 3]), cv=2, method="predict_proba")
+    with pytest.warns(UserWarning, match="'grade' holds the grades"):
+        np.testing.assert_allclose(run(leaky, y), run(frame, y))
+    kept = TableGrader(kinds={"grade": "category"}).fit(leaky, y.to_numpy())
+    assert "grade" in kept.featuriser_.kinds_
+
+
+def test_a_column_that_merely_gives_the_grades_away_is_learnt_from():
+    frame = pd.DataFrame({"room": list("ab") * 30})
+    grades = np.where(frame["room"] == "a", "low", "high")
+    assert TableGrader(order=ORDER).fit(frame, grades).score(frame, grades) == 1
+
+
+def test_a_column_filled_only_on_graded_rows_is_left_out(fitted):
+    frame, truth = rooms()
+    seconds = pd.Series(partly(truth)).map({"low": 5, "medium": 9, "high": 30}) + frame.index / 9
+    other = TableGrader(order=ORDER).fit(frame.assign(lead_time=seconds), partly(truth))
+    assert "lead_time" in other.featuriser_.left_out_
+    np.testing.assert_array_equal(other.predict_proba(frame), fitted.predict_proba(frame))
+
+
+def test_weights_count(fitted):
+    frame, truth = rooms()
+    grader, is_first = TableGrader(order=ORDER), np.arange(120) < 40
+    grader.fit(frame, np.where(is_first, truth, "low"), sample_weight=is_first)
+    np.testing.assert_allclose(grader.predict_proba(frame), fitted.predict_proba(frame))
+    grader.fit(frame, partly(truth), sample_weight=np.where(truth == "high", 8, 1))
+    assert (
+        grader.predict_proba(frame)[:, 0].mean() > fitted.predict_proba(frame)[:, 0].mean() + 0.01
+    )
+    with pytest.raises(ValueError, match="Every graded row"):
+        grader.fit(frame, partly(truth), sample_weight=~is_first)
+
+
+@pytest.mark.parametrize("estimator", [Ridge(), make_pipeline(StandardScaler(), SVR()), SVC()])
+def test_any_estimator_can_stand_behind_the_features(estimator, tmp_path):
+    frame, truth = rooms()
+    grader = TableGrader(order=ORDER, estimator=estimator).fit(frame, truth, sample_weight=2)
+    assert grader.score(*rooms(seed=1)) > 0.6
+    with pytest.raises(ValueError, match="Pickle this one"):
+        grader.save(tmp_path / "m")
+
+
+def test_other_units_are_named_and_lower_the_confidence(fitted):
+    frame = rooms(seed=1)[0]
+    usual = fitted.predict_proba(frame).max(axis=1).mean()
+    with pytest.warns(UserWarning, match="size"):
+        far = fitted.predict_proba(frame.assign(size=1000 * frame["size"] + 9000))
+    assert far.max(axis=1).mean() < usual - 0.2
+
+
+def test_trees_are_saved_as_data_and_a_pickle_holds_no_ungraded_row(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(size=(20_000, 4)), columns=list("abcd"))
+    grades = (frame["a"] > 0.5) * 1 + (frame["b"] > 0.3)
+    grader = TableGrader().fit(frame, grades.where(frame.index < 300))
+    assert len(pickle.dumps(grader._predictor.model.mixture)) < 8 * frame.size
+    (tmp_path / "table").touch(0o600)
+    grader.save(tmp_path / "m", private_as=tmp_path / "table")
+    assert (tmp_path / "m").stat().st_mode == (tmp_path / "table").stat().st_mode
+    opened, new = TableGrader.load(tmp_path / "m"), frame[-500:]
+    np.testing.assert_allclose(opened.predict_proba(new), grader.predict_proba(new), atol=1e-9)
+    assert opened.score(new, grades[-500:]) > 0.97
+
+
 def test_columns_go_by_name(fitted):
     frame = rooms(seed=1)[0]
     expected = fitted.predict_proba(frame)
@@ -167,7 +240,12 @@ def test_other_estimators_predict_but_are_not_saved(options, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning:skordinal")
-@parametrize_with_checks([TableGrader(order="sorted")])
+@parametrize_with_checks(
+    [TableGrader(order="sorted")],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "Rows of any weight shape the features."
+    },
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

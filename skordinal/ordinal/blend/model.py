@@ -56,11 +56,14 @@ class BlendModel(RankModel):
         return self.refitted(X, ranks, weights)
 
     def refitted(self, X: np.ndarray, ranks: np.ndarray, weights: np.ndarray | None) -> Self:
-        """The model of these rows alone, with its trees grown."""
+        """The model of these rows alone."""
         model = self.cleared().taught(X, Answers.of(np.arange(len(X)), ranks), 0, weights)
-        if model.mixture:
-            model.mixture.kept()
+        model.finish()
         return model
+
+    def finish(self) -> None:
+        if self.mixture:
+            self.mixture.kept()
 
     def taught(
         self, X: np.ndarray, answers: Answers, n_known: int, weights: np.ndarray | None = None
