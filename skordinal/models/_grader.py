@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -31,8 +33,9 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     order : list or "sorted", default=None
         Every grade, lowest first. None takes the order of an ordered categorical, or of numbers.
     estimator : classifier or regressor, default=None
-        The model behind the features. None is :class:`BlendedClassifier`, and a regressor is
-        wrapped in :class:`ThresholdClassifier`. ``save`` takes only the default and GPOR.
+        The model. None is :class:`BlendedClassifier`, and a regressor is wrapped in
+        :class:`ThresholdClassifier`. It gets the features standardised, unless it is a pipeline.
+        ``save`` takes only the default and GPOR.
     ignore, kinds, rises_with, falls_with, text_model, picture_model, picture_column, judge
         As in :class:`~skordinal.features.Featuriser`.
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
@@ -141,7 +144,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         learner = OrdinalLearner(
             X,
             order=scale.grades,
-            estimator=self.estimator,
+            estimator=_standardising(self.estimator),
             featuriser=Featurised.of(featuriser, X, embeddings=embeddings, graded=is_graded),
             random_state=self.random_state,
         )
@@ -254,6 +257,13 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     def _decide(self, proba: np.ndarray) -> np.ndarray:
         costs, seen = self._predictor.costs, self._seen
         return seen[decide(proba[:, seen], None if costs is None else costs[np.ix_(seen, seen)])]
+
+
+def _standardising(estimator: Any) -> Any:
+    """The features keep their columns' units, which most models cannot cope with."""
+    if isinstance(estimator, Pipeline | None) or getattr(estimator, "_has_posterior", False):
+        return estimator
+    return make_pipeline(StandardScaler(), estimator)
 
 
 def grader_of(learner: OrdinalLearner) -> TableGrader:

@@ -1,5 +1,6 @@
 """Any scikit-learn classifier as a rank model."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -44,9 +45,12 @@ class RefittedModel(RankModel):
             before = np.ones(len(self.ranks)) if self.weights is None else self.weights
             X, ranks = np.vstack([self.X, X]), np.concatenate([self.ranks, ranks])
             weights = np.concatenate([before, weights])
-        labels = self.labels.grades[ranks]
-        # Most classifiers refuse a single class.
-        fitted = fitted_clone(self.estimator, X, labels, weights) if np.ptp(ranks) else None
+        fitted = None
+        if np.ptp(ranks):  # Most classifiers refuse a single class.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The least populated class")
+                estimator = _fittable(self.estimator, ranks)
+                fitted = fitted_clone(estimator, X, self.labels.grades[ranks], weights)
         return replace(self, X=X, ranks=ranks, fitted=fitted, weights=weights)
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -101,8 +101,8 @@ def test_foreign_files(saved, tmp_path):
 
 
 def test_a_newer_file(saved, tmp_path):
-    content = rewritten(saved[2], lambda document, _: document.update(version=2, state=None))
-    assert "version 2, and this skordinal reads up to version 1" in refusal(tmp_path, content)
+    content = rewritten(saved[2], lambda document, _: document.update(version=3, state=None))
+    assert "version 3, and this skordinal reads up to version 2" in refusal(tmp_path, content)
 
 
 def test_an_oversized_file_is_not_unpacked(saved, tmp_path):
