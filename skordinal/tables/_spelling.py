@@ -22,6 +22,7 @@ _SITE = (
 )
 _GUARD, _UNGUARD = re.compile(_SITE), re.compile(f"{_SITE}'")
 _AFTER_SIGN = re.compile(r"""[,;\t\r\n]['"]*[=+\-@＝＋－＠]""")
+_LOOSE_MINUS = re.compile(r"-(?<!\w-)(?!(?<=\|-)[0-9][0-9.]*\|)")
 
 
 def guarded(cell: str) -> str:
@@ -29,6 +30,16 @@ def guarded(cell: str) -> str:
     if (cell[:1].isalnum() or not cell) and not _AFTER_SIGN.search(cell):
         return cell
     return _GUARD.sub("'", cell)
+
+
+def guarded_cells(cells: Iterable[str]) -> list[str]:
+    """Guard each cell. Most columns need nothing, which one search through them all can tell."""
+    cells = list(cells)
+    text = "|".join(["", *cells, ""])
+    is_plain = not any(sign in text for sign in "=+@＝＋－＠\t\r")
+    if is_plain and text.count("|") == len(cells) + 1 and not _LOOSE_MINUS.search(text):
+        return cells
+    return list(map(guarded, cells))
 
 
 def unguarded(cell: str) -> str:

@@ -17,7 +17,7 @@ from ._encoding import with_strays
 from ._limits import NotEditableError
 from ._overwriting import check_output, is_same_file, read_again
 from ._read import digest_of
-from ._spelling import guarded, quoted
+from ._spelling import guarded_cells, quoted
 from ._table import WORKBOOKS, Table
 
 _SLICE_ROWS = 10_000
@@ -117,11 +117,11 @@ def _write_plain(
         from ._workbook_writing import write_workbook
 
         return write_workbook(path, _rows(frames, like.headings, None))
-    rows = chain(titles, _rows(frames, like.headings, _decimal_mark(like)))
+    rows = chain(map(guarded_cells, titles), _rows(frames, like.headings, _decimal_mark(like)))
     encoding, separator = like.encoding or "utf-8", "\t" if suffix == ".tsv" else like.separator
     with path.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
         file.write("\ufeff" * like.for_excel)
-        while block := [list(map(guarded, row)) for row in islice(rows, 100)]:
+        while block := list(islice(rows, 100)):
             csv.writer(text := io.StringIO(), delimiter=separator).writerows(block)
             try:
                 file.write(with_strays(text.getvalue()))
@@ -145,17 +145,19 @@ def _decimal_mark(table: Table) -> str:
 def _rows(
     frames: Iterable[pd.DataFrame], headings: Mapping[str, str], decimal: str | None
 ) -> Iterator[Sequence[str]]:
+    """Rows for a text file or, with no ``decimal`` mark, for a workbook, which needs no guard."""
+    safe = guarded_cells if decimal else list
     for at, frame in enumerate(frames):
         if not at:
             names = list(frame.columns)
-            yield [headings.get(name, str(name)) for name in names]
+            yield safe([headings.get(name, str(name)) for name in names])
         elif list(frame.columns) != names:
             raise ValueError(
                 "The chunks differ in their columns. Rename any that look like results."
             )
         for start in range(0, len(frame), _SLICE_ROWS):
             columns = frame.iloc[start : start + _SLICE_ROWS].items()
-            yield from zip(*(_texts(cells, decimal) for _, cells in columns), strict=True)
+            yield from zip(*(safe(_texts(cells, decimal)) for _, cells in columns), strict=True)
 
 
 def _texts(cells: pd.Series, decimal: str | None) -> Iterator[str]:

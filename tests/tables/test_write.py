@@ -18,6 +18,7 @@ from skordinal.tables import (
     unguarded,
     write_table,
 )
+from skordinal.tables._spelling import guarded_cells
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=A1", " =A1", "-1e3+cmd|x", "＝A1"]
 PLAIN = ["-2.5", "-1,5", "+3", "-1e-3", "-5%", "007", "1.50", "-", "a=b", "'quoted", "NA", "1" * 19]
@@ -55,9 +56,10 @@ def test_lists_and_smileys_need_no_guard(cell):
 
 
 @settings(max_examples=1000)
-@given(st.text("=+-@' \t\n1a.;,\"(", max_size=7))
+@given(st.text("=+-@' \t\n1a.;,|\"(", max_size=7))
 def test_the_guard_is_undone_exactly(cell):
     assert unguarded(guarded(cell)) == cell
+    assert guarded_cells(["-1", cell]) == ["-1", guarded(cell)]
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
