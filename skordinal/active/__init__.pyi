@@ -20,7 +20,6 @@ from ._space import as_rows as as_rows
 from ._space import by_name as by_name
 from ._space import row_blocks as row_blocks
 from ._space import row_keys as row_keys
-from ._space import seeded as seeded
 from ._stopping import Budget as Budget
 from ._stopping import NotWorthPrice as NotWorthPrice
 from ._stopping import Plateau as Plateau

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..ordinal import GPORClassifier, OrdinalEstimator
+from ..ordinal import BlendedClassifier, OrdinalEstimator
 from ._engine import split_pipeline
 from .strategies._base import Strategy
 from .strategies._expected_cost import ExpectedCostReduction
 
 
 def default_estimator() -> OrdinalEstimator:
-    return GPORClassifier(cost="absolute")
+    return BlendedClassifier(cost="absolute")
 
 
 def default_strategy() -> Strategy:

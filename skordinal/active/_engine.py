@@ -13,11 +13,10 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import check_random_state
 
 from .._core import Answers, Block, GradeScale
-from ..ordinal import Ability, OrdinalEstimator, RankModel
-from ._foreign import RefittedModel
+from ..ordinal import Ability, OrdinalEstimator, RankModel, RefittedModel, as_classifier, seeded
 from ._pool import Pool
 from ._queue import Queue
-from ._space import Space, as_rows, row_keys, seeded
+from ._space import Space, as_rows, row_keys
 from .strategies._base import Selection, Strategy
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ class Engine:
     ``query`` speak in the caller's positions. Models catch up with the answers when needed.
     Attributes are only ever rebound, so ``all_or_nothing(engine)`` undoes a failed step.
 
-    ``estimator`` is a classifier, a pipeline that ends in one, or None if only the strategy's
+    ``estimator`` is a classifier or regressor, a pipeline that ends in one, or None if only the strategy's
     own model is wanted. ``blocks`` say which of the user's columns the features come from, and
     ``trusted`` holds annotators' numbers. With ``overwrite``, an array ``X`` becomes the engine's.
     """
@@ -76,6 +75,7 @@ class Engine:
         strategy.check_parameters(len(scale))
         self.scale, self.strategy, self.seed = scale, clone(strategy), _seed(random_state)
         transformers, estimator = split_pipeline(estimator)
+        estimator = as_classifier(estimator)
         own = strategy.own_estimator(estimator)
         if estimator is None and own is None and strategy.needs_model:
             raise ValueError(f"{type(strategy).__name__} needs a classifier. Pass one.")
@@ -234,9 +234,9 @@ class Engine:
 def _checked(estimator: Any, scale: GradeScale) -> Any:
     """A clone of ``estimator``, if it can learn these grades."""
     if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
-        raise TypeError(f"estimator must be a classifier instance; got {estimator!r}.")
+        raise TypeError(f"estimator must be a classifier or regressor instance; got {estimator!r}.")
     if not is_classifier(estimator):
-        raise TypeError(f"estimator must be a classifier; got {estimator!r}.")
+        raise TypeError(f"estimator must be a classifier or regressor; got {estimator!r}.")
     if estimator.__sklearn_tags__().input_tags.pairwise:
         raise ValueError(
             "Choosing rows needs their features, so a precomputed kernel cannot be used. "

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.utils import check_array, gen_batches
 
 from .. import features
 from .._core import Block, take
+from ..ordinal import seeded
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -101,17 +101,6 @@ def by_name(X: pd.DataFrame, names: Sequence[Any]) -> pd.DataFrame:
         raise ValueError(f"Columns that share a name cannot be matched. Pass {list(names)}.")
     found = features.select_columns(X.rename(columns=str), map(str, names))
     return pd.DataFrame(found).set_axis(list(names), axis=1)
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """A clone in which every ``random_state`` that was None, at any depth, is ``seed``."""
-    estimator = clone(estimator)
-    unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    ]
-    return estimator.set_params(**dict.fromkeys(unset, seed))
 
 
 def as_rows(X: Any) -> Any:

@@ -11,6 +11,7 @@ from sklearn.utils import check_X_y
 
 from .._core import GradeScale, all_or_nothing, n_rows, require, take
 from ..active import declared_order
+from ..ordinal import as_classifier
 from ._driver import Driver
 from ._rows import stack
 
@@ -22,7 +23,7 @@ class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
 
     A ``teach`` or ``fit`` that fails changes nothing. ``teach`` calls ``partial_fit`` where that
     equals a refit, as it does for KELMOR and MLRPA. The ``*_sampling`` functions keep their work
-    here between queries.
+    here between queries. With one of those, a regressor is wrapped in ``ThresholdClassifier``.
 
     Examples
     --------
@@ -55,6 +56,11 @@ class ActiveLearner(modAL.ActiveLearner):  # type: ignore[name-defined]
         **fit_kwargs: Any,
     ) -> None:
         self.bootstrap_init = bootstrap_init  # modAL forgets it, and repr and clone then fail
+        # With modAL's own strategies, a regressor may well be meant to regress.
+        if getattr(getattr(query_strategy, "func", query_strategy), "__module__", "").startswith(
+            __package__
+        ):
+            estimator = as_classifier(estimator)
         data = X_training, y_training, bootstrap_init
         super().__init__(estimator, query_strategy, *data, on_transformed, **fit_kwargs)
 

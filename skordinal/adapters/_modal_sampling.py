@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from .._core import n_rows, take
 from ..active import Strategy, as_rows, check_batch_size, declared_order, split_pipeline
+from ..ordinal import as_classifier
 from ._driver import Driver
 from ._labels import find_gaps
 from ._rows import identities, stack
@@ -134,6 +135,10 @@ def _taught(members: list) -> tuple[Any, Any]:
 def _estimator(members: list) -> Any:
     """The learner's estimator; only its transformers if the strategy must bring its own model."""
     transformers, final = split_pipeline(members[0].estimator)
-    if len(members) == 1 and hasattr(final, "__sklearn_tags__") and is_classifier(final):
+    if (
+        len(members) == 1
+        and hasattr(final, "__sklearn_tags__")
+        and is_classifier(as_classifier(final))
+    ):
         return members[0].estimator
     return transformers and Pipeline([*transformers.steps, ("model", None)])

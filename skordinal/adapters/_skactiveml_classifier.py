@@ -20,7 +20,7 @@ from ..active import (
     row_blocks,
     split_pipeline,
 )
-from ..ordinal import OrdinalEstimator
+from ..ordinal import OrdinalEstimator, as_classifier
 from ._labels import find_gaps, to_ranks
 
 
@@ -32,8 +32,8 @@ class OrdinalClassifier(SkactivemlClassifier):
 
     Parameters
     ----------
-    estimator : skordinal ordinal estimator or a pipeline that ends in one, optional
-        By default ``GPORClassifier(cost="absolute")``.
+    estimator : skordinal ordinal estimator, regressor, or a pipeline that ends in one, optional
+        By default ``BlendedClassifier(cost="absolute")``.
     order : array-like, optional
         The grades from lowest to highest. By default the estimator's, or else the numbers in
         ``classes``, or else the numbers seen.
@@ -80,9 +80,9 @@ class OrdinalClassifier(SkactivemlClassifier):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows whose grade is not ``missing_label``. A failure changes nothing."""
         estimator = self._estimator()
-        if not isinstance(split_pipeline(estimator)[1], OrdinalEstimator):
+        if not isinstance(as_classifier(split_pipeline(estimator)[1]), OrdinalEstimator):
             raise TypeError(
-                f"estimator must be one of skordinal's ordinal estimators, got {estimator!r}. "
+                f"estimator must be one of skordinal's ordinal estimators or a regressor, got {estimator!r}. "
                 "For another, use scikit-activeml's SklearnClassifier."
             )
         gaps = find_gaps(y, self.missing_label)
@@ -104,7 +104,12 @@ class OrdinalClassifier(SkactivemlClassifier):
             engine.add(Answers.of(rows, ranks[rows]))
             model = engine.model()
         elif len(rows):
-            model = model.extended(labelled, ranks[rows], check_weights(weights[rows], len(rows)))
+            model = model.taught(
+                engine.X,
+                Answers.of(engine.from_caller[rows], ranks[rows]),
+                0,
+                check_weights(weights[rows], len(rows)),
+            )
 
         self._space = None if X is None else engine.space
         self._model, self._scale, self._rank_costs = model, scale, costs

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from .. import active, multilabel
 from .._core import take
 from ..metrics import label_scores, ranking_metrics
+from ..ordinal import seeded
 from ._dataset import Dataset, Split
 from ._names import TAG_METRICS, TAG_MODELS, TAG_STRATEGIES, known_name
 from ._protocol import TIMES, featurised, step_sizes
@@ -77,7 +78,7 @@ def tag_curve(
         scaler = clone(dataset.scaler).set_output(transform="default").fit(pool)
         pool, test = scaler.transform(pool), scaler.transform(test)
     oracle, truth = dataset.Y[split.pool], dataset.Y[split.test]
-    estimators = [active.seeded(model, split.seed) for model in models.values()]
+    estimators = [seeded(model, split.seed) for model in models.values()]
     sizes, rng = step_sizes(split, budget, batch_size), np.random.default_rng(split.seed)
 
     tagged, scores, times = np.empty(0, np.intp), [], []

@@ -47,6 +47,15 @@ def test_it_predicts_as_its_estimator_does_whatever_the_strategy(pool, estimator
     assert learner.predict(pool.X).tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize("strategy", [None, "margin"])
+def test_a_regressor_is_wrapped_and_learns_from_a_cold_start(pool, strategy):
+    estimator = make_pipeline(StandardScaler(), LinearRegression())
+    learner = pool.learner(estimator=estimator, strategy=strategy)
+    pool.label(learner, 25)
+    assert (learner.predict() == pool.y).mean() > 0.75
+    np.testing.assert_allclose(learner.predict_proba().sum(axis=1), 1)
+
+
 def test_a_pipeline_is_fitted_on_the_whole_pool(pool):
     raw = pool.X * [100, 0.1, 1] + 5
     piped = OrdinalLearner(
@@ -157,7 +166,7 @@ def test_a_bad_call_is_explained_and_changes_nothing(pool, call, message):
         ({"estimator": KELMORClassifier(order=[2, 1])}, "same order"),
         ({"estimator": KELMORClassifier(C=-1)}, "C must"),
         ({"estimator": KELMORClassifier(kernel="precomputed")}, "callable"),
-        ({"estimator": LinearRegression()}, "classifier"),
+        ({"estimator": StandardScaler()}, "classifier or regressor"),
         ({"estimator": make_pipeline(SelectKBest(k=1), SVC())}, "needs labels"),
         ({"estimator": SVC(), "comparison_price": 1}, "GPORClassifier"),
         ({"strategy": "aocecn"}, "Unknown strategy"),

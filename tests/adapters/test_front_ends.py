@@ -121,3 +121,24 @@ def test_adapters_show_the_parameters_of_their_strategy(strategy):
     assert defaults.items() <= getattr(skactiveml, strategy.__name__)().get_params().items()
     shown = inspect.signature(sampling_function(strategy)).parameters
     assert defaults == {name: shown[name].default for name in defaults}
+
+
+def test_both_adapters_wrap_a_regressor_and_pick_as_the_learner_does():
+    from sklearn.linear_model import Ridge
+
+    from skordinal.adapters import modal, skactiveml
+
+    rows = np.random.default_rng(0).normal(size=(80, 2))
+    grades = np.digitize(rows[:, 0], [-0.5, 0.5])
+    learner = OrdinalLearner(rows, order=[0, 1, 2], estimator=Ridge(), strategy="margin")
+    (expected,) = learner.teach(range(20), grades[:20]).query()
+
+    clf = skactiveml.OrdinalClassifier(Ridge(), order=[0, 1, 2])
+    known = np.where(np.arange(80) < 20, grades, np.nan)
+    assert skactiveml.MarginSampling(random_state=0).query(rows, known, clf) == [expected]
+    assert (clf.fit(rows, known).predict(rows) == learner.predict()).all()
+
+    theirs = modal.ActiveLearner(Ridge(), modal.margin_sampling, rows[:20], grades[:20])
+    assert theirs.query(rows[20:])[0] + 20 == [expected]
+    assert (theirs.predict(rows) == grades).mean() > 0.8
+    assert isinstance(modal.ActiveLearner(Ridge()).estimator, Ridge)

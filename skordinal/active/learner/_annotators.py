@@ -5,34 +5,40 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from ..._core import Answers
 from ...ordinal import HIGH, LOW, RANDOM, Fit, explanations, grade_probabilities, named_ranks
 from ._tutor import Tutor
 
 
 def annotators(tutor: Tutor) -> pd.DataFrame:
     """One row for each annotator: their answers, agreement, noise and bias."""
-    fit = tutor.engine.model().fit_for(tutor.engine.pool.X)
-    answers = fit.answers
-    proba = grade_probabilities(*fit.cavities, fit.prior.cuts)
-    expected, moves = proba.argmax(axis=1), _moves(fit, proba)
-    agrees = (answers.low <= expected) & (expected <= answers.high)
+    fit, answers, proba = _judged(tutor)
     numbers, which, counts = np.unique(answers.annotator, return_inverse=True, return_counts=True)
     # One annotator's mistakes cannot be told from the rows' own noise.
     habits = fit.prior.habits_of(numbers) * (1 if fit.prior.has_annotators else np.nan)
-    return pd.DataFrame(
+    moves = pd.Series(_moves(fit)).groupby(fit.answers.annotator).mean().reindex(numbers).to_numpy()
+    table = pd.DataFrame(
         {
             "annotator": _names(tutor, numbers),
             "n_answers": counts,
-            "agreement": np.bincount(which, agrees) / counts,
+            "agreement": np.bincount(which, _agrees(answers, proba)) / counts,
             "noise": habits[:, RANDOM] + 2 * np.minimum(habits[:, HIGH], habits[:, LOW]),
-            "bias": habits[:, HIGH] - habits[:, LOW] + np.bincount(which, moves) / counts,
+            "bias": habits[:, HIGH] - habits[:, LOW] + moves,
         }
     )
+    if (clash := tutor.clash) is not None and clash.is_decided:
+        aside = tutor.resolved.lessons[tutor.resolved.lessons.annotator == clash.prolific]
+        proba = tutor.engine.model().predict_proba(
+            tutor.engine.X[tutor.engine.from_caller[aside.rows]]
+        )
+        name, agreement = (*tutor.log.names, None)[clash.prolific], _agrees(aside, proba).mean()
+        table.loc[len(table)] = name, len(aside), agreement, np.nan, -clash.shift
+    return table
 
 
 def likely_slips(tutor: Tutor, n: int) -> pd.DataFrame:
     engine = tutor.engine
-    table = slip_table(engine.model().fit_for(engine.pool.X))
+    table = slip_table(*_judged(tutor))
     table["row"] = engine.to_caller[table["row"]]
     table = table[~tutor.resolved.settled[table["row"]]].nlargest(n, "probability")
     grades = {end: engine.scale.grades[table[end]] for end in ("low", "high", "expected")}
@@ -45,17 +51,34 @@ def _names(tutor: Tutor, numbers: Iterable[int]) -> pd.Series:
     return pd.Series([(*tutor.names, None)[number] for number in numbers], dtype=object)
 
 
-def _moves(fit: Fit, proba: np.ndarray) -> np.ndarray:
+def held_out(fit: Fit) -> np.ndarray:
+    """For each of the fit's answers, the probabilities that all the others give."""
+    return grade_probabilities(*fit.cavities, fit.prior.cuts)
+
+
+def _judged(tutor: Tutor) -> tuple[Fit, Answers, np.ndarray]:
+    """The fit, every answer that was learnt, and what the others say of each."""
+    model, X, answers = tutor.engine.model(), tutor.engine.pool.X, tutor.engine.pool.answers
+    if len((fit := model.fit_for(X)).answers) < len(answers):  # Of very many, it holds a sample.
+        return fit, answers, model.held_out_proba(X, answers)
+    return fit, fit.answers, held_out(fit)
+
+
+def _agrees(answers: Answers, proba: np.ndarray) -> np.ndarray:
+    expected = proba.argmax(axis=1)
+    return (answers.low <= expected) & (expected <= answers.high)
+
+
+def _moves(fit: Fit) -> np.ndarray:
     """For each answer, by how many grades its annotator's shift from the trusted scale moves it."""
     mean, variance = fit.cavities
     unshifted = grade_probabilities(mean - fit.shifts(), variance, fit.prior.cuts)
-    return (proba - unshifted) @ np.arange(fit.prior.n_grades)
+    return (held_out(fit) - unshifted) @ np.arange(fit.prior.n_grades)
 
 
-def slip_table(fit: Fit) -> pd.DataFrame:
+def slip_table(fit: Fit, answers: Answers, proba: np.ndarray) -> pd.DataFrame:
     """One row for each answer: the chance that it is a slip, and the rank expected instead."""
-    prior, answers = fit.prior, fit.answers
-    proba = grade_probabilities(*fit.cavities, prior.cuts)
+    prior = fit.prior
     truth = explanations(answers, prior.habits_of(answers.annotator), proba).sum(axis=1)
     otherwise = truth * ~named_ranks(answers, prior.n_grades)
     return pd.DataFrame(

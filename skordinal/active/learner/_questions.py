@@ -3,7 +3,7 @@
 Offers and questions name rows by the caller's positions, and all else here by the engine's.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,13 +14,23 @@ from .._offer import SLACK, Offer, Question
 from .._pool import Pool
 from ..strategies._base import Selection
 from ..strategies._expected_cost import ExpectedCostReduction, discovery_rewards, rewards_left
-from ._annotators import slip_table
+from ._annotators import held_out, slip_table
 from ._tutor import Tutor
 
 #: How many answered rows of each kind are weighed for another question, beyond those asked for.
 _REVISITS = 10
 #: References take turns among this many, so that one wrong grade does not spoil every comparison.
 _PEERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class _Opened:
+    """All that the strategy asks of a model, with a fit that allows for a second annotator."""
+
+    fit: Fit
+
+    def fit_for(self, X: np.ndarray) -> Fit:
+        return self.fit
 
 
 def questions(
@@ -104,7 +114,7 @@ def _best_questions(tutor: Tutor, offer: Offer, others: np.ndarray, n: int) -> l
     fit, graded, answers = model.fit_for(engine.pool.X), references(tutor), engine.pool.answers
     if len(others) and not fit.prior.has_annotators:
         fit = fit.open_to(annotator)
-        model = replace(model, fitted=fit)
+        model = _Opened(fit)
     is_comparing, within = can_compare(tutor, offer), affordable(tutor, offer)
     pool = _pool(engine, within)
     gradable = _pool(engine, within[offer.prices[within] <= offer.money + SLACK])
@@ -209,7 +219,9 @@ def _doubted(fit: Fit, rows: np.ndarray) -> np.ndarray:
     """``rows``, those whose answers are the likeliest slips first."""
     if not len(rows):
         return rows
-    slips = slip_table(fit).sort_values("probability", ascending=False, kind="stable")["row"]
+    slips = slip_table(fit, fit.answers, held_out(fit)).sort_values(
+        "probability", ascending=False, kind="stable"
+    )["row"]
     return slips[slips.isin(rows)].unique()
 
 

@@ -32,7 +32,7 @@ class ExpectedCostReduction(Strategy):
     For each candidate and each grade it might get, the model says in closed form how the
     predictions for the pool would change. Later rows of a batch allow for the earlier ones. Where
     rows have prices, the score is the gain per unit of price. With any estimator other than
-    ``GPORClassifier``, the strategy fits one of its own on the same labels.
+    the default or ``GPORClassifier``, the strategy fits a GPOR of its own on the same labels.
 
     Some rows are drawn at random instead. On noisy grades, chosen rows alone would mislead the
     model about the noise and the grades' shares, and would say little about its error. A random
@@ -90,7 +90,7 @@ class ExpectedCostReduction(Strategy):
             raise ValueError(f'random_share must be "auto" or from 0 to 1; got {share!r}.')
 
     def own_estimator(self, estimator: Any) -> Any:
-        return None if isinstance(estimator, GPORClassifier) else GPORClassifier()
+        return None if getattr(estimator, "_has_posterior", False) else GPORClassifier()
 
     @one_blas_thread()
     def select(
