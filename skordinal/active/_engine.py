@@ -50,9 +50,10 @@ class Engine:
     ``query`` speak in the caller's positions. Models catch up with the answers when needed.
     Attributes are only ever rebound, so ``all_or_nothing(engine)`` undoes a failed step.
 
-    ``estimator`` is a classifier or regressor, a pipeline that ends in one, or None if only the strategy's
-    own model is wanted. ``blocks`` say which of the user's columns the features come from, and
-    ``trusted`` holds annotators' numbers. With ``overwrite``, an array ``X`` becomes the engine's.
+    ``estimator`` is a classifier or regressor, a pipeline that ends in one, or None if only the
+    strategy's own model is wanted. ``blocks`` say which of the user's columns the features come
+    from, and ``trusted`` holds annotators' numbers. With ``overwrite``, an array ``X`` becomes the
+    engine's.
     """
 
     def __init__(

@@ -82,8 +82,8 @@ class OrdinalClassifier(SkactivemlClassifier):
         estimator = self._estimator()
         if not isinstance(as_classifier(split_pipeline(estimator)[1]), OrdinalEstimator):
             raise TypeError(
-                f"estimator must be one of skordinal's ordinal estimators or a regressor, got {estimator!r}. "
-                "For another, use scikit-activeml's SklearnClassifier."
+                "estimator must be one of skordinal's ordinal estimators or a regressor, got "
+                f"{estimator!r}. For another, use scikit-activeml's SklearnClassifier."
             )
         gaps = find_gaps(y, self.missing_label)
         check_consistent_length(X, gaps, sample_weight)

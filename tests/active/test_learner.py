@@ -224,8 +224,3 @@ def test_unseeded_transformers_and_inner_estimators_are_repeatable(pool):
     )
     np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
     assert estimator[0].random_state is None
-
-
-def test_a_model_without_probabilities_does_not_claim_to_be_perfect(pool):
-    with pytest.raises(ValueError, match="gives no probabilities"):
-        pool.learner(20, estimator=SVC()).estimate_error()

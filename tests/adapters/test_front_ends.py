@@ -10,18 +10,26 @@ from hypothesis import strategies as st
 from loops import ORDER, graded_rows, learner_loop, modal_loop, skactiveml_loop
 from scipy import sparse
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from support import strategy_classes
 
-from skordinal import GPORClassifier, KELMORClassifier, active
+from skordinal import GPORClassifier, KELMORClassifier, OrdinalLearner, active
 from skordinal.adapters import modal, skactiveml
 
 BATCHES = [4, 1, 1, 3, 1, 1, 2, 1]
 X, RANKS = graded_rows()
 GRADES = np.array(ORDER)[RANKS]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def copies_are_rows_like_any_other():
+    """Only the learner avoids copies of a graded row. All else must agree, on them too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("skordinal.active.learner._tutor.pool_copies", lambda *_: None)
+        yield
 
 
 def sampling_function(strategy):
@@ -124,10 +132,6 @@ def test_adapters_show_the_parameters_of_their_strategy(strategy):
 
 
 def test_both_adapters_wrap_a_regressor_and_pick_as_the_learner_does():
-    from sklearn.linear_model import Ridge
-
-    from skordinal.adapters import modal, skactiveml
-
     rows = np.random.default_rng(0).normal(size=(80, 2))
     grades = np.digitize(rows[:, 0], [-0.5, 0.5])
     learner = OrdinalLearner(rows, order=[0, 1, 2], estimator=Ridge(), strategy="margin")

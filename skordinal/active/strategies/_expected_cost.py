@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._core import ANONYMOUS, Answers, check_count, cost_matrix, map_blocks, one_blas_thread
 from ...estimates import random_rows_wanted
-from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs
+from ...ordinal import GPORClassifier, LookAhead, grade_probabilities, row_costs, spread
 from .._pool import Pool
 from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
 from ._interleaved import Interleaved
@@ -108,8 +108,7 @@ class ExpectedCostReduction(Strategy):
         if share == "auto":
             share = np.interp(model.fit_for(pool.X).noise_share, _NOISE_SHARES, _RANDOM_SHARES)
         share = float(share) * price / (1 - float(share) * (1 - price))
-        # Multiples of the golden ratio are spread evenly modulo 1, whatever the share.
-        turns = (len(pool.answers) + np.arange(n)) * 0.6180339887498949 % 1 < share
+        turns = spread(len(pool.answers) + np.arange(n)) < share
         if self.random_share == "auto" and pool.queue is not None:
             n_random = pool.queue.n_answered(pool.answers.rows, pool.candidates)
             for turn in range(n):
