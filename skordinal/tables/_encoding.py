@@ -1,6 +1,7 @@
 """Bytes to text and back, such that a wrong guess at the encoding damages no byte."""
 
 import codecs
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ _CURE = "Name its encoding with `encoding=` (cp1252, say), or save it as CSV UTF
 _PRIOR_ODDS = {"Windows-1252": 3}
 # A byte that is no character is held as a private one: Arrow and SQLite refuse a surrogate.
 _PRIVATE = 0x10FE00
-_STRAYS = {_PRIVATE + byte: 0xDC00 + byte for byte in range(128, 256)}
+_STRAY = re.compile(f"[{chr(_PRIVATE + 128)}-{chr(_PRIVATE + 255)}]")
 
 
 def _hold_stray(error: UnicodeError) -> tuple[str, int]:
@@ -42,7 +43,7 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
 
 def with_strays(text: str) -> str:
     """Prepare text for the error handler "surrogateescape", which puts the stray bytes back."""
-    return text if text.isascii() or max(text) < chr(_PRIVATE) else text.translate(_STRAYS)
+    return text if text.isascii() else _STRAY.sub(lambda one: chr(0xDC00 + ord(one[0]) % 256), text)
 
 
 def _detected(path: Path) -> str:

@@ -98,7 +98,7 @@ def check_nothing_lost(
         is_exported = _is_exported(cells, given.iloc[:, 0] if given.shape[1] == 1 else None)
         typed = own[(given != "").any(axis=1) & ~is_exported]
         by_cells |= _keys(typed, shared)
-        by_place |= _keys(typed.filter(answers).reset_index(), ["index", *answers])
+        by_place |= _keys(typed, answers, with_place=True)
         filled.update((own.drop(columns=list(given)) != "").sum().to_dict())
     known = Counter[str]()
     for cells in _numbered(chunk.cells for chunk in chain([first], chunks)):
@@ -106,7 +106,7 @@ def check_nothing_lost(
         n_rows -= len(cells)
         if by_cells:
             by_cells -= _keys(cells, shared)
-            by_place -= _keys(cells.filter(answers).reset_index(), ["index", *answers])
+            by_place -= _keys(cells, answers, with_place=True)
     is_same_table = answers and not n_rows
     columns = [name for name in filled - known if is_same_table or not known[name]]
     if n_lost := min(len(by_cells), len(by_place)):
@@ -133,8 +133,9 @@ def _numbered(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         yield frame.set_axis(range(start, start := start + len(frame)))
 
 
-def _keys(cells: pd.DataFrame, columns: list[str]) -> set[int]:
-    return set(map(hash, map(tuple, cells.reindex(columns=columns).to_numpy(na_value=""))))
+def _keys(cells: pd.DataFrame, columns: Sequence[str], with_place: bool = False) -> set[int]:
+    rows = cells.reindex(columns=columns, fill_value="").astype(object)
+    return set(map(hash, rows.itertuples(with_place, None)))
 
 
 def _is_exported(cells: pd.DataFrame, given: pd.Series | None) -> pd.Series:

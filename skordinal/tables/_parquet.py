@@ -106,9 +106,9 @@ def _texts(column: Any, labels: list[str] | None = None) -> Any:
 
 
 def _recoded(cell: Any, codes: dict[Any, Any]) -> Any:
-    return (
-        [codes.get(one, one) for one in cell] if isinstance(cell, list) else codes.get(cell, cell)
-    )
+    if isinstance(cell, list):
+        return [codes.get(one, one) for one in cell]
+    return codes.get(cell, cell)
 
 
 def write_parquet(path: Path, frames: Iterable[pd.DataFrame], source: Path | None) -> None:
@@ -140,12 +140,9 @@ def _typed(table: Any, original: Any) -> Any:
         if at < 0 or not re.fullmatch("(large_)?string", str(table[at].type)):
             continue
         texts = table[at].combine_chunks().cast(pa.large_string()).fill_null("")
-        if not texts.equals(_texts(values := values.combine_chunks(), labels.get(field.name))):
-            values = (
-                _coded(texts, values, labels[field.name])
-                if field.name in labels
-                else _cast(texts, values)
-            )
+        values, names = values.combine_chunks(), labels.get(field.name)
+        if not texts.equals(_texts(values, names)):
+            values = _coded(texts, values, names) if names else _cast(texts, values)
         if values.type != field.type:
             known.pop(field.name, None)
         table = table.set_column(at, field.with_type(values.type).with_nullable(True), values)
