@@ -84,17 +84,17 @@ def grade_table(
     learner = OrdinalLearner(
         table.cells,
         order=grades,
-        featuriser=featurised.featuriser,
+        featuriser=featurised,
         embeddings=embeddings,
         random_state=random_state,
     )
     if len(graded):
         learner.teach(graded, np.array(grades)[ranks[graded]])
 
-    allowed = (ranks[:, None] < 0) | (ranks[:, None] == range(len(grades)))
+    allowed = learner.resolved_.allowed().copy()  # A row's grade counts for its copies too.
+    allowed[graded] = ranks[graded, None] == range(len(grades))
     results = pool_results(learner, table.cells, allowed, probabilities=probabilities).columns
-    n_next = min(n_next, len(table) - len(graded))
-    next_rows = learner.query(n_next) if n_next else np.empty(0, int)
+    next_rows = np.array([question.row for question in learner.ask(n_next)] if n_next else [], int)
     turns = pd.Series(range(1, len(next_rows) + 1), next_rows, "Int64")
     first = {name: results.pop(name) for name in ("predicted_grade", "confidence")}
     results = first | {"label_next": turns.reindex(range(len(table)))} | results

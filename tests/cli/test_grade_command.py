@@ -141,6 +141,23 @@ def test_grades_saved_while_it_runs_are_kept(grade, items, monkeypatch, capsys, 
     assert (read_table(options[0]).cells["grade"] != "").sum() == 60
 
 
+def test_copies_are_marked_once_and_take_the_grade_of_a_graded_one(grade, items):
+    once = partly(items, 12).drop(columns="id")[:38]
+    cells = pd.concat([once, once.assign(grade="")], ignore_index=True)
+    for n_next, expected in ((10, 10), (40, 26)):
+        result = grade(cells, "--next", str(n_next))
+        marked = np.flatnonzero(result["label_next"] != "") % 38
+        assert len(marked) == len(set(marked) - set(range(12))) == expected
+    assert result["predicted_grade"][38:50].tolist() == once["grade"][:12].tolist()
+
+
+def test_its_files_are_as_private_as_the_table(grade, items, tmp_path):
+    (tmp_path / "items.csv").touch(0o600)
+    grade(partly(items), "--model", "model")
+    assert main(["predict", "model", "items.csv"]) == 0
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 4
+
+
 def test_two_targets_are_refused(grade, items, capsys):
     with pytest.raises(SystemExit):
         grade(partly(items), "--target", "size")

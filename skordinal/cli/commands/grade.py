@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
     tables.write_table(out, grading.frame, like=table, seen=seen)
     lines.append(f"Wrote {out}.")
     if arguments.model:
-        grader.save(arguments.model)
+        grader.save(arguments.model, private_as=source)
         lines.append(f"Saved the model as {arguments.model}, for skordinal predict.")
     if n_next := len(grading.next_rows):
         marks = tables.result_name(grading.frame, "label_next")
@@ -108,7 +108,7 @@ def _check(arguments: argparse.Namespace, out: Path) -> None:
 def _findings(
     grading: "Grading", n_rows: int, by: str | None, target_error: float | None
 ) -> Iterator[str]:
-    from ...active import shares_text
+    from ...estimates import shares_text
 
     learner, n_graded = grading.learner, sum(grading.given.values())
     if not n_graded:
@@ -128,7 +128,7 @@ def _findings(
             yield from (f"  {line}" for line in shares_text(learner.estimate_shares(by=by)))
         drivers = learner.drivers().head(_DRIVERS)
         drivers = drivers["text"][drivers["importance"] >= _LEAST_IMPORTANCE]
-        if learner._has_signal() and len(drivers):
+        if estimate.beats_constant and len(drivers):
             yield "What drives the grade:"
             yield from (f"  {line}" for line in drivers)
         yield from learner.hint_report()["text"]
