@@ -56,6 +56,24 @@ def partly(items, n_graded=30):
     return cells.assign(grade=[*truth[:n_graded], *[""] * (N_ROWS - n_graded)])
 
 
+@pytest.fixture
+def asked(grade, items):
+    """The table after a first round, in which 45 rows were marked and graded."""
+    is_marked = grade(items[0], "--next", "45", out="first.csv")["label_next"] != ""
+    return items[0].assign(grade=np.where(is_marked, items[1], ""))
+
+
+def test_grades_from_the_top_of_a_file_give_no_figure_until_marked_rows_are_graded(
+    grade, items, capsys
+):
+    result = grade(partly(items, 45))
+    printed = capsys.readouterr().out
+    assert "%" not in printed
+    assert "include those drawn at random" in printed
+    grade(result.assign(grade=result["grade"].mask(result["label_next"] != "", items[1])))
+    assert "accuracy" in capsys.readouterr().out
+
+
 def test_rounds_from_no_grades_to_good_predictions(grade, items, capsys):
     cells, truth = items
     result = grade(cells, "--next", "6")
@@ -208,16 +226,18 @@ def test_mistakes_get_a_message_and_write_nothing(grade, items, options, message
     assert list(read_table("items.csv").cells.columns) == list(items[0].columns)
 
 
-def test_it_says_what_it_knows(grade, items, capsys):
-    cells = partly(items, 45).assign(wing=["east", "west"] * (N_ROWS // 2))
-    result = grade(cells, "--by", "WING", "--probabilities", "--target-error", "0.9")
+def test_it_says_what_it_knows(grade, items, asked, capsys):
+    cells = asked.assign(wing=["east", "west"] * (N_ROWS // 2))
+    result = grade(
+        cells, "--by", "WING", "--ignore", "wing", "--probabilities", "--target-error", "0.9"
+    )
     printed = capsys.readouterr().out
     for expected in ("Estimated shares: None", "  west: None", "size: higher values, higher"):
         assert expected in printed
     assert "can stop" in printed
     proba = result[[f"probability_{name}" for name in GRADES]].astype(float).to_numpy()
     np.testing.assert_allclose(proba.sum(axis=1), 1, atol=1e-4)
-    assert (proba[:45] == (items[1][:45, None] == GRADES)).all()
+    assert (proba == (items[1][:, None] == GRADES))[asked["grade"] != ""].all()
 
 
 def test_one_grade_alone_gives_no_figure(grade, items, capsys):
@@ -233,7 +253,9 @@ def test_a_hint_counts_from_the_first_grades(grade, items, capsys):
     result = grade(cells, "--rises-with", "rule", "--kind", "note=category")
     ranks = result["predicted_grade"].map(GRADES.index)
     assert ranks[items[1] == "severe"].mean() > ranks[items[1] == "None"].mean() + 0.5
-    grade(cells.assign(grade=partly(items)["grade"]), "--rises-with", "rule")
+    result = grade(cells, "--rises-with", "rule", "--next", "30")
+    given = cells["grade"].mask(result["label_next"] != "", items[1])
+    grade(cells.assign(grade=given), "--rises-with", "rule")
     assert "rule" in capsys.readouterr().out.splitlines()[-4]
 
 
@@ -318,11 +340,10 @@ def test_options_that_could_do_nothing_are_refused(grade, items, capsys):
     assert "needs --picture-model" in capsys.readouterr().err
 
 
-def test_a_few_meaningless_grades_have_no_drivers(items, grade, capsys):
-    cells, truth = items
-    for given, is_named in [(truth[:30], True), (np.resize(GRADES, 30), False)]:
-        cells.loc[:29, "grade"] = given
-        grade(cells, "--overwrite")
+def test_meaningless_grades_have_no_drivers(grade, asked, capsys):
+    at_random = np.random.default_rng(0).choice(GRADES, N_ROWS)
+    for given, is_named in [(asked["grade"], True), (at_random, False)]:
+        grade(asked.assign(grade=asked["grade"].mask(asked["grade"] != "", given)), "--overwrite")
         assert ("What drives the grade" in capsys.readouterr().out) == is_named
 
 

@@ -134,3 +134,5 @@ def _findings(
         yield from learner.hint_report()["text"]
     if n_graded < n_rows:
         yield advice.text
+    if advice.n_random and len(grading.next_rows):
+        yield "The rows to grade next include those drawn at random, so leave none of them out."
