@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 
 from .._core import GradeScale, as_grades
 from ._ordinal import counted_metric
 from ._probabilities import ranked_probability_score
 from ._weights import WeightedScorer
+from ._wrappers import found_within
 
 #: Each metric with the sign that makes higher better.
 SIGNS = {
@@ -36,8 +36,8 @@ def make_ordinal_scorer(
         "mae", "balanced_mae", "mze", "mutual_information", "kappa" (quadratic weighted),
         "kendall_tau" or "rps" (the ranked probability score, which needs ``predict_proba``).
     order : array-like, optional
-        The grades from lowest to highest. By default the ``order`` of the estimator being scored
-        (the last step of a pipeline), or else the numbers in its ``classes_`` and the test fold.
+        The grades from lowest to highest. By default the ``order`` of the estimator being scored,
+        or of those that it wraps; or else the numbers in its ``classes_`` and the test fold.
 
     Examples
     --------
@@ -76,8 +76,12 @@ class _OrdinalScorer(WeightedScorer):
 
 
 def _order_of(estimator: Any) -> Any:
-    if isinstance(estimator, Pipeline):
-        return _order_of(estimator[-1])
-    if hasattr(estimator, "best_estimator_"):
-        return _order_of(estimator.best_estimator_)
-    return getattr(estimator, "order", None)
+    orders = found_within(estimator, "order")
+    scales = {tuple(as_grades(order).tolist()) for order in orders if not isinstance(order, str)}
+    # An ensemble that recodes the grades gives its members an order of codes, which is no guide.
+    grades = set(np.asarray(getattr(estimator, "classes_", [])).tolist())
+    scales = {scale for scale in scales if grades <= set(scale)}
+    if len(scales) > 1:
+        raise ValueError("The estimators within differ in their grades. Give the scorer `order=`.")
+    named = (order for order in orders if isinstance(order, str))
+    return list(scales.pop()) if scales else next(named, None)

@@ -1,6 +1,9 @@
 """How good the probabilities of ordered grades are."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_consistent_length
 
@@ -22,7 +25,8 @@ def ranked_probability_score(
     y_true : array-like of shape (n_rows,)
         True grades.
     y_proba : array-like of shape (n_rows, n_columns)
-        Probabilities, as from ``predict_proba``.
+        Probabilities, as from ``predict_proba``. A data frame's columns may be named by their
+        grades, as ``"low"`` or ``"probability_low"``, and then need no ``labels``.
     order : array-like, optional
         The grades from lowest to highest. By default the numbers in ``y_true`` and ``labels``.
     labels : array-like of shape (n_columns,), optional
@@ -37,6 +41,8 @@ def ranked_probability_score(
     0.125
     """
     GradeScale.resolve(order, y_true)  # Refuses a categorical, which joining would disguise.
+    if hasattr(y_proba, "columns"):
+        labels = _grades_named(y_proba.columns, y_true, order, labels)
     named = [] if labels is None else as_grades(labels).tolist()
     scale = GradeScale.resolve(order, as_grades(y_true).tolist() + named)
     true, given = scale.ranks(y_true), check_array(y_proba, dtype=float, input_name="y_proba")
@@ -53,6 +59,18 @@ def ranked_probability_score(
     proba[:, columns] = given
     weights = check_weights(sample_weight, len(true))
     return float(np.average(rps_by_row(true, proba), weights=weights))
+
+
+def _grades_named(columns: Any, y_true: Any, order: Any, labels: Any) -> Any:
+    """The grades that these columns name. Names that are no grades leave ``labels`` to decide."""
+    if isinstance(columns, pd.RangeIndex) and columns.equals(pd.RangeIndex(len(columns))):
+        return labels
+    known = (part for part in (y_true, order, labels) if np.ndim(part))
+    grades = {grade: grade for part in known for grade in as_grades(part).tolist()}
+    grades |= {f"{start}{grade}": grade for grade in grades for start in ("", "probability_")}
+    if grades.keys().isdisjoint(columns):
+        return labels
+    return [grades.get(name, name) for name in columns]
 
 
 def rps_by_row(true: np.ndarray, proba: np.ndarray) -> np.ndarray:

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from .._core import check_weights, map_blocks
-from ..multilabel import block_rows, check_indicators, rows_of
+from ..multilabel import block_rows, by_name, check_indicators, rows_of
 from ._rank_loop import METRICS, row_metrics
+from ._wrappers import found_within
 
 
 def ranking_metrics(
@@ -25,7 +26,7 @@ def ranking_metrics(
     y_true : array, sparse matrix or data frame of shape (n_rows, n_labels)
         1 for relevant labels and 0 for the others.
     y_score : array-like of shape (n_rows, n_labels)
-        Higher is more relevant.
+        Higher is more relevant. If both are data frames, their columns are matched by name.
     sample_weight : array-like of shape (n_rows,), optional
 
     Examples
@@ -91,6 +92,7 @@ def coverage(y_true: ArrayLike, y_score: ArrayLike) -> float:
 
 def metrics_by_row(y_true: Any, y_score: Any) -> np.ndarray:
     """Check the input, and return a column for each of ``METRICS``: NaN for rows left out."""
+    y_true = by_name(y_true, getattr(y_score, "columns", None), "y_true")
     Y, scores = check_indicators(y_true), check_array(y_score, input_name="y_score")
     if Y.shape != scores.shape:
         raise ValueError(f"y_true has the shape {Y.shape} and y_score {scores.shape}.")
@@ -101,6 +103,11 @@ def metrics_by_row(y_true: Any, y_score: Any) -> np.ndarray:
         return row_metrics(block_scores, labels.indptr, labels.indices)
 
     return np.concatenate(map_blocks(measure, len(scores), block_rows(Y, Y.shape[1])))
+
+
+def as_learnt(estimator: Any, Y: Any) -> Any:
+    """``Y`` with its columns in the order of the estimator's scores, if both have names."""
+    return by_name(Y, next(iter(found_within(estimator, "label_names_")), None), "Y")
 
 
 def label_scores(estimator: Any, X: Any) -> np.ndarray:

@@ -7,14 +7,15 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ._rank_loop import METRICS
-from ._ranking import label_scores, ranking_metrics
+from ._ranking import as_learnt, label_scores, ranking_metrics
 from ._weights import WeightedScorer
 
 
 def make_ranking_scorer(metric: str = "average_precision") -> Callable[..., float]:
     """A ``scoring`` for ``GridSearchCV`` and ``cross_val_score``. Losses are negated.
 
-    It ranks by the estimator's ``decision_function``, or else its ``predict_proba``.
+    It ranks by the estimator's ``decision_function``, or else its ``predict_proba``. A data frame's
+    columns are matched with the estimator's ``label_names_``.
 
     Parameters
     ----------
@@ -39,6 +40,6 @@ class _RankingScorer(WeightedScorer):
     metric: str
 
     def __call__(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
-        scores = label_scores(estimator, X)
+        scores, y = label_scores(estimator, X), as_learnt(estimator, y)
         value = ranking_metrics(y, scores, sample_weight=sample_weight)[self.metric]
         return value if self.metric == "average_precision" else -value

@@ -14,7 +14,7 @@ from sklearn.utils import check_consistent_length, gen_batches
 from .._core import check_count
 from ..multilabel import OnlineRanker, check_indicators
 from ._rank_loop import METRICS, row_metrics
-from ._ranking import label_scores, metrics_by_row
+from ._ranking import as_learnt, label_scores, metrics_by_row
 
 
 def evaluate_stream(
@@ -75,7 +75,7 @@ def _by_batch(estimator: Any, X: Any, Y: Any, batch_size: int) -> Iterator[np.nd
             scores = label_scores(estimator, rows)
         except NotFittedError:
             scores = np.zeros(np.shape(labels))
-        yield metrics_by_row(labels, scores)
+        yield metrics_by_row(as_learnt(estimator, labels), scores)
         estimator.partial_fit(rows, labels, classes=classes)
 
 

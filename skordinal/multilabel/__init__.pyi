@@ -14,6 +14,7 @@ from ._mlrpa import RECOMMENDED as RECOMMENDED
 from ._mlrpa import MLRPAClassifier as MLRPAClassifier
 from ._mlrpa import restore_pairs as restore_pairs
 from ._mlrpa import stored_pairs as stored_pairs
+from ._names import by_name as by_name
 from ._online import OnlineRanker as OnlineRanker
 from ._order import TIE as TIE
 from ._order import count_violations as count_violations

@@ -21,6 +21,7 @@ from ._matrices import (
     is_plain,
     rows_of,
 )
+from ._names import by_name
 from ._order import select_highest_by_row
 
 # Up to this many, picking the top labels beats sorting all of them.
@@ -68,6 +69,11 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
         best = self._from_scores(X, lambda scores: top_labels(scores, k), np.intp, k)
         return getattr(self, "label_names_", self.classes_)[best]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of rows whose labels are all predicted rightly."""
+        y = by_name(y, getattr(self, "label_names_", None), "Y")
+        return super().score(X, y, sample_weight)
+
     def _from_scores(
         self,
         X: Any,
@@ -105,6 +111,9 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
             or X.shape[1] != self.n_features_in_
             or hasattr(self, "feature_names_in_")
         ):
+            names = None if reset else getattr(self, "feature_names_in_", None)
+            if names is not None and set(getattr(X, "columns", ())) == set(names):
+                X = by_name(X, names, "X")  # scikit-learn words any other difference
             X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
             if X.dtype.kind not in "biuf":  # a list that holds None, say
                 X = check_array(X, dtype=np.float64, input_name="X")
@@ -120,6 +129,8 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
             )
         X = self._check_X(X, reset=reset)
         binary = _is_one_column(y)
+        if not reset and not binary:
+            y = by_name(y, getattr(self, "label_names_", None), "Y", may_grow=True)
         if not reset and binary and not self._binary:
             raise ValueError(
                 f"y has one column, but the model has {len(self.classes_)} labels. "
@@ -150,17 +161,12 @@ class LabelRanker(ClassifierMixin, BaseEstimator, ABC):
     def _admit_labels(self, n_labels: int, names: Any) -> None:
         """Take the columns past the known ones as new labels."""
         known = getattr(self, "label_names_", None)
-        if known is not None and names is not None and list(names[: len(known)]) != list(known):
-            raise ValueError(
-                "The label names of Y, or their order, differ from those seen first. "
-                "Pass the columns of model.label_names_, and then any new ones."
-            )
         if n_labels == len(self.classes_):
             return
         if known is not None and names is None:
             raise ValueError("The labels have names, so pass Y as a data frame to name new ones.")
         if known is not None:
-            self.label_names_ = np.fromiter(names, object)
+            self.label_names_ = np.fromiter([*known, *names[len(known) :]], object)
         self.classes_ = np.arange(n_labels)
 
     def _two_labels(self, y: Any, classes: Any, reset: bool) -> np.ndarray:

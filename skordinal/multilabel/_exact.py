@@ -14,11 +14,10 @@ group is a range of each, and its two starts count the labels that pull on it fr
 
 import numpy as np
 
-from .._core import compiled, compiled_sums
-from ._order import sort_labels
+from ._order import sort_labels, step, summing
 
 
-@compiled
+@step
 def exact_step(
     scores: np.ndarray,
     relevant: np.ndarray,
@@ -80,7 +79,7 @@ def exact_step(
         n_groups = _push(groups, n_groups, middle, end, first_other, middle_other)
 
 
-@compiled_sums
+@summing
 def _bucket(
     values: np.ndarray, base: float, scale: float, last: int, counts: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -105,7 +104,7 @@ def _bucket(
             sums[bucket] += height
 
 
-@compiled
+@step
 def _cut(
     ups: np.ndarray,
     scores: np.ndarray,
@@ -131,7 +130,7 @@ def _cut(
     return n_low
 
 
-@compiled
+@step
 def _raise(labels: np.ndarray, values: np.ndarray, base: float, scale: float, bar: int) -> int:
     """Bring the labels whose height exceeds ``bar`` to the front, and return their number."""
     front = np.uint64(0)
@@ -143,7 +142,7 @@ def _raise(labels: np.ndarray, values: np.ndarray, base: float, scale: float, ba
     return int(np.int64(front))
 
 
-@compiled_sums
+@summing
 def _sum(values: np.ndarray) -> float:
     total = 0.0
     for place in range(len(values)):
@@ -151,7 +150,7 @@ def _sum(values: np.ndarray) -> float:
     return total
 
 
-@compiled
+@step
 def _push(
     groups: np.ndarray, n_groups: int, first: int, end: int, first_other: int, end_other: int
 ) -> int:

@@ -2,15 +2,19 @@
 
 from typing import Any
 
-from numpy.typing import DTypeLike
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
+from scipy.special import expit
+from sklearn.utils.metaestimators import available_if
 
 from . import _steps
 from ._online import OnlineRanker
 from ._pairs import Pairs
+from ._threshold import platt_line
 
 _STEPS = {"shared": _steps.SHARED, "exact": _steps.EXACT, "adaptive": _steps.ADAPTIVE}
-# What the docs recommend and the command line uses.
+# What the docs recommend and the tagger uses.
 RECOMMENDED: dict[str, Any] = {
     "step": "adaptive",
     "C": 1.5,
@@ -18,6 +22,13 @@ RECOMMENDED: dict[str, Any] = {
     "normalize": True,
     "fit_intercept": True,
 }
+_MOST_LOG_ODDS = 30  # Past this, a probability would round to 1.
+
+
+def _can_calibrate(model: "MLRPAClassifier") -> bool:
+    if model.n_passes != 1 or not isinstance(model.threshold, str):
+        raise AttributeError("predict_proba needs n_passes=1, and threshold='zscore' or 'raw'.")
+    return True
 
 
 class MLRPAClassifier(OnlineRanker):
@@ -114,6 +125,28 @@ class MLRPAClassifier(OnlineRanker):
         self.step = step
         self.storage = storage
         self.remember = remember
+
+    @available_if(_can_calibrate)
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return each label's probability, in the order of ``decision_function``.
+
+        One logistic curve for all labels is fitted to the scores that the rows had just before
+        they were learnt, so any split of a stream gives the same probabilities. A second pass has
+        no such scores and a fixed ``threshold`` keeps none, so those models lack this method.
+        ``predict`` cuts for the best micro-F1, and not at one half.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_labels), or (n_rows, 2) if ``y`` was binary
+        """
+        log_odds, histograms = self.decision_function(X), self._weights.histograms
+        if not histograms.size:
+            raise ValueError("This model has kept no scores to calibrate by. Fit it again.")
+        slope, offset = platt_line(histograms, self.n_samples_seen_, not self._binary)
+        log_odds *= slope
+        log_odds += offset + slope * self.threshold_
+        chances = expit(log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS, out=log_odds), out=log_odds)
+        return np.column_stack([1 - chances, chances]) if self._binary else chances
 
     def _rule(self) -> int:
         if not isinstance(self.step, str) or self.step not in _STEPS:

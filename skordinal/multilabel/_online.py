@@ -16,7 +16,8 @@ from ._matrices import Rows, rows_of
 from ._pairs import Pairs
 from ._recall import Recall
 from ._steps import PER_WEIGHT
-from ._weights import Layout, Store, Weights
+from ._stores import Layout, Store, Weights
+from ._threshold import best_threshold, standardise_rows
 
 _LARGEST_C = 1e20
 _STORES: dict[str, type[Store]] = {"features": Weights, "pairs": Pairs}
@@ -84,7 +85,8 @@ class OnlineRanker(LabelRanker):
         Parameters
         ----------
         X, y
-            As for :meth:`fit`. ``y`` keeps its earlier columns, and any after them are new labels.
+            As for :meth:`fit`. ``y`` keeps its earlier columns, and any others are new labels. A
+            frame's columns are matched by name; in a matrix the new ones come last.
         classes : array-like, optional
             The two classes of a binary ``y``, if the first call lacks one. A matrix needs none.
         """
@@ -135,17 +137,21 @@ class OnlineRanker(LabelRanker):
     def threshold_(self) -> float:
         """The score, or z-score, above which a label is predicted."""
         check_is_fitted(self)
-        if self._weights.layout.threshold == "fixed":
+        if self._binary or self._weights.layout.threshold == "fixed":
             return self._fixed_threshold
-        return self._weights.best_threshold()
+        return best_threshold(self._weights.histograms)
 
     def _scorer(self) -> Callable[[Rows], np.ndarray]:
-        weights, threshold = self._weights, self.threshold_
+        weights, threshold, rule = self._weights, self.threshold_, self._rule()
         reorder = None if self._recall is None else self._recall.reorderer()
 
         def score(rows: Rows) -> np.ndarray:
-            scores = weights.score(rows)
-            return weights.cut(reorder(rows, scores) if reorder else scores, threshold)
+            scores = weights.score(rows, rule)
+            scores = reorder(rows, scores) if reorder else scores
+            if weights.layout.threshold == "zscore":
+                standardise_rows(scores)
+            scores -= threshold
+            return scores
 
         return score
 
@@ -180,7 +186,7 @@ class OnlineRanker(LabelRanker):
         layout = self._check_parameters()
         X, Y = self._check_X_Y(X, y, reset=reset, classes=classes)
         if self._binary:  # the z-scores of two labels are always ±1
-            layout = layout._replace(threshold="fixed")
+            layout = layout._replace(threshold="raw" if reset else self._weights.layout.threshold)
         if reset:
             self._weights, self._recall = _STORES[layout.storage](X.shape[1], layout), None
         elif layout != self._weights.layout:

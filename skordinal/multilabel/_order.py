@@ -1,8 +1,7 @@
 """Compiled sorting, selection and counting of ordered pairs within one row of scores."""
 
-from functools import partial
-
 import numpy as np
+from numba.extending import register_jitable
 
 from .._core import compiled
 
@@ -11,11 +10,15 @@ TIE = float(np.finfo(np.float64).smallest_subnormal)
 # Up to this many relevant labels, a vectorised sweep for each one beats bisection.
 _MAX_SWEEPS = 32
 
-#: For the steps of one row: with few labels, a call takes as long as what it does.
-inlined = partial(compiled, forceinline=True)
+#: For what only compiled loops call: with no entry from Python, it compiles much sooner.
+step = register_jitable(error_model="numpy")
+#: With few labels, a call takes as long as what it does.
+inlined = register_jitable(error_model="numpy", forceinline=True)
+#: Sums may be reordered, so that they vectorise. The order is fixed at compile time.
+summing = register_jitable(error_model="numpy", forceinline=True, fastmath={"reassoc", "nsz"})
 
 
-@compiled
+@step
 def sort_labels(labels: np.ndarray, scores: np.ndarray) -> None:
     """Sort ``labels`` in place by rising score. Shell's method: rows have few relevant labels."""
     gap = 1
@@ -76,7 +79,7 @@ def count_violations(
     return total
 
 
-@compiled
+@step
 def select_highest(scores: np.ndarray, best: np.ndarray) -> None:
     """Fill ``best`` with the positions of the highest scores. Of equals, the first comes first."""
     bar = -np.inf

@@ -7,8 +7,8 @@ both its feature and its label.
 import numpy as np
 
 from .._core import compiled
-from ._order import inlined
-from ._steps import DAMPING, DECAY, PRIOR_SQUARES, find_steps
+from ._order import inlined, step
+from ._steps import DAMPING, DECAY, PRIOR_SQUARES, gradient_steps, margin_steps
 from ._threshold import record, standardise
 
 LABEL_BITS = 24
@@ -21,22 +21,27 @@ def learn_pairs(
     rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     labels: tuple[np.ndarray, np.ndarray],
     state: tuple[np.ndarray, ...],
+    odds: np.ndarray | None,
+    work: np.ndarray | None,
+    groups: np.ndarray | None,
     rule: int,
     C: float,
     normalize: bool,
     constant: float,
     zscore: bool,
-    per_weight: bool,
     average: bool,
     scores_before: np.ndarray,
 ) -> None:
-    """Learn CSR rows in order. Labels are numbered as they first occur."""
+    """Learn CSR rows in order. Labels are numbered as they first occur.
+
+    Of the scratch arrays ``odds``, ``work`` and ``groups``, those that the rule does not need are
+    None, so that their code is not compiled.
+    """
     indptr, indices, data = rows
     keys, cells, constants, histograms, n_seen, n_met = state
     most = len(constants)
     by_label, held = np.empty((3, most)), np.zeros(most, np.bool_)
-    work, positions = np.empty((3, most + 1)), np.empty((5, most + 1), np.int64)
-    pull = min(DECAY, PRIOR_SQUARES / C)
+    bins, pull = np.empty(most, np.int64), min(DECAY, PRIOR_SQUARES / C)
 
     for row in range(len(indptr) - 1):
         entries = slice(indptr[row], indptr[row + 1])
@@ -63,14 +68,18 @@ def learn_pairs(
             _score(spans, values, keys, cells, constants, lag, constant, shown)
             if zscore:
                 standardise(shown)
-            record(shown.view(np.int64), relevant, float(n_seen[0]) ** 2, histograms, positions[0])
-        damped = values * (DAMPING if per_weight else 1.0)
+            record(shown.view(np.int64), relevant, 1.0 * n_seen[0] * n_seen[0], histograms, bins)
+        damped = values * (1.0 if odds is None else DAMPING)
         _score(spans, damped, keys, cells, constants, 0.0, constant, scores)
-        squared_norm += constant**2
-        moves = squared_norm > 0 and find_steps(
-            rule, C, scores, relevant, squared_norm, steps, work, positions
-        )
-        rate = C if per_weight else 0.0
+        squared_norm += constant * constant
+        moves, rate = squared_norm > 0, 0.0
+        if odds is not None:
+            gradient_steps(rule, scores, relevant, steps, odds[0, :size])
+            rate = C
+        if work is not None:
+            moves = moves and margin_steps(
+                rule, C, scores, relevant, squared_norm, steps, work, groups
+            )
         for entry in range(len(values)):
             if values[entry] == 0:
                 continue
@@ -107,7 +116,7 @@ def score_pairs(
         _score(spans, values, keys, cells, constants, lag, constant, out[row])
 
 
-@compiled
+@step
 def _load(
     features: np.ndarray, data: np.ndarray, keys: np.ndarray, normalize: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
@@ -122,7 +131,7 @@ def _load(
     return spans, data, squared_norm
 
 
-@compiled
+@step
 def _first_from(keys: np.ndarray, key: int) -> int:
     low, high = 0, len(keys)
     while low < high:
@@ -131,7 +140,7 @@ def _first_from(keys: np.ndarray, key: int) -> int:
     return low
 
 
-@compiled
+@step
 def _score(
     spans: np.ndarray,
     values: np.ndarray,
@@ -153,7 +162,7 @@ def _score(
             scores[np.uint64(place)] += values[entry] * weight
 
 
-@compiled
+@step
 def _admit(constants: np.ndarray, n_met: np.ndarray) -> None:
     """Start one more label at the lowest intercept: from zero it would outrank them all."""
     new = lowest = n_met[0]
@@ -166,12 +175,12 @@ def _admit(constants: np.ndarray, n_met: np.ndarray) -> None:
 
 @inlined
 def _move(
-    cells: np.ndarray, cell: int, step: float, rate: float, pull: float, triangle: float
+    cells: np.ndarray, cell: int, change: float, rate: float, pull: float, triangle: float
 ) -> None:
     """Take the step as it is or, with a ``rate``, as AdaGrad scales it."""
     if rate:
-        cells[cell, SQUARES] += step * step
+        cells[cell, SQUARES] += change * change
         root = np.sqrt(np.float32(PRIOR_SQUARES + cells[cell, SQUARES]))
-        step = (step - pull * cells[cell, WEIGHT]) * (np.float32(rate) / root)
-    cells[cell, WEIGHT] += step
-    cells[cell, LAG] += triangle * step
+        change = (change - pull * cells[cell, WEIGHT]) * (np.float32(rate) / root)
+    cells[cell, WEIGHT] += change
+    cells[cell, LAG] += triangle * change

@@ -9,7 +9,8 @@ from scipy import sparse
 from .._core import require_memory
 from ._matrices import Rows, narrowed
 from ._pair_loops import LABEL_BITS, LAG, WEIGHT, learn_pairs, score_pairs
-from ._weights import CONSTANT_FEATURE, Layout, Store
+from ._steps import EXACT
+from ._stores import CONSTANT_FEATURE, Layout, Store
 
 _ARRAYS = ("histograms", "n_seen", "keys", "cells", "constants", "labels", "n_met")
 
@@ -51,23 +52,32 @@ class Pairs(Store):
         self, rows: Rows, labels: Rows, rule: int, C: float, keep_scores: bool = False
     ) -> np.ndarray:
         scores = np.empty((len(rows.indptr) - 1 if keep_scores else 0, len(self.labels)))
-        places = np.zeros(self.n_labels, np.int64)
+        places, size = np.zeros(self.n_labels, np.int64), len(self.labels)
         places[self.labels] = np.arange(len(self.labels))
         learn_pairs(
             tuple(rows),
             (labels.indptr, places[labels.indices]),
-            (self.keys, self.cells, self.constants, self.histograms, self.n_seen, self.n_met),
+            (
+                self.keys,
+                self.cells,
+                self.constants,
+                self.histograms.ravel(),
+                self.n_seen,
+                self.n_met,
+            ),
+            np.empty((3, size + 1)) if self.layout.per_weight else None,
+            None if self.layout.per_weight else np.empty((3, size + 1)),
+            np.empty((5, size + 1), np.int64) if rule == EXACT else None,
             rule,
             C,
             *self._treatment(),
             self.layout.threshold == "zscore",
-            self.layout.per_weight,
             self.layout.average,
             scores,
         )
         return self._by_label(scores)
 
-    def score(self, rows: Rows) -> np.ndarray:
+    def score(self, rows: Rows, rule: int) -> np.ndarray:
         out = np.empty((len(rows.indptr) - 1, self.n_met[0]))
         lag = self.layout.average / self._triangle()
         score_pairs(

@@ -1,12 +1,9 @@
 """The update rules. Each turns one row's scores into a step per label: w_j += step_j · x."""
 
-from functools import partial
-
 import numpy as np
 
-from .._core import compiled, compiled_sums
 from ._exact import exact_step
-from ._order import TIE, count_violations, inlined
+from ._order import TIE, count_violations, inlined, summing
 
 SHARED, EXACT, ADAPTIVE, MMP, BR_PA, BR_PERCEPTRON, BR_LOGISTIC = range(7)
 # For these rules the step is a gradient, which each weight scales by its own history.
@@ -25,7 +22,7 @@ _MAX_EXPONENT = 300.0
 
 
 @inlined
-def find_steps(
+def margin_steps(
     rule: int,
     C: float,
     scores: np.ndarray,
@@ -33,23 +30,27 @@ def find_steps(
     squared_norm: float,
     steps: np.ndarray,
     work: np.ndarray,
-    positions: np.ndarray,
+    groups: np.ndarray | None,
 ) -> bool:
     """Fill ``steps``, or return False if the row changes nothing. Scratch: see ``exact_step``."""
-    if rule >= BR_PA:
-        _binary_steps(rule, C, scores, relevant, squared_norm, steps)
-        return True
-    if rule == ADAPTIVE:
-        _smooth_steps(scores, relevant, steps, work[0])
+    if rule >= BR_PA:  # One learner per label, with targets ±1.
+        for label in range(len(scores)):
+            steps[label] = -1.0
+        for label in relevant:
+            steps[label] = 1.0
+        for label in range(len(scores)):
+            margin = steps[label] * scores[label]
+            size = min(C, max(0.0, 1.0 - margin) / squared_norm)
+            steps[label] *= size if rule == BR_PA else margin <= 0
         return True
     n_pairs = len(relevant) * (len(scores) - len(relevant))
     if n_pairs == 0:
         return False
-    if rule == EXACT:
+    if groups is not None:
         force = C * squared_norm / n_pairs
         if force < _LEAST_FORCE:
             return False
-        exact_step(scores, relevant, force, steps, work, positions)
+        exact_step(scores, relevant, force, steps, work, groups)
         size = 1.0 / squared_norm
     else:
         margin = 1.0 if rule == SHARED else TIE
@@ -66,39 +67,20 @@ def find_steps(
     return True
 
 
-@compiled
-def _binary_steps(
-    rule: int,
-    C: float,
-    scores: np.ndarray,
-    relevant: np.ndarray,
-    squared_norm: float,
-    steps: np.ndarray,
+@inlined
+def gradient_steps(
+    rule: int, scores: np.ndarray, relevant: np.ndarray, steps: np.ndarray, odds: np.ndarray
 ) -> None:
-    """One learner per label, with targets ±1."""
-    for label in range(len(scores)):
-        steps[label] = -1.0
-    for label in relevant:
-        steps[label] = 1.0
-    if rule == BR_PA:
-        for label in range(len(scores)):
-            steps[label] *= min(C, max(0.0, 1.0 - steps[label] * scores[label]) / squared_norm)
-    elif rule == BR_PERCEPTRON:
-        for label in range(len(scores)):
-            steps[label] *= steps[label] * scores[label] <= 0
-    else:
-        for label in range(len(scores)):
-            steps[label] /= 1.0 + np.exp(steps[label] * scores[label])
+    """Descend each label's logistic loss or, for ADAPTIVE, its mean with a ranking loss.
 
-
-@compiled
-def _smooth_steps(
-    scores: np.ndarray, relevant: np.ndarray, steps: np.ndarray, odds: np.ndarray
-) -> None:
-    """Descend the mean of each label's logistic loss and Σ_r log(1 + Σ_k exp(s_k − s_r)).
-
-    The second is a smooth bound on the log ranks of the relevant labels.
+    That is Σ_r log(1 + Σ_k exp(s_k − s_r)), a smooth bound on the log ranks of the relevant labels.
     """
+    if rule == BR_LOGISTIC:
+        for label in range(len(scores)):
+            steps[label] = -1.0 / (1.0 + np.exp(-scores[label]))
+        for label in relevant:
+            steps[label] = 1.0 / (1.0 + np.exp(scores[label]))
+        return
     for label in range(len(scores)):
         odds[label] = np.exp(min(max(scores[label], -_MAX_EXPONENT), _MAX_EXPONENT))
         steps[label] = 1.0
@@ -114,7 +96,7 @@ def _smooth_steps(
         steps[label] = (rivals / (rivals + odds[label]) + 1 / (1 + odds[label])) / 2
 
 
-@partial(compiled_sums, forceinline=True)
+@summing
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for position in range(len(left)):

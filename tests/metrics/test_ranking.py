@@ -89,3 +89,19 @@ def test_a_batch_is_scored_before_any_of_it_is_learnt():
     assert rows["coverage"][20:].mean() == -make_ranking_scorer("coverage")(model, X[20:], Y[20:])
     with pytest.raises(ValueError, match="no partial_fit"):
         evaluate_stream(MLkNNClassifier(), X, Y)
+
+
+def test_frames_are_matched_by_name():
+    X, Y = make_multilabel_classification(40, n_classes=4, random_state=0)
+    Y, scores = (pd.DataFrame(part, columns=[*"abcd"]) for part in (Y, X[:, :4] + Y))
+    expected = ranking_metrics(Y.to_numpy(), scores.to_numpy())
+    assert ranking_metrics(Y.iloc[:, ::-1], scores) == expected
+    assert ranking_metrics(Y, pd.DataFrame(scores.to_numpy())) == expected
+    with pytest.raises(ValueError, match=r"y_true lacks \['e'\]"):
+        ranking_metrics(Y, scores.rename(columns={"d": "e"}))
+    for size in (1, 7):
+        runs = [
+            evaluate_stream(MLRPAClassifier().fit(X, Y), X, frame, batch_size=size)
+            for frame in (Y, Y.iloc[:, ::-1])
+        ]
+        assert runs[0].equals(runs[1])

@@ -17,7 +17,7 @@ from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
 from skordinal import TableGrader, TableTagger
 from skordinal.active import AOCECM, RandomSampling, TagSampling
-from skordinal.metrics import average_precision
+from skordinal.metrics import average_precision, make_ranking_scorer
 from skordinal.models.tagger import _encoder, _evidence, _rankers
 
 
@@ -199,6 +199,9 @@ def test_frames_of_tags_are_matched_by_name_and_a_missing_column_is_a_gap():
     split = TableTagger().fit(frame[:30], parts[0]).partial_fit(frame[30:], parts[1])
     assert_allclose(split.decision_function(frame), whole.decision_function(frame), atol=1e-6)
     assert whole.score(frame, Y.iloc[:, ::-1]) == whole.score(frame, tags)
+    assert make_ranking_scorer()(whole, frame, Y.iloc[:, ::-1]) == pytest.approx(
+        whole.score(frame, Y)
+    )
     with pytest.raises(ValueError, match="write 0"):
         TableTagger().fit(frame, Y.where(Y == 1))
 

@@ -31,7 +31,12 @@ ONLINE = [estimator for estimator in ESTIMATORS if hasattr(estimator, "partial_f
 
 
 @parametrize_with_checks(ESTIMATORS)
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, request):
+    is_tuned = isinstance(estimator, MLRPAClassifier)
+    if is_tuned and check.func.__name__ == "check_classifier_multioutput":
+        check(clone(estimator).set_params(threshold=0))
+        reason = "predict cuts for the best F1, which need not be at a probability of one half"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
     check(estimator)
 
 
@@ -41,7 +46,42 @@ def test_any_split_of_a_stream_gives_the_same_model(estimator, cuts):
     model = clone(estimator)
     for rows in np.split(np.arange(30), sorted(cuts)):
         model = pickle.loads(pickle.dumps(model.partial_fit(X[rows], Y[rows])))
-    assert_array_equal(model.decision_function(X), clone(estimator).fit(X, Y).decision_function(X))
+    whole = clone(estimator).fit(X, Y)
+    assert_array_equal(model.decision_function(X), whole.decision_function(X))
+    if hasattr(model, "predict_proba"):
+        assert_array_equal(model.predict_proba(X), whole.predict_proba(X))
+
+
+@pytest.mark.parametrize("setting", [RECOMMENDED, {**RECOMMENDED, "threshold": "raw"}], ids=str)
+def test_probabilities_are_calibrated_and_beat_the_base_rates(setting):
+    X, Y = make_multilabel_classification(3000, 40, n_classes=8, length=30, random_state=0)
+    model, new, truth = MLRPAClassifier(**setting).fit(X[:2000], Y[:2000]), X[2000:], Y[2000:]
+    chances = model.predict_proba(new)
+    assert_array_equal(chances.argsort(), model.decision_function(new).argsort())
+    for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 1)):
+        within = (low <= chances) & (chances < high)
+        assert chances[within].mean() == pytest.approx(truth[within].mean(), abs=0.06)
+    assert np.mean((chances - truth) ** 2) < 0.85 * truth.var(axis=0).mean()
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_probabilities_need_scores_of_unseen_rows_and_start_unsure(label):
+    chances = MLRPAClassifier().fit([[1, 0]], [[label] * 3]).predict_proba([[1, 0]])
+    assert (abs(chances - label) > 0.1).all() and (abs(chances - label) < 0.5).all()
+    for setting in ({"n_passes": 2}, {"threshold": 0}):
+        assert not hasattr(MLRPAClassifier(**setting), "predict_proba")
+
+
+@pytest.mark.parametrize("estimator", [MLRPAClassifier(), MLkNNClassifier()], ids=str)
+def test_columns_with_names_are_matched_by_name(estimator, stream):
+    X, Y = pd.DataFrame(stream[0]).add_prefix("x"), pd.DataFrame(stream[1], columns=[*"abcdefg"])
+    turned = X.iloc[:, ::-1], Y.iloc[:, ::-1]
+    model, scorer = clone(estimator).fit(X, Y), make_ranking_scorer()
+    assert model.score(*turned) == model.score(X, Y) > 0
+    assert scorer(make_pipeline(model), *turned) == scorer(model, X, Y)
+    if hasattr(model, "partial_fit"):
+        expected = clone(model).fit(X, Y).partial_fit(X, Y).coef_
+        assert_array_equal(model.partial_fit(*turned).coef_, expected)
 
 
 @pytest.mark.parametrize("estimator", ONLINE, ids=str)
@@ -214,8 +254,8 @@ def out_of_bounds(X):
 @pytest.mark.parametrize(
     ("spoil", "message", "refit_too"),
     [
-        (lambda X, Y: (X, Y.iloc[:, :5]), "5 labels, but .* 7 labels", False),
-        (lambda X, Y: (X, Y.iloc[:, ::-1]), "label names", False),
+        (lambda X, Y: (X, Y.to_numpy()[:, :5]), "5 labels, but .* 7 labels", False),
+        (lambda X, Y: (X, Y.rename(columns={"c": "z"})), r"by name, and Y lacks \['c'\]", False),
         (lambda X, Y: (X[:1], Y.to_numpy()[0]), r"shape \(1, 7\)", False),
         (lambda X, Y: (X.iloc[:, :3], Y), "3 features", False),
         (lambda X, Y: (X, last_cell(Y, 2)), "0/1 matrix.*holds 2", True),

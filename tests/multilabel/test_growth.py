@@ -38,9 +38,8 @@ def test_new_labels_keep_their_names():
     model = MLRPAClassifier().fit([[1, 0]], pd.DataFrame({"a": [1], "b": [0]}))
     with pytest.raises(ValueError, match="data frame"):
         model.partial_fit([[0, 1]], [[0, 0, 1]])
-    with pytest.raises(ValueError, match="then any new ones"):
-        model.partial_fit([[0, 1]], pd.DataFrame({"c": [1], "a": [0], "b": [0]}))
-    model.partial_fit([[0, 1]], pd.DataFrame({"a": [0], "b": [0], "c": [1]}))
+    model.partial_fit([[0, 1]], pd.DataFrame({"c": [1], "b": [0], "a": [0]}))
+    assert model.label_names_.tolist() == ["a", "b", "c"]
     assert model.predict_top_k([[1, 0], [0, 1]], 1).tolist() == [["a"], ["c"]]
 
 

@@ -351,6 +351,8 @@ class TableTagger(BaseEstimator):
             encoder, names, seen = self._encoder, self._names, self._seen
             name_rows, evidence = self._name_rows, self._evidence
         given = Given.of(y, frame.shape[0], unknown, declared or names.in_order()[0].tolist())
+        if given.columns and declared == list(range(len(given.columns))):
+            declared = []  # This is how scikit-learn's tools name the columns of any matrix.
         names = names.plus(given.tagged, declared + (given.columns or []))
         is_added = names.are_declared()[len(name_rows) :]
         name_rows += encoder.of_texts(names.phrases()[len(name_rows) :])

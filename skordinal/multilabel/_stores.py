@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core import require_memory
-from ._lanes import LANES
-from ._loops import CONSTANT_SLOT, learn_rows, score_rows
+from ._loops import CONSTANT_SLOT, LANES, run_rows
 from ._matrices import Rows
-from ._threshold import CENTRES, best_threshold, new_histograms, standardise_rows
+from ._steps import EXACT
+from ._threshold import new_histograms
 
 # Beside a row of unit length, a constant of 1 would take half of every step.
 CONSTANT_FEATURE = 0.3
 # A model with no more weights than this gets them all at once.
 _SMALL = 2**16
 _GROWTH = 1.25
+_NONE = np.zeros(0, np.int64)
 
 
 class Layout(NamedTuple):
@@ -50,7 +51,7 @@ class Store(ABC):
         """Learn the rows in order. If asked, return their scores from just before."""
 
     @abstractmethod
-    def score(self, rows: Rows) -> np.ndarray:
+    def score(self, rows: Rows, rule: int) -> np.ndarray:
         """The linear scores."""
 
     @abstractmethod
@@ -59,16 +60,6 @@ class Store(ABC):
 
     @abstractmethod
     def intercepts(self) -> np.ndarray: ...
-
-    def cut(self, scores: np.ndarray, threshold: float) -> np.ndarray:
-        """``scores``, as z-scores if the layout says so, less ``threshold``; in place."""
-        if self.layout.threshold == "zscore":
-            standardise_rows(scores)
-        scores -= threshold
-        return scores
-
-    def best_threshold(self) -> float:
-        return best_threshold(self.histograms, CENTRES)
 
     def _dense(self) -> np.ndarray:
         require_memory(
@@ -105,17 +96,10 @@ class Weights(Store):
     def learn(
         self, rows: Rows, labels: Rows, rule: int, C: float, keep_scores: bool = False
     ) -> np.ndarray:
-        scores = np.empty((len(rows.indptr) - 1 if keep_scores else 0, self.n_labels))
-        arrays = tuple(rows), (labels.indptr, labels.indices.copy()), self._state()
-        zscore = self.layout.threshold == "zscore"
-        learn_rows(*arrays, self._scratch(rows), rule, C, *self._treatment(), zscore, scores)
-        return scores
+        return self._run(rows, (labels.indptr, labels.indices.copy()), rule, C, keep_scores)
 
-    def score(self, rows: Rows) -> np.ndarray:
-        out = np.empty((len(rows.indptr) - 1, self.n_labels))
-        arrays = tuple(rows), self._state(), self._scratch(rows)
-        score_rows(*arrays, self._triangle(), *self._treatment(), out)
-        return out
+    def score(self, rows: Rows, rule: int) -> np.ndarray:
+        return self._run(rows, (_NONE, _NONE), rule, 1.0, True)
 
     def coefficients(self) -> np.ndarray:
         dense, met = self._dense(), np.flatnonzero(self.slots)
@@ -143,10 +127,8 @@ class Weights(Store):
         return state | {"features": met, "n_features": self.n_features}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A state that lists no features holds them all.
-        n_rows, n_labels = state["current"].shape
-        met = state.get("features", np.arange(n_rows - 1))
-        Weights.__init__(self, state.get("n_features", n_rows - 1), state["layout"])
+        met, n_labels = state["features"], state["current"].shape[1]
+        Weights.__init__(self, state["n_features"], state["layout"])
         self._make_room(met, n_labels)
         kept = np.append(self.slots[met], CONSTANT_SLOT)
         for name in ("current", "lags", "squares"):
@@ -193,19 +175,37 @@ class Weights(Store):
             return weights
         return weights - self.lags[slots, : self.n_labels] / self._triangle()
 
-    def _state(self) -> tuple[np.ndarray, ...]:
-        return self.slots, self.current, self.lags, self.squares, self.histograms, self.n_seen
-
-    def _scratch(self, rows: Rows) -> tuple[np.ndarray, ...]:
-        longest, n_labels = min(len(rows.indices), self.n_features) + 1, self.n_labels
-        return (
-            np.empty(longest, np.uint64),  # unsigned positions spare the test for negative ones
-            np.empty(longest, self.layout.dtype),
-            np.zeros((2, -(-n_labels // LANES) * LANES), self.layout.dtype),
+    def _run(
+        self, rows: Rows, labels: tuple[np.ndarray, ...], rule: int, C: float, keep_scores: bool
+    ) -> np.ndarray:
+        layout, n_labels = self.layout, self.n_labels
+        longest = min(len(rows.indices), self.n_features) + 1
+        typed, by_label = (
+            np.zeros((2, -(-n_labels // LANES) * LANES), layout.dtype),
             np.empty((3, n_labels)),
-            np.empty((3, n_labels + 1)),
-            np.empty((5, n_labels + 1), np.int64),
         )
+        scratch = (
+            np.empty(longest, np.uint64),  # unsigned positions spare the test for negative ones
+            np.empty(longest, layout.dtype),
+            typed[0], typed[1], by_label[0], by_label[1], by_label[1].view(np.int64), by_label[2],
+            np.empty(n_labels, np.int64),
+        )  # fmt: skip
+        out = np.empty((len(rows.indptr) - 1 if keep_scores else 0, n_labels))
+        run_rows(
+            tuple(rows),
+            labels,
+            (self.slots, self.current, self.lags, self.histograms.ravel(), self.n_seen),
+            scratch,
+            self.squares if layout.per_weight else None,
+            None if layout.per_weight else np.empty((3, n_labels + 1)),
+            np.empty((5, n_labels + 1), np.int64) if rule == EXACT else None,
+            rule,
+            C,
+            *self._treatment(),
+            layout.threshold == "zscore",
+            out,
+        )
+        return out
 
 
 def _aligned_zeros(height: int, width: int, dtype: str) -> np.ndarray:
