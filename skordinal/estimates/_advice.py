@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._error import Estimate, estimate_error, random_rows_lacking
-from ._evidence import ENOUGH_RANDOM, Evidence
+from ._evidence import FEWEST_ANSWERS, Evidence
 from ._tags import TagEstimate
 from ._words import counted, rough
 
@@ -18,6 +18,8 @@ _PACE = 2.0
 #: The gains have levelled off when twice the answers would remove less than this of the error,
 #: or the next 20 would put less than this share of the rows right.
 _LEVEL, _FEW = 0.05, 0.003
+#: With fewer random rows, a model that is sure of itself could end the work unchecked.
+_RANDOM_FOR_LEVEL = 20
 _NO_BETTER = "No better than a constant so far"
 
 
@@ -70,7 +72,7 @@ def advise(
     if estimate.caveat is not None:
         if ended:
             return _advice("stop", ended, estimate.caveat, None, "warn")
-        lacking = random_rows_lacking(evidence) if evidence.n_answers >= _STEP else 0
+        lacking = random_rows_lacking(evidence) if evidence.n_answers >= FEWEST_ANSWERS else 0
         asked = f" Grade {counted(min(lacking, _STEP), 'item')} drawn at random." if lacking else ""
         reason = f"It is too early to judge the result.{asked}"
         return _advice("continue", "Keep going", reason, n_random=min(lacking, _STEP))
@@ -78,10 +80,10 @@ def advise(
     assert estimate.constant_accuracy is not None
     n_rows, share = estimate.n_rows, share_removed(estimate, _STEP)
     right, constant = (
-        min(rough(each * n_rows), n_rows)
+        min(rough(each * n_rows, 3), n_rows)
         for each in (estimate.accuracy, estimate.constant_accuracy)
     )
-    fixed = rough((1 - estimate.accuracy) * n_rows * share)
+    fixed = rough((1 - estimate.accuracy) * n_rows * share, 2)
     verdict, headline, reason, n_random = _verdict(evidence, estimate, target, unprofitable)
     tone = {"stop": "good", "continue": "neutral"}.get(verdict, "warn")
     reason = (
@@ -126,10 +128,8 @@ def share_removed(estimate: Estimate, n_more: float) -> float:
 
 
 def has_levelled(estimate: Estimate) -> bool:
-    if estimate.caveat is not None:
-        return False
-    fixed = (1 - estimate.accuracy) * share_removed(estimate, _STEP)
-    return share_removed(estimate, estimate.n_labels) < _LEVEL or fixed < _FEW
+    """Whether more answers would buy little, with enough random rows to check the model's view."""
+    return estimate.caveat is None and estimate.n_random >= _RANDOM_FOR_LEVEL and _is_flat(estimate)
 
 
 def meets_target(evidence: Evidence, target: float) -> str | None:
@@ -138,6 +138,11 @@ def meets_target(evidence: Evidence, target: float) -> str | None:
     if estimate.caveat is not None or estimate.mae_interval[1] > target:
         return None
     return f"The estimated average error, {estimate.mae:.2f}, is within the target of {target:g}."
+
+
+def _is_flat(estimate: Estimate) -> bool:
+    fixed = (1 - estimate.accuracy) * share_removed(estimate, _STEP)
+    return share_removed(estimate, estimate.n_labels) < _LEVEL or fixed < _FEW
 
 
 def _verdict(
@@ -158,21 +163,24 @@ def _verdict(
         return "no_signal", headline, reason, 0
     if reason := (target and meets_target(evidence, target)) or unprofitable or "":
         return "stop", "You can stop", reason, 0
+    n_open = evidence.table.n_open
+    if target is not None and estimate.mae <= target:
+        reason = f"The target of {target:g} seems met: grade items drawn at random to prove it."
+        return "continue", "Keep going", reason, min(_STEP, n_open)
+    if not is_level and _is_flat(estimate):
+        reason = "The gains seem to have levelled off: grade items drawn at random to check."
+        return "continue", "Keep going", reason, min(_RANDOM_FOR_LEVEL - estimate.n_random, n_open)
     if target is None:
         if is_level:
             return "stop", "You can stop", "The gains have levelled off.", 0
         return "continue", "Keep going", "", 0
-    if estimate.mae <= target:
-        reason = f"The target of {target:g} seems met, and items drawn at random will tell."
-        return "continue", "Keep going", reason, min(_STEP, evidence.table.n_open)
-    is_sure = estimate.mae_interval[0] > target or estimate.n_random >= ENOUGH_RANDOM
-    best = estimate.mae * (1 - share_removed(estimate, 9 * estimate.n_labels))
-    if is_level and is_sure and best > target:
+    if is_level and estimate.mae * (1 - share_removed(estimate, 3 * estimate.n_labels)) > target:
         reason = (
-            f"The average error is about {estimate.mae:.2f}, and ten times the answers would not "
-            f"bring it down to {target:g}. Add columns, or raise the target."
+            f"The average error is about {estimate.mae:.2f}, and four times the answers are "
+            f"not expected to bring it down to {target:g}. Add columns, or raise the target."
         )
-        return "out_of_reach", "The target is out of reach", reason, 0
+        verb = "is" if estimate.mae_interval[0] > target else "seems"
+        return "out_of_reach", f"The target {verb} out of reach", reason, 0
     return "continue", "Keep going", f"The target of {target:g} is not met yet.", 0
 
 

@@ -13,7 +13,7 @@ from ._sample import Interval, Sample
 #: With fewer answers, or fewer random ones, a figure is off by more than it is worth.
 FEWEST_ANSWERS, FEWEST_RANDOM = 20, 8
 #: So many random rows give a share to within about 8 points, and none is asked for on that ground.
-ENOUGH_RANDOM = 100
+_ENOUGH_RANDOM = 100
 #: On a larger table, the model's view is that of about this many rows.
 SAMPLE_ROWS = 4000
 #: The model's view is about as good as this many random rows, and the chosen ones, however many,
@@ -29,7 +29,7 @@ def random_rows_wanted(n_answers: int) -> float:
 
     The square root makes the intervals narrow steadily, while ever fewer turns go to them.
     """
-    return min(n_answers / 2, 2 * math.sqrt(n_answers), ENOUGH_RANDOM)
+    return min(n_answers / 2, 2 * math.sqrt(n_answers), _ENOUGH_RANDOM)
 
 
 def spread(rows: np.ndarray, n: int = SAMPLE_ROWS) -> np.ndarray:

@@ -15,9 +15,8 @@ def in_grades(error: float, interval: Interval) -> str:
     return "{:.2f} grades ({:.2f} to {:.2f})".format(error, *interval)
 
 
-def rough(n_rows: float) -> int:
-    """To two figures, which is all that an estimate can claim."""
-    return round(float(f"{n_rows:.2g}"))
+def rough(n_rows: float, n_figures: int) -> int:
+    return round(float(f"{n_rows:.{n_figures}g}"))
 
 
 def skipped(n: int) -> str:
