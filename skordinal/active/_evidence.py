@@ -8,8 +8,7 @@ import pandas as pd
 
 from ..answers import Log, Resolution
 from ..estimates import Evidence
-from ..ordinal import Ability, RankModel
-from ._engine import Engine
+from ..ordinal import RankModel
 
 if TYPE_CHECKING:
     from .learner._loop import OrdinalLearner
@@ -56,7 +55,7 @@ def gather(learner: "OrdinalLearner") -> Evidence:
     is_wanted[np.flatnonzero(~is_wanted & is_test[rows])[-_EARLY_CHECKS:]] = True
     forecasts = np.full((len(rows), len(engine.scale)), np.nan)
     if (is_learnt := is_wanted & (lesson[rows] >= 0)).any():
-        forecasts[is_learnt] = _held_out(engine)[lesson[rows[is_learnt]]]
+        forecasts[is_learnt] = model.held_out_proba(engine.X, lessons, lesson[rows[is_learnt]])
     if (is_new := is_wanted & ~is_learnt).any():
         forecasts[is_new] = proba(rows[is_new])
     n_labels = int(np.isin(lessons.annotator, trusted).sum()) or len(lessons)
@@ -64,17 +63,6 @@ def gather(learner: "OrdinalLearner") -> Evidence:
         *(rows, resolved.low[rows], resolved.high[rows], is_random[rows], ~resolved.answered[rows]),
         *(forecasts, copies, proba, engine.scale.grades, engine.costs, n_labels),
     )
-
-
-def _held_out(engine: Engine) -> np.ndarray:
-    X, answers = engine.X, engine.pool.answers
-    if Ability.POSTERIOR in engine.model().can:
-        return engine.model().held_out_proba(X)
-    proba, folds = np.empty((len(answers), len(engine.scale))), np.arange(len(answers)) % 5
-    for fold in np.unique(folds):
-        model = engine.blank.taught(X, answers[folds != fold], 0)
-        proba[folds == fold] = model.predict_proba(X[answers.rows[folds == fold]])
-    return proba
 
 
 def _proba(model: RankModel, X: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:

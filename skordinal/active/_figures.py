@@ -1,5 +1,6 @@
 """What a learner says of its own result. Asking changes nothing."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -109,9 +110,14 @@ class Figures:
             ended = "Nothing is left to grade"
         elif budget is not None and Budget(budget).reason(learner):
             ended = "The budget is used up"
-        return estimates.advise(
+        if question := learner._open_question:
+            headline = "Whose scale is right?"
+            return Advice("no_signal", headline, f"{headline} {question}", tone="warn")
+        advice = estimates.advise(
             self._evidence(), target=target_error, unprofitable=unprofitable, ended=ended
         )
+        note = learner.scale_note_
+        return replace(advice, text=f"{advice.text} {note}") if note else advice
 
     def should_stop(self, *rules: StoppingRule) -> str | None:
         """The reason of the first of ``rules`` that says stop, or None to go on.

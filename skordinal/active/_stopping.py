@@ -66,10 +66,10 @@ class TargetError:
     >>> from skordinal.active import TargetError
     >>> learner = OrdinalLearner([[x] for x in range(200)], order=[False, True])
     >>> while not learner.should_stop(TargetError(0.25)):
-    ...     rows = learner.query()
+    ...     rows = learner.query(10, at_random=True)
     ...     _ = learner.teach(rows, rows >= 120)
-    >>> learner.n_labels_ < 40
-    True
+    >>> learner.n_labels_
+    20
     """
 
     mae: float

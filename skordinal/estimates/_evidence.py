@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..ordinal import decide
+from ..ordinal import decide, spread
 from ._sample import Interval, Sample
 
 #: With fewer answers, or fewer random ones, a figure is off by more than it is worth.
@@ -32,12 +32,11 @@ def random_rows_wanted(n_answers: int) -> float:
     return min(n_answers / 2, 2 * math.sqrt(n_answers), _ENOUGH_RANDOM)
 
 
-def spread(rows: np.ndarray, n: int = SAMPLE_ROWS) -> np.ndarray:
+def thinned(rows: np.ndarray, n: int = SAMPLE_ROWS) -> np.ndarray:
     """At most ``n`` of the rows, and mostly the same ones when a few of them have gone."""
     if len(rows) <= n:
         return rows
-    # Multiples of the golden ratio keep in step with no pattern in the table's order.
-    return rows[np.argpartition(rows * 0.6180339887498949 % 1, n)[:n]]
+    return rows[np.argpartition(spread(rows), n)[:n]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +144,7 @@ class Part:
         self.n_open, self._is_inside = len(left), np.isin(evidence.rows, rows)
         self._sample = Sample(self.sizes, evidence.is_random & self._is_inside, self.n_open)
         uniform = np.full((1, len(evidence.grades)), 1 / len(evidence.grades))
-        self._proba = evidence.proba(spread(left, n_asked)) if len(left) else uniform
+        self._proba = evidence.proba(thinned(left, n_asked)) if len(left) else uniform
         self._forecasts = np.where(np.isnan(evidence.forecasts), uniform, evidence.forecasts)
 
     def total(self, values: Values, counts: np.ndarray) -> float:

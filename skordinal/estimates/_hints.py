@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ._error import Estimate
-from ._evidence import Evidence, spread
+from ._evidence import Evidence, thinned
 
 #: What the model says of a hint counts for this many answers.
 _TRUST = 5.0
@@ -25,7 +25,7 @@ def _compared(evidence: Evidence, estimate: Estimate, name: str, hint: np.ndarra
     if estimate.caveat is not None or not n_answers:
         return name, n_answers, np.nan, np.nan, np.nan, f"{name}: too few answers to judge it."
 
-    rows, ranks = spread(np.flatnonzero(~np.isnan(hint))), np.arange(len(evidence.grades))
+    rows, ranks = thinned(np.flatnonzero(~np.isnan(hint))), np.arange(len(evidence.grades))
     proba, surprises = evidence.proba(rows), (evidence.allowed - evidence.forecasts)[checks]
 
     def over_table(by_grade: np.ndarray, at_checks: np.ndarray) -> float:

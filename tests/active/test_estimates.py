@@ -25,9 +25,9 @@ def sampled(pool, n, y=None, **settings):
     return answered(pool.learner(**settings), y, n, batch=n, at_random=True)
 
 
-def assert_held(learner, ranks, level=0.99):
+def assert_held(learner, ranks):
     """For a learner whose grades are ranks."""
-    estimate, shares = learner.estimate_error(level), learner.estimate_shares(level)
+    estimate, shares = learner.estimate_error(0.99), learner.estimate_shares(0.99)
     errors = np.delete(abs(learner.predict() - ranks), learner.labelled_)
     true = np.bincount(ranks, minlength=len(shares)) / len(ranks)
     assert estimate.caveat is None and estimate.n_rows == len(errors)
@@ -90,7 +90,7 @@ def test_grades_from_the_top_of_a_sorted_file_prove_nothing_until_rows_are_drawn
     advice = learner.advice(target_error=0.5)
     assert "drawn at random" in learner.estimate_error().caveat and "at random" in advice.text
     assert advice.verdict == "continue" and advice.n_random > 0
-    assert_held(answered(learner, ranks, 120), ranks, 0.9)
+    assert_held(answered(learner, ranks, 120), ranks)
 
 
 def test_rows_passed_over_count_both_ways(pool):
@@ -98,7 +98,7 @@ def test_rows_passed_over_count_both_ways(pool):
     rows = learner.query(80, at_random=True)
     easy = rows[pool.ranks[rows] < 3]
     learner.skip(np.setdiff1d(rows, easy)).teach(easy, pool.ranks[easy])
-    estimate = assert_held(learner, pool.ranks, 0.9)
+    estimate = assert_held(learner, pool.ranks)
     assert estimate.n_passed == 80 - len(easy) and "passed over" in estimate.text
 
 
@@ -107,7 +107,7 @@ def test_copies_count_for_all(pool):
     ranks = np.r_[3 - pool.ranks[0], pool.ranks[1:]][rows]
     learner = answered(OrdinalLearner(pool.X[rows], order=range(4)), ranks, 60)
     assert (rows[learner.labelled_] == 0).sum() == 1
-    assert assert_held(learner, ranks, 0.9).accuracy_interval[0] > 0.6
+    assert assert_held(learner, ranks).accuracy_interval[0] > 0.6
 
 
 def test_copies_of_a_row_that_was_brought_do_not_bias_a_file_of_grades(pool):
@@ -188,7 +188,7 @@ def test_with_nearly_all_rows_in_one_grade_a_met_target_is_not_green():
     rng = np.random.default_rng(0)
     ranks = 2 * (rng.random(2000) < 0.02)
     learner = OrdinalLearner(rng.normal(size=(2000, 3)), order=range(3))
-    estimate = assert_held(answered(learner, ranks, 80, 80, at_random=True), ranks, 0.9)
+    estimate = assert_held(answered(learner, ranks, 80, 80, at_random=True), ranks)
     assert not estimate.beats_constant and learner.advice(target_error=0.3).verdict == "no_signal"
 
 
