@@ -182,11 +182,6 @@ class Engine:
         """The estimator's model before it had learnt anything."""
         return self._followers["main"].blank
 
-    @property
-    def has_path(self) -> bool:
-        """Whether a model starts from its last fit, and so depends on more than the answers."""
-        return any(Ability.RANGES in each.blank.can for each in self._followers.values())
-
     def models(self) -> dict[str, Any]:
         """By role, the models that depend on their path. ``resume`` takes them."""
         roles = (role for role, each in self._followers.items() if Ability.RANGES in each.blank.can)
@@ -204,7 +199,7 @@ class Engine:
     def resume(self, answers: Answers, models: dict[str, Any]) -> None:
         """Return to ``pool.answers`` as they were, and to their ``models`` or those as numbers."""
         self._reset(answers)
-        followers = {}
+        followers: dict[str, Any] = {}
         for role, old in self._followers.items():
             followers[role] = model = models.get(role)
             if not isinstance(model, Follower):

@@ -1,13 +1,12 @@
 """Which questions may be put to someone now, and at what price. No model is needed to tell."""
 
 import math
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._core import check_number
 from ..answers import Answer, Log
@@ -48,52 +47,44 @@ class Question:
         return iter((self.row, self.reference, self.gain, self.price))
 
 
+@dataclass(frozen=True, eq=False)
 class Offer:
-    """The one owner of the budget, the audit's turn and which rows are open.
+    """The one owner of the budget, the audit's turn and which rows are open."""
 
-    ``names`` are those under which the person who is asking has answered, the present one first;
-    none means anybody. ``pending`` questions are on other screens: their rows are closed and their
-    price is kept back. ``overlap`` marks the rows that want a second person, and ``copies`` gives
-    each row's first copy. What closes a row closes its copies.
-    """
+    log: Log
+    prices: np.ndarray
+    _: KW_ONLY
+    comparison_prices: np.ndarray | None = None
+    budget: float | None = None
+    #: Those under which the person who is asking has answered, the present one first. None of
+    #: them means anybody.
+    names: Sequence[str | None] = (None,)
+    #: Questions on other screens: their rows are closed, and their price is kept back.
+    pending: Collection[Question] = ()
+    exclude: Any = ()
+    #: Marks the rows that want a second person.
+    overlap: np.ndarray | None = None
+    #: Each row's first copy. What closes a row closes its copies.
+    copies: np.ndarray | None = None
+    #: The number of an annotator whose answers leave a row as good as unanswered.
+    unheeded: int | None = None
 
-    def __init__(
-        self,
-        log: Log,
-        prices: np.ndarray,
-        *,
-        comparison_prices: np.ndarray | None = None,
-        budget: float | None = None,
-        names: Collection[str | None] = (None,),
-        pending: Collection[Question] = (),
-        exclude: ArrayLike = (),
-        overlap: np.ndarray | None = None,
-        copies: np.ndarray | None = None,
-    ) -> None:
-        if budget is not None:
-            check_number("budget", budget)
-        self.log, self.prices, self.comparison_prices = log, prices, comparison_prices
-        self.names, self.overlap, self.copies = tuple(names), overlap, copies
-        self._budget, self._pending = budget, tuple(pending)
-        self._held = np.array([question.row for question in pending], np.intp)
-        self._excluded = np.array(exclude, np.intp)
-        self.unspent = math.inf if budget is None else budget - log.spent
-        #: What is left once the pending questions are paid for.
-        self.money = self.unspent - sum(map(self.price, pending))
+    def __post_init__(self) -> None:
+        if self.budget is not None:
+            check_number("budget", self.budget)
+
+    @property
+    def unspent(self) -> float:
+        return math.inf if self.budget is None else self.budget - self.log.spent
+
+    @cached_property
+    def money(self) -> float:
+        """What is left once the pending questions are paid for."""
+        return self.unspent - sum(map(self.price, self.pending))
 
     def after(self, questions: list[Question]) -> "Offer":
         """What is on offer once these questions are pending too."""
-        return Offer(
-            self.log,
-            self.prices,
-            comparison_prices=self.comparison_prices,
-            budget=self._budget,
-            names=self.names,
-            pending=[*self._pending, *questions],
-            exclude=self._excluded,
-            overlap=self.overlap,
-            copies=self.copies,
-        )
+        return replace(self, pending=[*self.pending, *questions])
 
     def price(self, question: Question) -> float:
         """An audit's questions are outside the budget."""
@@ -119,12 +110,16 @@ class Offer:
     def fresh(self, *, copies: bool = False) -> np.ndarray:
         """The open rows that nobody has answered, ascending. Copies of others count if asked."""
         is_free = np.ones(len(self.prices), bool)
-        is_free[self.log.rows[self.log.is_kind("grade", "comparison")]] = False
+        unheeded = math.inf if self.unheeded is None else self.unheeded
+        is_said = self.log.is_kind("grade", "comparison") & (self.log.annotators != unheeded)
+        is_free[self.log.rows[is_said]] = False
         is_free[self.closed] = False
         if self.copies is not None and not copies:
+            # Excluding a row says nothing of its copies.
             is_taken = ~is_free
             is_taken[self._excluded] = False
-            is_free &= ~np.isin(self.copies, self.copies[is_taken])
+            is_taken[self.log.rows[is_said]] = True
+            is_free &= np.bincount(self.copies, is_taken)[self.copies] == 0
         return np.flatnonzero(is_free)
 
     def allows(self, question: Question) -> bool:
@@ -181,6 +176,14 @@ class Offer:
         kinds = [prices for prices in (self.prices, self.comparison_prices) if prices is not None]
         is_left = len(rows) and self.affords(min(prices[rows].min() for prices in kinds))
         return not (is_left or len(self.log.awaiting_audit()) or self.duty())
+
+    @property
+    def _held(self) -> np.ndarray:
+        return np.array([question.row for question in self.pending], np.intp)
+
+    @cached_property
+    def _excluded(self) -> np.ndarray:
+        return np.array(self.exclude, np.intp)
 
     @cached_property
     def _awaiting(self) -> np.ndarray:

@@ -1,12 +1,16 @@
 """What a learner makes of its log: undo, settling, open draws, copies and clashing scales."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import RandomForestClassifier
 
 from skordinal import KELMORClassifier, OrdinalLearner
 from skordinal.active import MarginSampling
@@ -39,6 +43,16 @@ def test_an_answer_or_a_correction_followed_by_its_undo_changes_no_figure(pool):
 
     resumed = reopened(learner.teach(asked[0], "best"), pool.learner())
     assert_allclose(resumed.forget(asked[0]).predict_proba(), before[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("estimator", [None, RandomForestClassifier(3)])
+def test_fifteen_steps_are_undone_exactly(pool, estimator):
+    learner, seen = pool.learner(6, estimator=estimator, strategy="random"), []
+    for row in range(100, 118):
+        seen.append(learner.predict_proba(pool.X[:9]))
+        learner.teach(row, pool.y[row])
+    for row in range(117, 102, -1):
+        assert_array_equal(learner.forget(row).predict_proba(pool.X[:9]), seen.pop())
 
 
 def test_a_withdrawn_answer_leaves_no_trace_in_those_after_it(pool):
@@ -150,6 +164,12 @@ def test_a_cheap_grader_of_the_whole_table_does_no_harm(pool, settings, shift, n
     assert_allclose(both.predict_proba(), pool.learner(40, **settings).predict_proba(), atol=1e-9)
     assert_array_equal(both.resolved_.rank[:40], pool.ranks[:40])
     assert "leaves them out" in both.scale_note_
+    if not settings:
+        assert both.annotators().set_index("annotator")["n_answers"].to_dict() == {
+            "person": 40,
+            "cheap": 300,
+        }
+        assert min(each.row for each in both.ask(5, annotator="person", second_opinions=True)) >= 40
     assert both.forget(range(40)).n_labels_ == 260
 
 
@@ -178,3 +198,45 @@ def test_a_log_that_does_not_fit_is_refused(pool):
         with pytest.raises(ValueError, match=message):
             learner.replay([answer])
     assert learner.n_labels_ == 5
+
+
+ROWS, NAMES = st.integers(0, 11), st.sampled_from([None, "a", "b"])
+STEPS = st.tuples(
+    st.sampled_from(["grade", "range", "compare", "skip", "audit", "ask"]), ROWS, ROWS, NAMES
+)
+
+
+@settings(max_examples=6)
+@given(st.lists(STEPS, max_size=8))
+@pytest.mark.filterwarnings("ignore:The comparison")
+def test_any_step_can_be_stored_and_undone(steps):
+    X, y = np.arange(12.0)[:, None] % [12, 5], np.arange(12) // 4
+
+    def blank():
+        return OrdinalLearner(X, order=[0, 1, 2], comparison_price=0.5)
+
+    learner = blank().teach([0, 11], [0, 2])
+    for kind, row, other, name in steps:
+        log, proba = learner.answers_, learner.predict_proba()
+        with suppress(ValueError):
+            if kind == "grade":
+                learner.teach(row, y[other], annotator=name)
+            elif kind == "range":
+                learner.teach_range(row, *sorted(y[[row, other]]), annotator=name)
+            elif kind == "compare":
+                learner.teach_comparison(row, other, "higher", annotator=name)
+            elif kind == "skip":
+                learner.skip(row, annotator=name)
+            elif kind == "audit":
+                learner.teach_audit(row, y[row])
+        for question in learner.ask(2, annotator=name, second_opinions=True, budget=8):
+            own = [
+                each.kind
+                for each in learner.answers_
+                if (each.row, each.annotator) == (question.row, name)
+            ]
+            assert set(own) <= {"comparison"} and learner.spent_ + question.price <= 8
+        resumed = reopened(learner, blank())
+        assert resumed.answers_ == learner.answers_
+        assert_allclose(resumed.predict_proba(), learner.predict_proba(), atol=1e-9)
+        assert_allclose(resumed.replay(log).predict_proba(), proba, atol=1e-9)

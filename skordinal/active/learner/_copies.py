@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 
 from ...estimates import find_copies
 from .._engine import Engine
-from .._space import row_keys
 
 #: Columns in which different items often have the same value.
 _SHARED = ("number", "category", "date")
@@ -22,10 +22,11 @@ def pool_copies(engine: Engine, cells: pd.DataFrame | None) -> np.ndarray | None
     if is_coarse or not (engine._keys[1:] == engine._keys[:-1]).any():
         return None
     keys = engine._keys[engine.from_caller]
-    if cells is not None and set(columns).issubset(cells.columns):
+    if cells is not None and cells.columns.is_unique and set(columns).issubset(cells.columns):
         # Different texts can have the same features.
-        table = cells[columns].astype(str)
-        copies = find_copies(table, keys + row_keys(table))
+        table = cells[columns]
+        table = table.astype(dict.fromkeys(table.columns[table.dtypes == "object"], str))
+        copies = find_copies(table, keys + hash_pandas_object(table, index=False).to_numpy())
     else:
         copies = find_copies(engine.X[engine.from_caller], keys)
     return None if (copies == np.arange(len(copies))).all() else copies

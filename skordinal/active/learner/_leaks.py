@@ -4,6 +4,7 @@ A learner makes its features before it sees any answer, so it has to be built ag
 """
 
 import warnings
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,20 @@ if TYPE_CHECKING:
     from ._loop import OrdinalLearner
 
 
+def arguments(learner: "OrdinalLearner", estimator: Any, prices: Any, embeddings: Any) -> dict:
+    """What it takes to build a learner again."""
+    return {
+        "order": learner.order_,
+        "estimator": clone(estimator),
+        "strategy": learner._engine.strategy,
+        "prices": copy(prices),
+        "comparison_price": learner._comparison_prices,
+        "random_state": learner._engine.seed,
+        "trusted": learner._tutor.trusted,
+        "embeddings": embeddings,
+    }
+
+
 def heed(learner: "OrdinalLearner", rows: np.ndarray) -> None:
     """Look for such a column as ``rows`` are about to be taught, until the learner has asked."""
     if learner._arguments is None or learner._asked or learner._cells is None:
@@ -24,7 +39,7 @@ def heed(learner: "OrdinalLearner", rows: np.ndarray) -> None:
     mask = np.isin(np.arange(len(learner._cells)), graded)
     if names := features.filled_only_on(learner._cells[read], mask):
         listed = tables.listed(map(tables.quoted, names))
-        warnings.warn(f"Left out {listed}, filled only on the graded rows.", stacklevel=3)
+        warnings.warn(f"Left out {listed}, filled only on the graded rows.", stacklevel=4)
         vars(learner).update(vars(rebuilt(learner, graded.tolist()).replay(learner.answers_)))
 
 

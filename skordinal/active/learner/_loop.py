@@ -1,25 +1,19 @@
 """The query-and-teach loop."""
 
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
-from ... import features, tables
 from ..._core import GradeScale, check_count
 from ...answers import Answer, Log, Resolution
 from ...ordinal import Ability
 from .._defaults import declared_order, default_estimator, default_strategy
-from .._engine import Engine
 from .._figures import Figures
-from .._offer import Offer, Question
-from .._predictor import Predictor
+from .._offer import Question
 from .._space import row_blocks
 from ..naming._resolve import as_strategy
 from ..strategies._base import check_batch_size
@@ -27,20 +21,16 @@ from . import _annotators, _comparisons, _draws, _leaks, _questions, _scales, _s
 from ._arguments import (
     as_answers,
     as_bounds,
-    as_names,
     as_position,
-    as_positions,
-    as_prices,
     as_ranks,
     as_trusted,
     checked_answers,
 )
-from ._frames import featurised, is_ready, named_cells
-from ._index import IndexGuard
-from ._tutor import Tutor
+from ._frames import featurised, is_ready
+from ._workings import Workings
 
 
-class OrdinalLearner(Figures):
+class OrdinalLearner(Figures, Workings):
     """Chooses which rows of a pool to label, and learns from the answers.
 
     Rows are always named by their position in ``X``. A call that fails changes nothing.
@@ -119,56 +109,14 @@ class OrdinalLearner(Figures):
                 "A learner must know every grade, even those it has not met. "
                 "Pass them lowest first, as in order=['low', 'medium', 'high']."
             )
-        scale, trusted = GradeScale(order), as_trusted(trusted)
-        named = [name for name in trusted if name is not None]
-        self.classes_, self._index = np.sort(scale.grades), IndexGuard(X)
+        scale = GradeScale(order)
+        strategy = default_strategy() if strategy is None else as_strategy(strategy, estimator)
+        self.classes_ = np.sort(scale.grades)
         self.featuriser_, rows = featurised(X, embeddings, featuriser, columns, scale, estimator)
-        self._engine = engine = Engine(
-            rows,
-            scale,
-            estimator,
-            default_strategy() if strategy is None else as_strategy(strategy, estimator),
-            random_state,
-            blocks=getattr(self.featuriser_, "blocks_", None),
-            trusted=tuple(-1 if name is None else named.index(name) for name in trusted),
-            overwrite=hasattr(self.featuriser_, "blocks_"),  # Its features are always a new array.
-        )
-        self._cells = named_cells(X)
-        if (
-            self._cells is None
-            and self.featuriser_ is not None
-            and any(b.direction for b in engine.space.blocks)
-        ):
-            self._cells = features.as_frame(X)
-        self._tutor = Tutor(engine, trusted, self._cells)
-        #: The chance with which each row that was asked about had been drawn; 0 if it was chosen.
-        self._asked: dict[int, float] = {}
-        if trusted:
-            self._require(Ability.ANNOTATORS, "trusted")
-
-        self._prices = as_prices(1 if prices is None else prices, len(engine.X), "prices")
-        if prices is not None and np.ndim(prices):
-            engine.pool = replace(engine.pool, prices=self._prices[engine.to_caller])
-        self._comparison_prices = None
-        if comparison_price is not None:
-            self._require(Ability.RANGES, "comparison_price")
-            self._require_gains("comparison_price")
-            self._comparison_prices = as_prices(comparison_price, len(engine.X), "comparison_price")
-
-        #: For ``_leaks``: how to build this learner again, and for which brought rows it was.
-        self._arguments: dict[str, Any] | None = None
-        self._brought: list[int] | None = None
+        self._start(X, rows, scale, estimator, strategy, random_state, as_trusted(trusted))
+        self._set_prices(prices, comparison_price)
         if self.featuriser_ is not None and not is_ready(featuriser):
-            self._arguments = {
-                "order": scale.grades,
-                "estimator": clone(estimator),
-                "strategy": engine.strategy,
-                "prices": copy(prices),
-                "comparison_price": self._comparison_prices,
-                "random_state": engine.seed,
-                "trusted": trusted,
-                "embeddings": embeddings,
-            }
+            self._arguments = _leaks.arguments(self, estimator, prices, embeddings)
 
     # Asking
 
@@ -410,7 +358,7 @@ class OrdinalLearner(Figures):
     def scale_note_(self) -> str | None:
         """If the annotators' scales differ and nobody is trusted: how, and what follows from it."""
         clash = self._tutor.clash
-        return clash and _scales.in_words(clash, self.answers_)
+        return None if clash is None else _scales.in_words(clash, self.answers_)
 
     @property
     def n_labels_(self) -> int:
@@ -502,114 +450,3 @@ class OrdinalLearner(Figures):
         check_count("n", n)
         self._require(Ability.ANNOTATORS, "likely_slips")
         return _annotators.likely_slips(self._tutor, n)
-
-    # Its own helpers, and those of the figures
-
-    def _record(self, rows: np.ndarray, *said: Any, **more: Any) -> Self:
-        if answers := as_answers(self._asked, rows, *said, **more):
-            if answers[0].kind == "grade":
-                _leaks.heed(self, rows)
-            self._tutor.add(answers)
-        return self
-
-    def _shared(self, ranks: np.ndarray) -> np.ndarray:
-        if (copies := self._tutor.copies) is None:
-            return ranks
-        found = self.resolved_
-        has_copies = (np.bincount(copies)[copies] > 1) & ~np.isin(copies, copies[found.audited])
-        return np.where(has_copies, ranks.clip(found.low, found.high), ranks)
-
-    def _note(self, asked: Iterable[tuple[int, Any]]) -> None:
-        """A row that was drawn stays a random one, though it be chosen later."""
-        self._asked.update([pair for pair in asked if not self._asked.get(pair[0])])
-
-    def _offer(
-        self,
-        exclude: Any = (),
-        budget: float | None = None,
-        annotator: str | None = None,
-        pending: Collection[Question] = (),
-        comparisons: bool = True,
-    ) -> Offer:
-        return Offer(
-            self.answers_,
-            self._prices,
-            comparison_prices=self._comparison_prices if comparisons else None,
-            budget=budget,
-            names=as_names(annotator, 1),
-            pending=pending,
-            exclude=self._positions(exclude, "exclude"),
-            copies=self._tutor.copies,
-        )
-
-    def _questions(self, n: int) -> list[Question]:
-        """What ``ask`` would return, with no row noted as drawn."""
-        return _questions.questions(self._tutor, self._offer(), n)
-
-    def _can_afford_more(self, budget: float) -> bool:
-        return len(_questions.affordable(self._tutor, self._offer(budget=budget))) > 0
-
-    def _draws(self) -> tuple[np.ndarray, np.ndarray]:
-        return _draws.random_draws(self._tutor, self._asked)
-
-    @property
-    def _trusted(self) -> tuple[str | None, ...]:
-        """The annotators on whose scale the figures are, if that is not everyone."""
-        clash, names = self._tutor.clash, (*self.answers_.names, None)
-        if clash is None or not clash.is_decided:
-            return self._tutor.trusted
-        return tuple(name for name in names if name != names[clash.prolific])
-
-    @property
-    def _open_question(self) -> str | None:
-        """What a person must decide before any row can be graded."""
-        clash = self._tutor.clash
-        return None if clash is None or clash.is_decided else self.scale_note_
-
-    def _at(self, n: int) -> Self:
-        """A learner of its own that holds the first ``n`` answers."""
-        other = copy(self)
-        other._tutor = self._tutor.apart()
-        other._engine = other._tutor.engine
-        return other.replay(self.answers_[:n])
-
-    def _predictor(self, row_weights: np.ndarray | None = None) -> Predictor:
-        """The model as it is now, without the pool. Later answers do not change it."""
-        if question := self._open_question:
-            raise ValueError(question)
-        engine, answers = self._engine, self._engine.pool.answers
-        model = engine.model()
-        if row_weights is not None:
-            weights = row_weights[engine.to_caller[answers.rows]]
-            model = engine.blank.taught(engine.X, answers, 0, weights)
-        return Predictor(model, engine.scale, engine.costs, engine.space, self.featuriser_)
-
-    def _positions(self, rows: Any, name: str = "rows", grades: Any = None) -> np.ndarray:
-        positions = as_positions(rows, len(self._prices), name)
-        if self._index.is_ambiguous:
-            met = ChainMap[int, Any](self._asked, dict.fromkeys(self.answers_.rows.tolist()))
-            self._index.check(rows, positions, grades, met)
-        return positions
-
-    def _outside_audit(self, rows: np.ndarray) -> np.ndarray:
-        if not self._tutor.is_plain and (audited := rows[self.resolved_.audited[rows]]).size:
-            raise ValueError(
-                f"Row {audited[0]} belongs to the audit, which the model must not learn from. "
-                "Use teach_audit, or forget the row first."
-            )
-        return rows
-
-    def _column(self, name: Any) -> pd.Series:
-        if self._cells is None:
-            raise ValueError(
-                f"The pool has no named columns. Give {name!r} as a value for each row."
-            )
-        return self._cells[tables.find_column(self._cells.columns, str(name), "the pool")]
-
-    def _require(self, ability: Ability, feature: str, error: type[Exception] = ValueError) -> None:
-        if ability not in self._engine.model().can:
-            raise error(f"{feature} needs GPORClassifier, or the default, as the estimator.")
-
-    def _require_gains(self, feature: str) -> None:
-        if not self._engine.strategy._gives_gains:
-            raise ValueError(f"{feature} needs the default strategy, or ExpectedCostReduction.")

@@ -39,6 +39,8 @@ def questions(
     """Up to ``n`` questions that buy the most for their price, no two about copies of one row."""
     engine, others = tutor.engine, np.zeros(0, np.intp)
     if second_opinions:
+        if tutor.set_aside is not None:
+            offer = replace(offer, unheeded=tutor.set_aside)
         answers = engine.pool.answers
         own = answers.rows[answers.annotator == tutor.number_of(offer.names[0])]
         others = np.setdiff1d(answers.rows, np.append(own, engine.from_caller[offer.closed]))

@@ -42,7 +42,6 @@ def in_words(clash: Clash, log: Log) -> str:
 @one_blas_thread()
 def _shifts(engine: Engine, grades: Answers, prolific: int, others: list[int]) -> Shifts:
     """Regress the grade on who gave it, after taking out of both what the features explain."""
-    from sklearn.linear_model import RidgeCV
 
     def sample(who: int) -> Answers:
         own = grades[grades.annotator == who]
@@ -51,6 +50,8 @@ def _shifts(engine: Engine, grades: Answers, prolific: int, others: list[int]) -
     # The grades that came with a table were often picked for their grade, such as known faults.
     if prolific == ANONYMOUS or not others:
         return {}
+    from sklearn.linear_model import RidgeCV  # slow to import
+
     first, found = sample(prolific), {}
     for who in others:
         both = first + (theirs := sample(who))

@@ -16,7 +16,7 @@ from ._copies import pool_copies
 from ._scales import clash_in
 
 #: So many changes can be withdrawn in turn without learning anything again.
-_MOMENTS = 16
+_MOMENTS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,11 @@ class Tutor:
         """Whether the models have learnt every answer in the log, each as it stands."""
         return len(self.log) == len(self.engine.pool.answers)
 
+    @property
+    def set_aside(self) -> int | None:
+        """The number in the log of the annotator whose grades the models leave out, if any."""
+        return self.clash.prolific if self.clash is not None and self.clash.is_decided else None
+
     def number_of(self, name: str | None) -> int:
         """An annotator's number in the models; for a newcomer, the one they would get."""
         if name is None:
@@ -98,6 +103,7 @@ class Tutor:
             if not _begins(log, self.log):
                 earlier = (each for each in self.moments[::-1] if _begins(log, each.log))
                 self._resume(max(earlier, key=lambda each: len(each.log), default=self._start))
+                self.moments = tuple(each for each in self.moments if not _begins(each.log, log))
             self._learn(log)
 
     def restore(self, moment: Moment, earlier: Iterable[Moment] = ()) -> None:
@@ -107,10 +113,9 @@ class Tutor:
             self._learn(moment.log)
 
     def _remember(self) -> None:
-        # Any other model is a function of its answers alone, and may be large.
-        if len(self.log) and self.engine.has_path:
+        if len(self.log):
             # The first is kept, since it often holds many imported answers.
-            self.moments = (*self.moments[:1], *self.moments[1:][2 - _MOMENTS :], self.moment())
+            self.moments = (*self.moments[:1], *self.moments[1:][-_MOMENTS:], self.moment())
 
     def _resume(self, moment: Moment) -> None:
         self.log, self.names, self._resolved = moment.log, moment.names, None
@@ -144,10 +149,8 @@ class Tutor:
     def _lessons(self) -> Answers:
         found, numbers = self.resolved, [*map(self.number_of, self.log.names), ANONYMOUS]
         lessons = found.lessons
-        if self.clash is not None and self.clash.is_decided:
-            lessons = lessons[
-                (lessons.annotator != self.clash.prolific) | found.settled[lessons.rows]
-            ]
+        if self.set_aside is not None:
+            lessons = lessons[(lessons.annotator != self.set_aside) | found.settled[lessons.rows]]
         lessons = replace(lessons, annotator=np.array(numbers)[lessons.annotator])
         if Ability.ANNOTATORS in self.engine.blank.can:
             return lessons
