@@ -72,13 +72,13 @@ def speeds(folder):
 
 
 def embedded_on_resuming(folder):
-    from skordinal.jobs import Job, session_of
+    from skordinal.jobs import Job
 
     frame, order = texts("amazon", 100)[0], ORDERS["amazon"]
     Job.create(frame, folder / "job.db", order=order, text_model=TEXT_MODEL).close()
     with Job.open(folder / "job.db") as job:
         job.answer(job.ask(), order[0])
-        return sum(model.n_embedded_ for model in session_of(job).featuriser().pretrained())
+        return sum(model.n_embedded_ for model in job.featuriser().pretrained())
 
 
 def peak(*command):

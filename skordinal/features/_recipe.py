@@ -27,7 +27,8 @@ def cells_for(medium: Any, cells: pd.Series) -> Any:
 
 
 def text_lengths(cells: pd.Series) -> np.ndarray:
-    return np.log1p([len(text) or np.nan for text in as_texts(cells)])
+    lengths = np.fromiter(map(len, as_texts(cells)), float, len(cells))
+    return np.log1p(np.where(lengths > 0, lengths, np.nan))
 
 
 class Inputs(NamedTuple):

@@ -252,12 +252,15 @@ def _floats(texts: pd.Index, decimal: str) -> np.ndarray:
     """Read numbers as programs write them, with NaN for a blank, or raise a ValueError."""
     if decimal == ",":
         texts = texts.str.replace(".", "?").str.replace(",", ".")
+    numbers, filled = np.full(len(texts), np.nan), np.asarray(texts != "")
+    texts = texts if filled.all() else texts[filled]
     if getattr(texts.dtype, "storage", "") == "pyarrow":  # Fifteen times as quick as Python.
-        return texts.where(texts != "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-    cells = texts.to_numpy(object)
-    if "_" in "".join(cells):
+        numbers[filled] = texts.array.astype("float64[pyarrow]").to_numpy(float)
+    elif "_" in "".join(cells := texts.tolist()):
         raise ValueError("Only Python reads 2024_01 as a number.")
-    return np.where(cells == "", "nan", cells).astype(float)
+    else:
+        numbers[filled] = list(map(float, cells))
+    return numbers
 
 
 def _spelt(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Fill each gap with what the rest of its row suggests."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -65,10 +66,13 @@ class GapFiller:
             return
         scores = self.scores(X.T.take(rows, axis=1).T)
         gaps, scores = np.isnan(scores), self._guessed(scores)
-        guesses = scores + self._corrections(scores, gaps)
         for at in np.flatnonzero(gaps.any(axis=0)).tolist():
             values, value_scores = self.maps[at]
-            X[rows[gaps[:, at]], at] = np.interp(guesses[gaps[:, at], at], value_scores, values)
+            alike = scores[gaps[:, at]]
+            guess = alike[:, at]
+            if self.weights is not None and len(values) > 2:
+                guess = guess + self._similar.correction(alike, at)
+            X[rows[gaps[:, at]], at] = np.interp(guess, value_scores, values)
 
     def _guessed(self, scores: np.ndarray) -> np.ndarray:
         """The scores with each gap at its conditional mean, rounded to the grid."""
@@ -86,25 +90,6 @@ class GapFiller:
                     scores[rows, at] = np.linalg.solve(system, pulls[rows, at, None])[..., 0]
         return np.rint(scores / _GRID) * _GRID
 
-    def _corrections(self, scores: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """For each gap, what the linear guess misses on the rows nearest in the other features."""
-        corrections = np.zeros(scores.shape)
-        varied = [at for at in np.flatnonzero(gaps.any(axis=0)) if self.maps[at].shape[1] > 2]
-        if self.weights is None or not varied:
-            return corrections
-        similar = self._similar
-        trusted = [at for at in varied if similar.trust(at)]
-        rows = np.flatnonzero(gaps[:, trusted].any(axis=1))
-        for start in range(0, len(rows), _REFERENCE_ROWS):
-            batch = rows[start : start + _REFERENCE_ROWS]
-            steps = _steps(scores[batch])
-            distances = similar.distances(steps)
-            for at in trusted:
-                among = np.flatnonzero(gaps[batch, at])
-                nearby = similar.errors[similar.nearest(steps, distances, among, at), at]
-                corrections[batch[among], at] = similar.trust(at) * nearby.mean(axis=1)
-        return corrections
-
     @cached_property
     def _similar(self) -> "_SimilarRows":
         reference = np.asarray(self.reference, dtype=float)
@@ -118,51 +103,53 @@ class GapFiller:
 
 
 class _SimilarRows:
-    """Finds the reference rows that are nearest in all features but one.
-
-    Distances in all features are worked out once, and each feature's own part is taken off, so
-    the work grows with the number of features and not with its square.
-    """
+    """What the linear guess misses on the reference rows nearest in all features but one."""
 
     def __init__(self, scores: np.ndarray, errors: np.ndarray, gaps: np.ndarray) -> None:
-        self.errors, self._steps, self._gaps = errors, _steps(scores), gaps
-        self._own = self.distances(self._steps)
-        np.fill_diagonal(self._own, _NEVER)
+        self._errors, self._steps, self._gaps = errors, _steps(scores), gaps
+        self._squares = (self._steps**2).sum(axis=1)
+        # Squared distances, less each row's own square. Each feature takes its own part off.
+        self._between = self._squares - 2 * self._steps @ self._steps.T
+        np.fill_diagonal(self._between, _NEVER)
         self._trusts: dict[int, float] = {}
 
-    def distances(self, steps: np.ndarray) -> np.ndarray:
-        """Squared distances to the reference rows, less each row's own square."""
-        terms = np.vstack([-2 * self._steps.T, (self._steps**2).sum(axis=1)])
-        return np.column_stack([steps, np.ones(len(steps), np.float32)]) @ terms
-
-    def nearest(
-        self, steps: np.ndarray, distances: np.ndarray, rows: np.ndarray, at: int
-    ) -> np.ndarray:
-        """For each of ``rows``, the nearest reference rows that know ``at``, first come first."""
-        own = self._steps[:, at]
-        terms = np.array([2 * own, np.where(self._gaps[:, at], _NEVER, -(own**2))], np.float32)
-        nearest = np.empty((len(rows), _NEIGHBOURS), np.intp)
-        for start in range(0, len(rows), size := _BLOCK_CELLS // len(own)):
-            batch = rows[start : start + size]
-            apart = np.column_stack([steps[batch, at], np.ones(len(batch), np.float32)]) @ terms
-            apart += distances[batch]
-            every = np.arange(len(batch))
-            for place in range(_NEIGHBOURS):  # Ten times as quick as a partition.
-                found = nearest[start : start + size, place] = apart.argmin(axis=1)
-                apart[every, found] = np.inf
-        return nearest
-
-    def trust(self, at: int) -> float:
-        """The slope of a row's error on its neighbours' mean, or 0 unless it is clearly more."""
+    def correction(self, scores: np.ndarray, at: int) -> np.ndarray | float:
         if at not in self._trusts:
-            known, trust = np.flatnonzero(~self._gaps[:, at]), 0.0
-            if len(known) >= 5 * _NEIGHBOURS:
-                nearby = self.errors[self.nearest(self._steps, self._own, known, at), at].mean(1)
-                products = nearby * self.errors[known, at]
-                if products.sum() > 3 * np.linalg.norm(products):
-                    trust = min(1.0, products.sum() / (nearby @ nearby))
-            self._trusts[at] = trust
-        return self._trusts[at]
+            self._trusts[at] = self._trust(at)
+        trust = self._trusts[at]
+        return trust and trust * self._errors[self.nearest(scores, at), at].mean(axis=1)
+
+    def nearest(self, scores: np.ndarray, at: int) -> np.ndarray:
+        """For each row, the nearest reference rows that know ``at``, first come first."""
+        known, steps = np.flatnonzero(~self._gaps[:, at]), _steps(scores)
+        terms = -2 * self._steps[known].T
+        steps[:, at], terms[at] = 1, self._squares[known] - self._steps[known, at] ** 2
+        return known[_least(lambda rows: steps[rows] @ terms, len(steps))]
+
+    def _trust(self, at: int) -> float:
+        """The slope of a row's error on its neighbours' mean, or 0 unless it is clearly more."""
+        own, errors, is_known = self._steps[:, at], self._errors[:, at], ~self._gaps[:, at]
+        if is_known.sum() < 5 * _NEIGHBOURS:
+            return 0.0
+        steps = np.column_stack([own, np.ones_like(own)])
+        terms = np.array([2 * own, np.where(is_known, -(own**2), _NEVER)], np.float32)
+        nearest = _least(lambda rows: steps[rows] @ terms + self._between[rows], len(own))
+        nearby = errors[nearest[is_known]].mean(axis=1)
+        products = nearby * errors[is_known]
+        if products.sum() <= 3 * np.linalg.norm(products):
+            return 0.0
+        return min(1.0, products.sum() / (nearby @ nearby))
+
+
+def _least(distances_of: Callable[[slice], np.ndarray], n_rows: int) -> np.ndarray:
+    nearest = np.empty((n_rows, _NEIGHBOURS), np.intp)
+    for start in range(0, n_rows, size := _BLOCK_CELLS // _REFERENCE_ROWS):
+        distances = distances_of(rows := slice(start, start + size))
+        every = np.arange(len(distances))
+        for place in range(_NEIGHBOURS):  # Ten times as quick as a partition.
+            found = nearest[rows, place] = distances.argmin(axis=1)
+            distances[every, found] = np.inf
+    return nearest
 
 
 def _steps(scores: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.covariance import ledoit_wolf
 
-from skordinal.features.columns._gaps import GapFiller, _SimilarRows, _steps
+from skordinal.features.columns._gaps import GapFiller, _SimilarRows
 
 
 def related(n_rows=300):
@@ -27,8 +27,7 @@ def test_the_nearest_rows_are_those_of_a_sort():
     X = (X * 2).round() / 2
     distances = cdist(X[:100, 1:], X[100:, 1:], "sqeuclidean")
     expected = np.argsort(np.where(gaps[100:, 0], np.inf, distances), kind="stable")[:, :8]
-    similar, steps = _SimilarRows(X[100:], X[100:], gaps[100:]), _steps(X[:100])
-    found = similar.nearest(steps, similar.distances(steps), np.arange(100), 0)
+    found = _SimilarRows(X[100:], X[100:], gaps[100:]).nearest(X[:100], 0)
     np.testing.assert_array_equal(found, expected)
 
 
