@@ -26,10 +26,25 @@ def seconds(transformer, frame):
     return time.process_time() - start
 
 
+def by_width():
+    print("| Columns | Unrelated | Curved relations |\n|---|---|---|")
+    rng = np.random.default_rng(0)
+    for width in (20, 200):
+        noise, at = rng.normal(size=(10_000, width)), np.arange(width)
+        curves = noise / 10 + np.sin(rng.normal(size=(10_000, 1)) * (1 + at % 12 / 4) + at)
+        frames = (pd.DataFrame(X).mask(rng.random(X.shape) < 0.03) for X in (noise, curves))
+        figures = " | ".join(f"{seconds(Featuriser(), frame):.2f}" for frame in frames)
+        print(f"| {width} | {figures} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=N_ROWS)
-    frame = mixed_table(parser.parse_args().rows)
+    parser.add_argument("--width", action="store_true", help="10,000 rows with 3%% blanks instead")
+    arguments = parser.parse_args()
+    if arguments.width:
+        return by_width()
+    frame = mixed_table(arguments.rows)
     print("| Table | skrub | Ours, typed | Ratio | Ours, cells of text | Ratio |")
     print("|---|---|---|---|---|---|")
     for name, table in (
@@ -44,6 +59,7 @@ def main():
         ours = [seconds(Featuriser(), each) for each in (typed, cells)]
         figures = " | ".join(f"{each:.1f} | {each / peer:.2f}" for each in ours)
         print(f"| {name} | {peer:.1f} | {figures} |", flush=True)
+    return None
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def add_saved_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_settings(arguments: argparse.Namespace, table: "Table") -> dict[str, Any]:
-    """Return the options that were given, as plain values for ``features.model_parameters``."""
+    """Return the options that were given, as plain values for ``features.featuriser_for``."""
     settings = {name: getattr(arguments, name) for name in (*_MODELS, "question", "judge_url")}
     for name in ("rises_with", "falls_with"):
         settings[name] = column_names(table, getattr(arguments, name)) or None
@@ -68,18 +68,19 @@ def model_settings(arguments: argparse.Namespace, table: "Table") -> dict[str, A
 
 def grader_parameters(arguments: argparse.Namespace, table: "Table", path: Path) -> dict[str, Any]:
     """Return the options as parameters of a grader of the table at ``path``."""
-    from ..features import model_parameters
+    from ..features import featuriser_for
 
     settings = model_settings(arguments, table)
-    return model_parameters(settings, cache=_cache_file(settings), folder=Path(path).parent)
+    featuriser = featuriser_for(cache=_cache_file(settings), folder=Path(path).parent, **settings)
+    return {name: value for name, value in featuriser.get_params(False).items() if name in settings}
 
 
 def text_model_parameter(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return --text-model as the parameter of a tagger."""
-    from ..features import model_parameters
+    from ..features import featuriser_for
 
     cache = _cache_file(["text_model"] if arguments.text_model else [])
-    return model_parameters({"text_model": arguments.text_model}, cache=cache)
+    return {"text_model": featuriser_for(text_model=arguments.text_model, cache=cache).text_model}
 
 
 def prepare_saved(arguments: argparse.Namespace, featuriser: "Featuriser", path: Path) -> None:

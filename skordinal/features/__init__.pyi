@@ -1,5 +1,6 @@
 from ._drift import Drift as Drift
 from ._drift import UnlikeRowsWarning as UnlikeRowsWarning
+from ._drift import summary_of as summary_of
 from ._featurised import Featurised as Featurised
 from ._featurised import require_clear as require_clear
 from ._featurised import unlike_columns as unlike_columns
@@ -10,11 +11,10 @@ from ._frames import select_columns as select_columns
 from ._graded import filled_only_on as filled_only_on
 from ._settings import FEATURE_PARAMETERS as FEATURE_PARAMETERS
 from ._settings import featuriser_for as featuriser_for
-from ._settings import model_parameters as model_parameters
 from ._settings import pinned as pinned
 from ._settings import reconnect as reconnect
-from .columns._kinds import KINDS as KINDS
 from .columns._kinds import text_columns as text_columns
+from .columns._numbers import NumberFormat as NumberFormat
 from .columns._unread import warnings_once as warnings_once
 from .judges._judge import Judge as Judge
 from .pictures._embedder import PictureEmbedder as PictureEmbedder

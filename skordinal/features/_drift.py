@@ -130,7 +130,7 @@ class Drift:
 
     def __init__(self, featuriser: Any) -> None:
         self._featuriser = featuriser
-        self._summaries = getattr(getattr(featuriser, "_recipe", None), "summaries", None)
+        self._summaries = getattr(featuriser, "_summaries", None)
         self._n_rows = 0
         self._lots = np.empty(0, np.uint64)
         self._cells: pd.DataFrame | None = None
@@ -157,7 +157,7 @@ class Drift:
         if self._cells is None or not self._summaries:
             return []
         with warnings.catch_warnings(action="ignore"):  # They are given when the rows are graded.
-            values = self._featuriser._recipe.compared(self._cells, self._embeddings)
+            values = self._featuriser._compared(self._cells, self._embeddings)
         return [
             name
             for name, summary in self._summaries.items()

@@ -13,6 +13,7 @@ from ._featuriser import Featuriser
 from ._settings import reconnect_like
 from .columns._column import some_rows
 from .columns._kinds import UnclearColumnError
+from .judges._replies import NO_REPLY, TOO_LONG
 
 _MOST_ROWS = 2000
 
@@ -51,6 +52,13 @@ class Featurised(NamedTuple):
                 if not guess:
                     raise
                 featuriser.kinds = {**(featuriser.kinds or {}), error.args[1]: error.args[2]}
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the same cells would give the same features: a picture or a server may change."""
+        judge = self.featuriser._recipe.judge
+        may_pass = judge is not None and judge.judge.gaps_.keys() & {NO_REPLY, TOO_LONG}
+        return not may_pass and "picture" not in self.featuriser.kinds_.values()
 
     def stored(self) -> dict[str, Any]:
         """Return nested plain values and arrays."""

@@ -160,6 +160,13 @@ class Featuriser(TransformerMixin, BaseEstimator):
         settled._recipe = self._recipe.settled(map(self._new_frame, chunks))
         return settled
 
+    @property
+    def _summaries(self) -> dict[str, dict[str, Any]] | None:
+        return self._recipe.summaries
+
+    def _compared(self, frame: pd.DataFrame, embeddings: Any) -> dict[str, np.ndarray]:
+        return self._recipe.compared(frame, embeddings)
+
     def _hint_ranks(self, X: Any) -> pd.DataFrame:
         """Return each hint that is on the grades' own scale as a rank, with NaN for a gap."""
         frame = self._new_frame(X)

@@ -17,7 +17,6 @@ Folder = str | os.PathLike[str] | None
 
 #: The parameters that a grader or a learner hands on to its featuriser.
 FEATURE_PARAMETERS = tuple(Featuriser().get_params())
-_MODELS = ("text_model", "picture_model", "judge")
 
 
 def featuriser_for(
@@ -46,8 +45,7 @@ def featuriser_for(
         given by its name, a judge with ``question`` and ``judge_url``. ``revisions`` is what
         :func:`pinned` adds.
     """
-    given = {name: value for name, value in settings.items() if value is not None}
-    featuriser = Featuriser(**model_parameters(given, cache=cache, folder=folder))
+    featuriser = Featuriser(**_parameters(settings, cache, folder))
     unlearnt = list(unlearnt)
     if table is not None:
         unlearnt += table.index_columns
@@ -77,26 +75,23 @@ def _is_prose(table: Table, column: str) -> bool:
     return table.cells[column].head(200).str.count(" ").median() >= 3
 
 
-def model_parameters(
-    settings: Mapping[str, Any], *, cache: Cache = None, folder: Folder = None
-) -> dict[str, Any]:
-    """``settings`` with each pretrained model that is given by its name as an object."""
-    parameters = dict(settings)
+def _parameters(settings: Mapping[str, Any], cache: Cache, folder: Folder) -> dict[str, Any]:
+    """The settings that are given, with an object for each model that needs more than its name."""
+    parameters = {name: value for name, value in settings.items() if value is not None}
     revisions = parameters.pop("revisions", {})
     question, url = parameters.pop("question", None), parameters.pop("judge_url", None)
     if parameters.get("judge") is None and (question is not None or url is not None):
         raise ValueError("`question=` and `judge_url=` need a language model: name it in `judge=`.")
-    named = [name for name in _MODELS if isinstance(parameters.get(name), str | os.PathLike)]
-    if not named or (cache is None and not (folder or revisions or question or url)):
+    if cache is None and not (folder or revisions or question or url):
         return parameters
     kinds: dict[str, tuple[Any, dict[str, Any]]] = {
         "text_model": (TextEmbedder, {}),
         "picture_model": (PictureEmbedder, {"folder": folder}),
         "judge": (Judge, {"question": question, "url": url}),
     }
-    for name in named:
-        kind, own = kinds[name]
-        parameters[name] = kind(parameters[name], cache=cache, revision=revisions.get(name), **own)
+    for name, (kind, own) in kinds.items():
+        if isinstance(model := parameters.get(name), str | os.PathLike):
+            parameters[name] = kind(model, cache=cache, revision=revisions.get(name), **own)
     if revisions and url is not None:  # The settings come from a file, not from the user's hand.
         parameters["judge"].ask_first = True
     return parameters

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...tables import GAPS, NumberFormat, decimal_mark, folded
+from ...tables import GAPS, folded
+from ._numbers import NumberFormat, decimal_mark
 
 SAMPLE_ROWS = 1000
 _MANY_ROWS = 20_000

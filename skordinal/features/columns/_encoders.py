@@ -9,11 +9,12 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from ...tables import GAPS, NumberFormat, quoted
+from ...tables import GAPS, quoted
 from ._choices import choices_in, separator_of
 from ._column import Column
 from ._dates import doubtful_date, read_dates
 from ._habits import Habits
+from ._numbers import NumberFormat
 from ._sentinels import find_sentinels, is_machine_limit
 from ._unread import report_unread
 

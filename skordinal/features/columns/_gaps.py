@@ -95,7 +95,7 @@ class GapFiller:
         reference = np.asarray(self.reference, dtype=float)
         scores = self._guessed(reference)
         return _SimilarRows(
-            scores, scores - scores @ np.transpose(self.weights), np.isnan(reference)
+            scores, scores - scores @ np.asarray(self.weights).T, np.isnan(reference)
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from ...tables import LOOSE, NumberFormat, quoted
+from ...tables import quoted
 from ._choices import are_coded_choices, are_combinations, are_lists
 from ._column import SAMPLE_ROWS, Column, few, key_of
 from ._dates import doubtful_date, holds_serial_dates, looks_like_date
@@ -22,6 +22,7 @@ from ._encoders import (
 )
 from ._habits import Habits
 from ._identifiers import is_identifier, is_named_identifier, is_padded
+from ._numbers import LOOSE, NumberFormat
 
 #: The kinds that a user can give a column.
 KINDS = (

@@ -259,7 +259,6 @@ class Judge(TransformerMixin, PretrainedModel):
 
     def _verdicts(self, prompts: dict[str, Prompt], again: bool) -> dict[str, Verdict]:
         with opened(self._memory if self.cache is None else self.cache) as cache:
-            assert cache is not None
             known = {key: json.loads(found) for key in prompts if (found := cache.get(key))}
             # A gap that is final is kept as {"gap": reason}. A bare reason may pass.
             unanswered = [key for key, verdict in known.items() if isinstance(verdict, str)]

@@ -2,10 +2,11 @@
 
 import os
 import warnings
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from PIL import Image
 
 from ..._core import require
 from ...tables import listed, quoted
@@ -13,10 +14,7 @@ from .._embeddings import Part, fill_gaps, mean_row
 from ..pretrained._cache import Cache, opened
 from ..pretrained._embedder import Embedder, as_strings
 from ..pretrained._source import load_whole, on_best_device
-from ._files import is_there, open_picture, picture_digests, picture_path
-
-#: A stored model that names no method learnt from 16-bit pictures that were each stretched alone.
-_STRETCHED = "picture 1"
+from ._files import is_deep, is_there, open_picture, picture_digests, picture_path
 
 
 class PictureEmbedder(Embedder):
@@ -50,7 +48,9 @@ class PictureEmbedder(Embedder):
     parameter = "picture_model"
     _unit = "pictures"
     _batch_size = 8
-    _method = _STRETCHED
+    _method = "picture 1"
+    #: A stored model that does not say otherwise learnt from deep greys, each stretched alone.
+    _stretches = True
 
     def __init__(
         self,
@@ -69,52 +69,52 @@ class PictureEmbedder(Embedder):
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Find the model, downloading it if need be, and note its revision. ``X`` is not used."""
-        self._method = "picture 2"
+        self._stretches = False
         return super().fit(X, y)
 
     def readable(self, X: Any) -> np.ndarray:
         """Mark the paths whose picture can be read. The model is not run."""
         values = as_strings(X)
         with opened(self.cache) as cache:
-            found = {
-                value: bool(digest)
-                and (
-                    (cache is not None and self._key("value", digest) in cache)
-                    or open_picture(picture_path(self.folder, value), 64) is not None
-                )
-                for value, digest in picture_digests(self.folder, values, cache).items()
-            }
-        return np.array([found[value] for value in values], bool)
+            return np.array(
+                [
+                    bool(identity and cache is not None and cache.get(self._key("value", identity)))
+                    or bool(identity and open_picture(picture_path(self.folder, value), 64))
+                    for value, identity in zip(values, self._identities(values, cache), strict=True)
+                ],
+                bool,
+            )
 
-    def _identities(
-        self, values: list[str], cache: MutableMapping[str, bytes] | None
-    ) -> Sequence[str]:
+    def _identities(self, values: list[str], cache: Any) -> Sequence[str]:
         digests = picture_digests(self.folder, values, cache)
+        for value, digest in digests.items():
+            if digest and not self._stretches and is_deep(picture_path(self.folder, value)):
+                digests[value] += " on one scale"
         return [digests[value] for value in values]
 
     def _read(self, value: str) -> Any:
         size, path = self._network[2], picture_path(self.folder, value)
-        picture = open_picture(path, max(size), stretch=self._method == _STRETCHED)
-        return picture and picture.resize(size, require("PIL.Image", "models").Resampling.BICUBIC)
+        picture = open_picture(path, max(size), stretch=self._stretches)
+        return picture and picture.resize(size, Image.Resampling.BICUBIC)
 
     def _stored(self) -> dict[str, Any]:
-        return super()._stored() | {"method": self._method}
+        return super()._stored() | {"stretches": self._stretches}
 
     @classmethod
     def _restore(cls, stored: dict[str, Any]) -> Self:
         embedder = super()._restore(stored)
-        embedder._method = stored.get("method", _STRETCHED)
+        embedder._stretches = stored.get("stretches", True)
         return embedder
 
     def _example(self) -> Any:
-        return require("PIL.Image", "models").new("RGB", self._network[2])
+        return Image.new("RGB", self._network[2])
 
     def _load(self, name: str, **options: Any) -> tuple[Any, Any, tuple[int, int]]:
         transformers = require("transformers", "models")
         processor = transformers.AutoImageProcessor.from_pretrained(name, **options)
         network = load_whole(transformers.AutoModel, name, dtype=self.dtype, **options)
         # What the processor makes of a square is the size that the model was trained on.
-        square = require("PIL.Image", "models").new("RGB", (256, 256))
+        square = Image.new("RGB", (256, 256))
         height, width = processor([square], return_tensors="pt")["pixel_values"].shape[-2:]
         # CLIP and its like come with a model of text beside that of pictures.
         return processor, on_best_device(getattr(network, "vision_model", network)), (width, height)

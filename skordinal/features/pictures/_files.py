@@ -4,13 +4,14 @@ import hashlib
 import os
 import stat
 import warnings
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image, ImageOps
 
 from ...tables import listed, quoted
 from ..pretrained._cache import cache_key
@@ -19,6 +20,7 @@ from ..pretrained._model import progress
 _SUFFIXES = (".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 # Pillow reads more, some of them by starting other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
+_UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
 
 
 def find_picture_column(cells: pd.DataFrame) -> str:
@@ -44,9 +46,7 @@ def is_there(folder: str | os.PathLike[str] | None, cell: str) -> bool:
 
 
 def picture_digests(
-    folder: str | os.PathLike[str] | None,
-    cells: Iterable[str],
-    cache: MutableMapping[str, bytes] | None,
+    folder: str | os.PathLike[str] | None, cells: Iterable[str], cache: Any
 ) -> dict[str, str]:
     """A digest of each cell's file, or "" if there is none. An unchanged file is read once."""
     digests, new = dict.fromkeys(cells, ""), {}
@@ -76,24 +76,32 @@ def open_picture(path: str | os.PathLike[str], size: int, *, stretch: bool = Fal
     JPEG be decoded sooner; the picture may be larger. Greys of 16 bits run from 0 to 65,535 and
     those of floats from 0 to 1, unless ``stretch`` asks for the picture's own range.
     """
-    from PIL import Image, ImageOps
-
-    Image.init()
-    formats = [name for name in _FORMATS if name in Image.OPEN]
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=formats) as file:
+        with warnings.catch_warnings(action="ignore"), _opened(path) as file:
             file.draft("RGB", (2 * size, 2 * size))
             picture = ImageOps.exif_transpose(file)
             if picture.mode.startswith(("I", "F")):  # Pillow would clip these to white.
                 levels = np.nan_to_num(np.asarray(picture, np.float32))
-                black, span = 0, 1 if picture.mode == "F" else 65_535
+                black, span = 0.0, 1.0 if picture.mode == "F" else 65_535
                 if stretch:
-                    black, span = levels.min(), np.ptp(levels) or 1
+                    black, span = float(levels.min()), float(np.ptp(levels)) or 1.0
                 greys = (255 * ((levels - black) / span)).round().clip(0, 255)
                 picture = Image.fromarray(greys.astype(np.uint8))
             if picture.has_transparency_data:
                 white = Image.new("RGBA", picture.size, "white")
                 picture = Image.alpha_composite(white, picture.convert("RGBA"))
             return picture.convert("RGB")
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
+    except _UNREADABLE:
         return None
+
+
+def is_deep(path: Path) -> bool:
+    """Whether a picture has greys of more than 8 bits. Only its header is read."""
+    with suppress(*_UNREADABLE), warnings.catch_warnings(action="ignore"), _opened(path) as file:
+        return file.mode.startswith(("I", "F"))
+    return False
+
+
+def _opened(path: str | os.PathLike[str]) -> Any:
+    Image.init()
+    return Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN])

@@ -23,8 +23,8 @@ def cache_key(*parts: str) -> str:
 
 
 @contextmanager
-def opened(cache: Cache) -> Iterator[MutableMapping[str, bytes] | None]:
-    """The mapping that a ``cache`` parameter stands for."""
+def opened(cache: Cache) -> Iterator[Any]:
+    """What a ``cache`` parameter stands for: None, or something with ``get`` and ``update``."""
     if not isinstance(cache, str | os.PathLike):
         yield cache
         return
@@ -37,7 +37,7 @@ def opened(cache: Cache) -> Iterator[MutableMapping[str, bytes] | None]:
         ) from None
 
 
-class FileCache(MutableMapping[str, bytes]):
+class FileCache:
     """A SQLite file. Each ``update`` is one transaction, so a kill loses one batch at most.
 
     It may hold the results of any table, the most private too, so only its owner can read it.
@@ -68,8 +68,8 @@ class FileCache(MutableMapping[str, bytes]):
                 raise ValueError(f"{path} is no cache of this version of skordinal. Use another.")
             pages = self._one("PRAGMA page_count") - self._one("PRAGMA freelist_count")
             if pages * self._one("PRAGMA page_size") > max_bytes:
-                older = "SELECT rowid FROM cache ORDER BY rowid LIMIT ?"
-                run(f"DELETE FROM cache WHERE rowid IN ({older})", [len(self) // 2])
+                older = "SELECT rowid FROM cache ORDER BY 1 LIMIT (SELECT count(*) / 2 FROM cache)"
+                run(f"DELETE FROM cache WHERE rowid IN ({older})")
         for name in (path.name, f"{path.name}-wal", f"{path.name}-shm"):
             with suppress(OSError):  # It is not there, or is another's who shares it.
                 path.with_name(name).chmod(_PRIVATE)
@@ -80,30 +80,13 @@ class FileCache(MutableMapping[str, bytes]):
         row = self._database.execute(query, values).fetchone()
         return None if row is None else row[0]
 
-    def __getitem__(self, key: str) -> bytes:
-        value = self._one("SELECT value FROM cache WHERE key = ?", key)
-        if value is None:
-            raise KeyError(key)
-        return value
+    def get(self, key: str) -> bytes | None:
+        return self._one("SELECT value FROM cache WHERE key = ?", key)
 
-    def __setitem__(self, key: str, value: bytes) -> None:
-        self.update({key: value})
-
-    def update(self, entries: Any = (), /, **more: bytes) -> None:
+    def update(self, entries: dict[str, bytes]) -> None:
         with self._database:
-            rows = dict(entries, **more).items()
-            self._database.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", rows)
-
-    def __delitem__(self, key: str) -> None:
-        with self._database:
-            if not self._database.execute("DELETE FROM cache WHERE key = ?", [key]).rowcount:
-                raise KeyError(key)
-
-    def __iter__(self) -> Iterator[str]:
-        return (key for (key,) in self._database.execute("SELECT key FROM cache").fetchall())
-
-    def __len__(self) -> int:
-        return self._one("SELECT count(*) FROM cache")
+            insert = "INSERT OR REPLACE INTO cache VALUES (?, ?)"
+            self._database.executemany(insert, entries.items())
 
     def close(self) -> None:
         self._database.close()

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -35,7 +35,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PretrainedMode
     _unit: ClassVar[str]
     _batch_size: ClassVar[int]
     #: Part of every key in the cache. Change it whenever the same value gets other numbers.
-    _method: str
+    _method: ClassVar[str]
 
     model: str | os.PathLike[str]
     revision: str | None
@@ -63,7 +63,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PretrainedMode
             if width is None:
                 width = str(self._run([self._example()]).shape[1]).encode()
                 if cache is not None:
-                    cache[key] = width
+                    cache.update({key: width})
         self._n_features_out = self.n_dimensions_ = int(width)
         self.n_embedded_ = 0
         return self
@@ -153,9 +153,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PretrainedMode
         return None
 
     @abstractmethod
-    def _identities(
-        self, values: list[str], cache: MutableMapping[str, bytes] | None
-    ) -> Sequence[str]:
+    def _identities(self, values: list[str], cache: Any) -> Sequence[str]:
         """For each value, a text that is equal for equal contents, and empty for a gap."""
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -77,9 +77,7 @@ class TextEmbedder(Embedder):
         bare = isinstance(model, str) and "/" not in model and not Path(model).is_dir()
         return f"sentence-transformers/{model}" if bare else model
 
-    def _identities(
-        self, values: list[str], cache: MutableMapping[str, bytes] | None
-    ) -> Sequence[str]:
+    def _identities(self, values: list[str], cache: Any) -> Sequence[str]:
         return [composed(value).strip() for value in values]
 
     def _read(self, value: str) -> str:

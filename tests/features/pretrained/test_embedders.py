@@ -61,7 +61,8 @@ def test_an_interrupted_run_goes_on_where_it_stopped(tiny):
     class Interrupted(dict):
         def update(self, entries):
             super().update(entries)
-            raise KeyboardInterrupt
+            if len(self) > 1:  # The first entry is the model's width.
+                raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         TextEmbedder(tiny, cache=(cache := Interrupted())).fit_transform(TEXTS)
@@ -220,15 +221,17 @@ def test_a_masked_autoencoder_sees_the_whole_picture_and_rows_without_one_are_ma
     Image.fromarray(levels).save(tmp_path / "dark.png")
     Image.fromarray(levels * 4).save(tmp_path / "light.png")
     rows = pd.DataFrame({"photo": ["dark.png", "light.png", ""]})
-    featuriser = Featuriser(picture_model=PictureEmbedder(tmp_path, folder=tmp_path))
+    featuriser = Featuriser(picture_model=PictureEmbedder(tmp_path, folder=tmp_path, cache={}))
     X = featuriser.fit_transform(rows)
     np.testing.assert_array_equal(featuriser.transform(rows), X)
     assert np.abs(X[0] - X[1]).max() > 0.1
     assert featuriser.not_seen(rows).tolist() == [False, False, True]
 
     stored = featuriser.pretrained()[0]._stored()
-    del stored["method"]
-    dark, light = PictureEmbedder._restore(stored).set_params(folder=tmp_path).transform(rows[:2])
+    del stored["stretches"]
+    old = PictureEmbedder._restore(stored)
+    old.set_params(folder=tmp_path, cache=featuriser.picture_model.cache)
+    dark, light = old.transform(rows[:2])
     np.testing.assert_allclose(dark, light, atol=1e-5)
 
 
@@ -256,7 +259,7 @@ def test_a_static_model_serves_too(tiny, tmp_path):
 def test_only_its_owner_can_read_the_cache(tmp_path):
     for _ in ("new", "left readable"):
         with closing(FileCache(tmp_path / "c")) as cache:
-            cache["key"] = b"value"
+            cache.update({"key": b"value"})
             assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
         (tmp_path / "c").chmod(0o644)
 
@@ -265,7 +268,7 @@ def test_the_cache_file_is_bounded_and_takes_over_no_other_file(tmp_path):
     with closing(FileCache(tmp_path / "c")) as cache:
         cache.update({str(at): bytes(1000) for at in range(100)})
     with closing(FileCache(tmp_path / "c", max_bytes=90_000)) as cache:
-        assert set(cache) == {str(at) for at in range(50, 100)}
+        assert [at for at in range(100) if cache.get(str(at))] == list(range(50, 100))
     with closing(sqlite3.connect(tmp_path / "other")) as other:
         other.execute("CREATE TABLE mine (a)")
     with pytest.raises(ValueError, match="is no cache"):
