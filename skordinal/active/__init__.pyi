@@ -1,7 +1,4 @@
 from ._checks import check_strategy as check_strategy
-from ._consensus import OUTCOMES as OUTCOMES
-from ._consensus import consensus as consensus
-from ._consensus import shares_text as shares_text
 from ._defaults import declared_order as declared_order
 from ._defaults import default_estimator as default_estimator
 from ._defaults import default_strategy as default_strategy
