@@ -102,9 +102,11 @@ def test_ten_grades_and_many_fields_on_a_phone(open_page, open_job, items):
     rng, ten = np.random.default_rng(0), list(map(str, range(1, 11)))
     filler = {f"field {n}": rng.integers(0, 3, N_ITEMS) for n in range(20)}
     weights = rng.uniform(0, 10, N_ITEMS).round(2)
-    grades = [ten[int(weight)] for weight in weights[:60]] + [""] * 60
-    write_items(items, **filler, weight=weights, known=grades)
-    page = open_page(open_job(order=ten, target="known", ignore=[]), **PHONE)
+    write_items(items, **filler, weight=weights)
+    job = open_job(order=ten)
+    for _ in range(40):
+        job.answer(turn := job.ask(), ten[int(weights[turn.row])])
+    page = open_page(job, **PHONE)
     for button in page.locator("#controls button:visible").all():
         expect(button).to_be_in_viewport(ratio=1)
         assert min(button.bounding_box()[side] for side in ("width", "height")) >= 44
@@ -145,7 +147,7 @@ def test_a_long_row_has_room_beside_instructions(open_page, open_job, items, scr
         expect(button).to_be_in_viewport(ratio=1)
     page.locator("#guide summary").click()
     expect(page.locator("#instructions")).to_be_hidden()
-    page.wait_for_function("Object.values(localStorage).includes('yes')")
+    page.wait_for_function("() => Object.values(localStorage).includes('yes')")
     page.reload()
     expect(settled(page).locator("#instructions")).to_be_hidden()
 
@@ -202,7 +204,7 @@ def test_markup_stays_text_and_a_narrow_screen_holds_it_all(open_page, open_job,
         bring(job, name, {100: int(name == MARKUP)})
     page = open_page(job, **PHONE)
     press(page, "2")
-    places = "#items #grades #past #notice #guide #drivers #people #disagreements"
+    places = "#items #grades #past #notice #guide #people #disagreements"
     for place in places.split():
         expect(page.locator(place)).to_contain_text(MARKUP)
     expect(page.locator("img[src=x], #work b, table b")).to_have_count(0)

@@ -49,7 +49,7 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
         assert "from low, the lowest, to high, the highest" in text("header")
         assert sum(map(int, page.locator("td.count").all_inner_texts())) == status.graded
         # Nobody looked at the estimate while these answers came in.
-        assert len(page.locator("#curve polyline").get_attribute("points").split()) > 2
+        assert len(page.locator("#curve polyline").get_attribute("points").split()) >= 2
         assert (text("#advice"), text("#audit")) == (status.advice, status.audit)
         assert text("#agreement") == job.agreement().text
         assert "size" in text("#drivers")

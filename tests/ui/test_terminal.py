@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pandas as pd
 import pexpect
 import pytest
-from labelling_support import COMMAND, GRADES, N_ITEMS, RANKS, events, query, write_items
+from labelling_support import COMMAND, GRADES, N_ITEMS, events, query, write_items
 from server_support import answer_truly, saved
 from tag_support import posts
 
