@@ -59,8 +59,8 @@ class FileGrading:
         probabilities: bool = False,
         **reading: Any,
     ) -> None:
-        needed = list(grader.featuriser_.kinds_)
-        self.chunks = partial(iter_table, path, **{"has_column": needed} | reading)
+        reading.setdefault("has_column", list(grader.featuriser_.kinds_))
+        self.chunks = partial(iter_table, path, **reading)
         self.first = next(self.chunks())
         self.counts = dict.fromkeys(map(str, grader.order_), 0)
         self._grader, self._embeddings, self._probabilities = grader, embeddings, probabilities
