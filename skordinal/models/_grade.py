@@ -41,6 +41,7 @@ def grade_table(
     order: Sequence[str] | None = None,
     *,
     n_next: int = 10,
+    target_error: float | None = None,
     embeddings: np.ndarray | None = None,
     probabilities: bool = False,
     random_state: int = 0,
@@ -57,6 +58,8 @@ def grade_table(
         Every grade, lowest first. By default, the column's numbers or ordered categories.
     n_next : int, default=10
         How many rows to mark.
+    target_error : float, optional
+        An average error, in grades, that will do. Rows are drawn at random once it needs proof.
     embeddings : ndarray of shape (n_rows, n_dimensions), optional
     probabilities : bool, default=False
         Whether to add each grade's probability.
@@ -94,7 +97,9 @@ def grade_table(
     allowed = learner.resolved_.allowed().copy()  # A row's grade counts for its copies too.
     allowed[graded] = ranks[graded, None] == range(len(grades))
     results = pool_results(learner, table.cells, allowed, probabilities=probabilities).columns
-    next_rows = np.array([question.row for question in learner.ask(n_next)] if n_next else [], int)
+    at_random = len(graded) > 0 and learner.advice(target_error=target_error).n_random > 0
+    questions = learner.ask(n_next, at_random=at_random) if n_next else []
+    next_rows = np.array([question.row for question in questions], int)
     turns = pd.Series(range(1, len(next_rows) + 1), next_rows, "Int64")
     first = {name: results.pop(name) for name in ("predicted_grade", "confidence")}
     results = first | {"label_next": turns.reindex(range(len(table)))} | results

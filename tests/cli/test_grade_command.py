@@ -69,7 +69,7 @@ def test_grades_from_the_top_of_a_file_give_no_figure_until_marked_rows_are_grad
     result = grade(partly(items, 45))
     printed = capsys.readouterr().out
     assert "%" not in printed
-    assert "include those drawn at random" in printed
+    assert "are drawn at random" in printed
     grade(result.assign(grade=result["grade"].mask(result["label_next"] != "", items[1])))
     assert "accuracy" in capsys.readouterr().out
 

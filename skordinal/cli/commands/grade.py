@@ -57,6 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         target,
         grades,
         n_next=arguments.next,
+        target_error=arguments.target_error,
         ignore=_table_options.column_names(table, arguments.ignore),
         kinds=_table_options.column_kinds(table, arguments.kind),
         embeddings=arguments.features and tables.load_embeddings(arguments.features, len(table)),
@@ -135,4 +136,4 @@ def _findings(
     if n_graded < n_rows:
         yield advice.text
     if advice.n_random and len(grading.next_rows):
-        yield "The rows to grade next include those drawn at random, so leave none of them out."
+        yield "The rows to grade next are drawn at random, so leave none of them out."
