@@ -161,7 +161,8 @@ class Fitting:
             reasons = listed(f"{quoted(name)} ({why})" for name, why in self.left_out.items())
             raise ValueError(
                 f"No column is left to learn from{': ' * bool(reasons)}{reasons}. "
-                "Add columns that describe the items, or give `embeddings=`."
+                "Add columns that describe the items, give `picture_model=` to learn from "
+                "pictures, or give `embeddings=`."
             )
         for name in sorted(self.left_out.keys() & self._roles.directions.keys()):
             message = f"The hint {quoted(name)} is {self.left_out[name]}, and left out."

@@ -121,7 +121,7 @@ def test_pictures_are_found_beside_each_table(run, tmp_path):
 
 
 def test_a_judge_is_paid_once_sees_no_grade_and_is_marked_as_a_model(run, tmp_path, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("SKORDINAL_JUDGE_KEY", "sk-secret")
     with stand_in(opinion) as server:
         judge = ["--judge", "m", "--question", "Is it liked?", "--judge-url", server.url]
         grade = ["grade", "t.csv", *GRADES, *judge, "--out", "o.csv", "--model", "m.skordinal"]
