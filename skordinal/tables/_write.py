@@ -78,7 +78,7 @@ def write_table(
                 frames = list(frames)
                 copy_workbook(draft, list(_rows(frames, {}, None)), like)
             else:  # Titles hinder other programs, so only the table's own file keeps them.
-                _write_plain(draft, frames, like, like.above if replaces else ())
+                _write_plain(draft, frames, like, _titles(like) if replaces else ())
         except NotEditableError as reason:
             if replaces or suffix == ".xlsm":
                 raise ValueError(
@@ -131,6 +131,12 @@ def _write_plain(
                     f"{quoted(error.object[error.start : error.end])}. Write an .xlsx file, or "
                     "save the table as CSV UTF-8 first."
                 ) from None
+
+
+def _titles(table: Table) -> list[list[str]]:
+    """The rows above the header, and the empty ones that keep it on its line."""
+    n_lines = sum(1 + "".join(row).count("\n") for row in table.above)
+    return [*table.above, *[[]] * (min(table.header_lines or [1]) - 1 - n_lines)]
 
 
 def _decimal_mark(table: Table) -> str:

@@ -136,11 +136,12 @@ def test_added_numbers_take_the_tables_decimal_mark(tmp_path, mark):
 
 @pytest.mark.filterwarnings("ignore:.*title rows")
 def test_a_file_that_is_replaced_keeps_its_title(tmp_path):
-    (tmp_path / "a.csv").write_text("Stock\nid,n\na,1\n")
+    (tmp_path / "a.csv").write_text("Stock\n\nid,n\na,1\n")
     table = read_table(tmp_path / "a.csv")
     for name, first in (("b.csv", "id,n"), ("a.csv", "Stock")):
         write_table(tmp_path / name, table.cells, like=table)
         assert (tmp_path / name).read_text().split()[0] == first
+    assert read_table(tmp_path / "a.csv", header_row=3).rows() == table.rows()
 
 
 @pytest.mark.filterwarnings("ignore:.*is read as")
