@@ -59,8 +59,8 @@ def loops():
         codes,
     )
     norms = rng.random(N_ROWS)
-    covariance = np.zeros((N_POINTS // 4, N_ROWS)), norms, norms, 0.0, 0.1, 1.0, 0.0
-    yield "GPOR's covariance", "float64", pairs // 4, EXP64 + 12, to_covariance, *covariance
+    covariance = np.zeros((N_POINTS // 4, N_ROWS)), norms, norms, 0.0, 0.1, 1.0, 0.0, 0.0
+    yield "GPOR's covariance", "float64", pairs // 4, EXP64 + 14, to_covariance, *covariance
     mean, variance, cuts = np.float32(rng.random((3, N_ROWS)))
     costs = expected_costs, mean, variance, cuts[: K - 1], None
     yield "GPOR's expected cost", "float32", (K - 1) * N_ROWS, EXP32 + 14, *costs

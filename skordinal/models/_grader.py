@@ -159,7 +159,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         predictor = learner._predictor()
         if predictor.featuriser is None and not predictor.space.has_pipeline:
             names = [block.column for block in predictor.space.blocks]
-            predictor = replace(predictor, featuriser=PlainColumns(names))
+            predictor = replace(predictor, featuriser=PlainColumns.of(names, learner._cells))
         options = {
             name: getattr(predictor.featuriser, name)
             for name in FEATURE_PARAMETERS

@@ -31,7 +31,9 @@ def stored_predictor(predictor: Predictor) -> dict[str, Any]:
 def restored_predictor(stored: dict[str, Any], parameters: dict[str, Any]) -> Predictor:
     featuriser: Any
     if "plain_columns" in stored["featuriser"]:
-        featuriser = PlainColumns(stored["featuriser"]["plain_columns"])
+        featuriser = PlainColumns(
+            stored["featuriser"]["plain_columns"], stored["featuriser"].get("summaries")
+        )
         n_features = len(featuriser.names)
     else:
         featuriser = Featuriser._restore(stored["featuriser"], **parameters)
@@ -48,7 +50,7 @@ def stored_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """The parameters of a grader, with a pretrained model as its name. The judge is not here."""
     seed = parameters["random_state"]
     plain = dict(parameters, judge=None, random_state=seed if isinstance(seed, Integral) else 0)
-    del plain["estimator"]
+    plain.pop("estimator", None)
     for name in ("text_model", "picture_model"):
         model: Any = getattr(plain[name], "model", plain[name])
         plain[name] = model and os.fspath(model)

@@ -69,8 +69,8 @@ class Fit:
     @property
     def noise_share(self) -> float:
         """The share of the latent variance that no feature accounts for."""
-        parts = np.array([posterior.prior.sizes[:5] for posterior in self.posteriors])
-        return float(np.mean(parts[:, 4] / (parts[:, :3].sum(axis=1) + parts[:, 4])))
+        sizes = [posterior.prior.sizes for posterior in self.posteriors]
+        return float(np.mean([each.noise / (each.signal + each.noise) for each in sizes]))
 
     @cached_property
     def rough(self) -> "Fit":

@@ -1,6 +1,6 @@
 """The prior of the hyperparameters, as a map from independent standard normal numbers.
 
-A position holds, in order: the six ``_SCALARS``, a number for each inner grade's width, one for
+A position holds, in order: the ``_SCALARS``, a number for each inner grade's width, one for
 each block's relevance, and one for each level's.
 """
 
@@ -20,6 +20,7 @@ _SCALARS = {
     "noise": (0.25, 2.5),  # its odds against the rest of the total
     "curves": (0.25, 2.0),  # its odds against the linear part
     "smooth": (0.25, 2.0),  # the same
+    "products": (1.0, 2.0),  # the same, over the number of pairs of blocks: each is to be learnt
     "sharpness": (1.0, 1.1),
     "uneven": (0.3, 2.3),  # for each block, the odds of uneven relevances against the first guess
 }
@@ -30,7 +31,7 @@ _SKEW = 0.5
 #: The variance of the constant, as a share of the total.
 _CONSTANT = 0.3
 #: How far one answer pins down each scalar's logarithm, roughly: its Fisher information.
-_INFORMATION = np.array([0.25, 0.05, 0.02, 0.02, 0.03, 0.003])
+_INFORMATION = np.array([0.25, 0.05, 0.02, 0.02, 0.02, 0.03, 0.003])
 #: Hints are in the mean, so where all columns are hints the total is smaller, and mostly noise.
 _BESIDE_HINTS = (0.4, 20.0)
 _N = len(_SCALARS)
@@ -62,7 +63,9 @@ class Hyperprior:
         medians, deviations = np.transpose(list(_SCALARS.values()))
         medians[0] *= (self.n_grades / 3) ** 1.5
         medians[:2] *= np.power(_BESIDE_HINTS, self.layout.hinted)
-        medians[-1] *= self.layout.block.max() + 1
+        n_blocks = self.layout.block.max() + 1
+        medians[4] /= n_blocks**2
+        medians[-1] *= n_blocks
         # The inner grades give the latent value its scale. A few of them may well be narrow.
         n_inner = self.n_grades - 2
         deviations[0] = np.hypot(deviations[0], _NARROWNESS / n_inner**0.5) if n_inner > 0 else 0
@@ -88,9 +91,9 @@ class Setting:
         self._hyperprior, self._position, layout = hyperprior, position, hyperprior.layout
         medians, deviations = hyperprior._spread
         scalars = medians * np.exp(deviations * position[:_N])
-        total, noise, curves, smooth, sharpness, uneven = scalars.tolist()
+        total, noise, curves, smooth, products, sharpness, uneven = scalars.tolist()
         self._noisy, self._uneven = noise / (1 + noise), uneven / (1 + uneven)
-        linear = total * (1 - self._noisy) / (1 + curves + smooth)
+        linear = total * (1 - self._noisy) / (1 + curves + smooth + products)
         parts = linear, linear * curves, linear * smooth, total * _CONSTANT, total * self._noisy
 
         widths = np.exp(_WIDTH_DEVIATION * position[hyperprior._widths])
@@ -105,7 +108,7 @@ class Setting:
 
         self.prior = Prior(
             layout,
-            Sizes(*parts, sharpness, slope=math.sqrt(total)),
+            Sizes(*parts, sharpness, slope=math.sqrt(total), products=linear * products),
             self._uneven * self._drawn + (1 - self._uneven) * layout.relevances,
             hyperprior._cuts_by_width @ self._widths,
             habits,
@@ -115,14 +118,15 @@ class Setting:
     def gradient(self, by: Sizes, by_relevances: np.ndarray, by_cuts: np.ndarray) -> np.ndarray:
         """Its gradient, from those in the log sizes, the log relevances and the cuts."""
         hyperprior, layout, sizes = self._hyperprior, self.prior.layout, self.prior.sizes
-        by_signal = by.linear + by.curves + by.smooth
-        per_signal = by_signal / (sizes.linear + sizes.curves + sizes.smooth)
+        by_signal = by.signal
+        per_signal = by_signal / sizes.signal
         by_relevances = self._uneven * by_relevances / self.prior.relevances
         by_scalars = [
             by_signal + by.constant + by.noise + by.slope / 2,
             by.noise * (1 - self._noisy) - by_signal * self._noisy,
             by.curves - per_signal * sizes.curves,
             by.smooth - per_signal * sizes.smooth,
+            by.products - per_signal * sizes.products,
             by.sharpness,
             by_relevances @ (self._drawn - layout.relevances) * (1 - self._uneven),
         ]

@@ -44,8 +44,10 @@ def learnt(
     n_withdrawn = len(old.answers) - (n - n_new)
     n_changed = n_new + _WITHDRAWAL_WEIGHT * n_withdrawn + max(len(old.answers) - old.n_tuned, 0)
     changed = min(n_changed / (n + _PRIOR_ANSWERS), 1)
-    if not old.position.any():
-        changed = 1
+    position, n_tuned = old.position, old.n_tuned
+    if len(position) != hyperprior.size or not position.any():
+        # The chain has yet to start, or was stored under another hyperprior.
+        position, changed = np.zeros(hyperprior.size), 1
     if draws[0].prior.has_annotators != old.prior.has_annotators:
         changed = max(changed, _RENEWAL)
 
@@ -59,7 +61,6 @@ def learnt(
         n_fresh = 1
     n_fresh = max(n_fresh, n_members - len(draws))
 
-    position, n_tuned = old.position, old.n_tuned
     if n_fresh:
         prior, sites = draws[-1]
         some = sites if n <= limit else sites[inducing(answers, prior.trusted)]

@@ -17,13 +17,15 @@ def to_covariance(
     smooth: float,
     sharpness: float,
     constant: float,
+    quadratic: float,
 ) -> None:
-    """Overwrite inner products with linear × product + smooth × Matérn + constant."""
+    """Overwrite inner products with a quadratic in them, plus smooth × Matérn."""
     for i in range(products.shape[0]):
         row, norm = products[i], row_norms[i]
         for j in range(len(row)):
             r = math.sqrt(5 * sharpness * max(norm + column_norms[j] - 2 * row[j], 0.0))
-            row[j] = linear * row[j] + smooth * (1 + r + r * r * (1 / 3)) * exp64(-r) + constant
+            polynomial = constant + row[j] * (linear + quadratic * row[j])
+            row[j] = polynomial + smooth * (1 + r + r * r * (1 / 3)) * exp64(-r)
 
 
 def matern_with_slope(

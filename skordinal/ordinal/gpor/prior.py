@@ -29,6 +29,12 @@ class Sizes(NamedTuple):
     noise: float
     sharpness: float  #: of the smooth part
     slope: float  #: expected, on the hints' joint score
+    products: float = 0.0  #: of pairs of features
+
+    @property
+    def signal(self) -> float:
+        """The parts that vary with the features."""
+        return self.linear + self.curves + self.smooth + self.products
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +104,15 @@ class Prior:
         sizes, relevances = self.sizes, self.relevances
         matrix = one.X @ (other.X * relevances).T
         norms = one.squares @ relevances, other.squares @ relevances
-        to_covariance(matrix, *norms, sizes.linear, sizes.smooth, sizes.sharpness, sizes.constant)
+        parts = sizes.linear, sizes.smooth, sizes.sharpness, sizes.constant, sizes.products
+        to_covariance(matrix, *norms, *parts)
         return self._completed(matrix, one, other)
 
     def variance(self, points: Points) -> np.ndarray:
         """The diagonal of ``covariance(points, points)``."""
         sizes, extras = self.sizes, points.extras
-        variance = points.squares @ (sizes.linear * self.relevances) + sizes.smooth + sizes.constant
+        norms = points.squares @ self.relevances
+        variance = norms * (sizes.linear + sizes.products * norms) + sizes.smooth + sizes.constant
         variance += extras**2 @ self._extra_weights
         if self.has_annotators and points.annotator is not None:
             variance += self.noise + self.shift_variances(points.annotator)
@@ -113,11 +121,12 @@ class Prior:
     def covariance_with_gradient(self, points: Points) -> tuple[np.ndarray, "_Gradient"]:
         """``covariance(points, points)``, and a way to differentiate through it."""
         sizes = self.sizes
-        matrix = points.X @ (points.X * self.relevances).T
-        matern, slopes = matern_with_slope(matrix, matrix.diagonal().copy(), sizes.sharpness)
-        matrix *= sizes.linear
+        inner = points.X @ (points.X * self.relevances).T
+        matern, slopes = matern_with_slope(inner, inner.diagonal().copy(), sizes.sharpness)
+        matrix = inner * (sizes.linear + sizes.products * inner)
         matrix += sizes.smooth * matern + sizes.constant
-        return self._completed(matrix, points, points), _Gradient(self, points, matern, slopes)
+        gradient = _Gradient(self, points, inner, matern, slopes)
+        return self._completed(matrix, points, points), gradient
 
     def _completed(self, matrix: np.ndarray, one: Points, other: Points) -> np.ndarray:
         """Add the curves, the hints and what answers share."""
@@ -142,6 +151,7 @@ class Prior:
 class _Gradient(NamedTuple):
     prior: Prior
     points: Points
+    inner: np.ndarray
     matern: np.ndarray
     slopes: np.ndarray
 
@@ -155,22 +165,25 @@ class _Gradient(NamedTuple):
         # Σᵢⱼ Wᵢⱼ(xᵢ − xⱼ)² = 2·Σᵢ (xᵢ²·ΣⱼWᵢⱼ − xᵢ·ΣⱼWᵢⱼxⱼ), for every feature at once.
         spread = by_distance.sum(axis=1) @ squares - _quadratic(by_distance, X)
         through_matern = 2 * sizes.smooth * prior.relevances * spread
-        through_linear = sizes.linear * prior.relevances * _quadratic(by_covariance, X)
+        by_inner = by_covariance * (sizes.linear + 2 * sizes.products * self.inner)
+        through_inner = prior.relevances * _quadratic(by_inner, X)
+        by_linear = sizes.linear * np.vdot(by_covariance, self.inner)
         through_extras = prior._extra_weights * _quadratic(by_covariance, extras)
         through_curves = np.bincount(owners, through_extras[:-1], X.shape[1])
 
         if prior.has_annotators:
             by_own_noise = by_covariance[np.equal.outer(rows, rows)]  # type: ignore[arg-type]
         by_sizes = Sizes(
-            linear=through_linear.sum(),
+            linear=by_linear,
             curves=through_curves.sum(),
             smooth=sizes.smooth * np.vdot(by_covariance, self.matern),
             constant=sizes.constant * by_covariance.sum(),
             noise=sizes.noise * by_own_noise.sum(),
             sharpness=through_matern.sum(),
             slope=2 * through_extras[-1] + by_mean @ prior.mean(self.points),
+            products=(through_inner.sum() - by_linear) / 2,
         )
-        return by_sizes, through_linear + through_curves + through_matern
+        return by_sizes, through_inner + through_curves + through_matern
 
 
 def _quadratic(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:

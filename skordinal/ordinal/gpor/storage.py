@@ -48,11 +48,7 @@ def resumed(
         )
         for member in numbers["members"]
     ]
-    position = np.array(numbers["position"], float)
-    if len(position) != hyperprior.size:
-        # The chain starts afresh with the next answer.
-        position = np.zeros(hyperprior.size)
-    return Fit.of(draws, position, numbers["n_tuned"])
+    return Fit.of(draws, np.array(numbers["position"], float), numbers["n_tuned"])
 
 
 def arrays_of(fit: Fit) -> dict[str, Any]:
