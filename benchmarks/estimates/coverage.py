@@ -35,7 +35,8 @@ def plan(thorough):
         if thorough:
             rounds += [(seed, case, 100) for case in (*CASES, "shuffled")]
         elif (turn := seed % 11) % 2 and seed < 99:
-            rounds.append((seed // 11, CASES[turn // 2], 40))
+            case = CASES[turn // 2]
+            rounds.append((seed // 11, case, 80 if case == "one grade" else 40))
         elif seed % 33 == 6:
             rounds.append((seed, "shuffled", 60))
         yield from ((name, *each) for each in rounds for name in TABLES)
@@ -135,6 +136,8 @@ def by_table(frame):
 
 
 def held(part, figure):
+    """Where the learner gives no figure, an interval that spans everything is not counted."""
+    part = part[part.has_figure]
     return f"{part[f'{figure}_held'].mean():.0%}, {part[f'{figure}_width'].mean():.2f}"
 
 
@@ -181,7 +184,13 @@ def print_intervals(frame):
     rows = []
     for case in CASES:
         part = frame[frame.case == case]
-        worst = part.groupby("table")[[f"{each}_held" for each in figures]].mean().min().min()
+        worst = (
+            part[part.has_figure]
+            .groupby("table")[[f"{each}_held" for each in figures]]
+            .mean()
+            .min()
+            .min()
+        )
         shown = [f"{share:.0%}" for share in (part.has_figure.mean(), worst)]
         rows.append([case, part.run.nunique(), *(held(part, each) for each in figures), *shown])
     print_table(

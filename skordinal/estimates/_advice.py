@@ -67,8 +67,9 @@ def advise(
 ) -> Advice:
     """``unprofitable`` says why no answer pays, and ``ended`` why none can be had, if so."""
     estimate = estimate_error(evidence)
-    if not estimate.n_rows:
-        return _advice("stop", "You can stop", "Every item has an answer.", 0.0, "good")
+    if not evidence.table.n_open and not estimate.n_passed:
+        reason = f"Every item has an answer{', or is a copy of one' if estimate.n_rows else ''}."
+        return _advice("stop", "You can stop", reason, 0.0, "good")
     if estimate.caveat is not None:
         if ended:
             return _advice("stop", ended, estimate.caveat, None, "warn")
