@@ -235,9 +235,6 @@ class Figures:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_last_")}
 
-    def _has_signal(self) -> bool:
-        return self.advice().verdict != "no_signal" and self.estimate_error().caveat is None
-
     def _reasons(self) -> Reasons:
         engine, cells = self._learner._engine, self._learner._cells
         if self._last_reasons[0] is not (model := engine.model()):
