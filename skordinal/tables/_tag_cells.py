@@ -9,13 +9,16 @@ from typing import Any
 
 from ._spelling import GAPS, folded
 
+SEPARATORS = (";", "|", ",")
+_OPENINGS = ("[", "{", "(", "c(")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 #: How a cell that a program wrote begins.
 _EXPORTED = re.compile(r"""(?:c?\(|[\[{])\s*['"]|\[\s*[\[{]""")
 #: Python's lists, tuples and sets, NumPy's arrays and R's vectors, of strings.
 _STRINGS = re.compile(rf"(?:c?\(|[\[{{])(?:\s*(?:{_QUOTED})(?:\s*,)?)+\s*[\])}}]", re.DOTALL)
 #: The same without quotes, and PostgreSQL's arrays.
-_BARE = re.compile(r"\[([^\[\]]*,[^\[\]]*)\]|\{([^{}:]*)\}")
+_BARE = re.compile(r"\[([^\[\],]*,[^\[\]]*)\]|\(([^(),]*,[^()]*)\)|\{([^{}:]*)\}")
+_WRAPPED = re.compile(r"\[([^\[\]]+)\]|\(([^()]+)\)")
 _NUMBERS = re.compile(r"\[[\s0-9]*\]")
 #: Stack Exchange's.
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
@@ -39,10 +42,17 @@ def tag_cell(tags: Iterable[str], separator: str | None = None) -> str:
     """
     tags, sign = sorted_tags(tags), separator or ";"
     cell = sign.join(tags)
-    is_divided = any(other in tag for tag in tags for other in (sign, ";", "|", ",", "\n"))
-    if is_divided or cell.startswith(("[", "{", "(", "c(", "<")) or folded(cell) in GAPS:
+    is_divided = any(other in tag for tag in tags for other in (sign, *SEPARATORS))
+    is_plain = "".join(tags).isprintable() and not cell.startswith((*_OPENINGS, "<", "'"))
+    if is_divided or not is_plain or folded(cell) in GAPS:
         return json.dumps(tags, ensure_ascii=False)
     return cell
+
+
+def unwrapped(cell: str) -> str:
+    """The cell without any brackets around the whole of it, as in a list of one: ``[a]``."""
+    found = _WRAPPED.fullmatch(cell.strip())
+    return cell if found is None else found[1] or found[2]
 
 
 def listed_tags(cell: str) -> list[str] | None:
@@ -55,7 +65,7 @@ def listed_tags(cell: str) -> list[str] | None:
         return []
     if _ANGLED.fullmatch(cell):
         return re.findall("<([^<>]+)>", cell)
-    if not cell.startswith(("[", "{", "(", "c(")):
+    if not cell.startswith(_OPENINGS):
         return None
     try:
         value = json.loads(cell)
@@ -68,7 +78,7 @@ def listed_tags(cell: str) -> list[str] | None:
     if _NUMBERS.fullmatch(cell):
         return cell[1:-1].split()
     if not _EXPORTED.match(cell) and (bare := _BARE.fullmatch(cell)):
-        return [part.strip().strip('"') for part in (bare[1] or bare[2]).split(",")]
+        return [part.strip().strip('"') for part in "".join(bare.groups("")).split(",")]
     return _of_value(_literal(cell)) if _EXPORTED.match(cell) else None
 
 

@@ -2,24 +2,26 @@
 
 import functools
 import re
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 from ._results import result_columns
 from ._spelling import GAPS, folded, listed, quoted
 from ._table import Table
-from ._tag_cells import listed_tags, tag_cell
+from ._tag_cells import SEPARATORS, listed_tags, unwrapped
 
-_HEADINGS = ("tags", "tag", "labels", "label", "categories", "topics", "keywords")
-_SEPARATORS = (";", "|", ",")
-#: Signs that names hold too, as in C# and AC/DC.
-_RARE_SEPARATORS = ("#", "/", "\t", "+", "&", "^", "~", ":", "·", "•", "、", "，", "；")
+#: Where an export has people's tags, if the table had no column for them.
+_OURS = "given_tags"
+_HEADINGS = ("tags", "tag", "labels", "label", "categories", "topics", "keywords", _OURS)
+#: Signs that names hold too, as in C#, AC/DC and "fine art".
+_RARE_SEPARATORS = ("#", "/", "\t", "+", "&", "^", "~", ":", "·", "•", "、", "，", "；", " ")
 _SPELT_OUT = {"space": " ", "tab": "\t"}
 _MARKS = dict.fromkeys(["1", "1.0", "true", "yes", "y", "x", "✓"], True) | dict.fromkeys(
     ["0", "0.0", "false", "no", "n"], False
 )
+_NO = {key for key, mark in _MARKS.items() if not mark}
 
 RowTags = list[str] | None
 
@@ -32,6 +34,10 @@ class TagColumns:
     names: list[str] | None = None
     #: None until some cell has shown it.
     separator: str | None = None
+    #: Whether ``[a]`` is a list of one, and not a name with brackets. Likewise None at first.
+    is_wrapped: bool | None = None
+    #: The columns of marks that say no in so many words, and so say nothing by a blank.
+    explicit: frozenset[str] = frozenset()
 
     @classmethod
     def find(
@@ -54,7 +60,7 @@ class TagColumns:
         """The same layout in another table, or None if that has no tags."""
         try:
             if self.names is not None:
-                return replace(self, columns=list(map(table.column, self.columns)))
+                return type(self)(list(map(table.column, self.columns)), self.names)
             stems = {_stem(table.headings.get(name, name)) for name in self.columns}
             own = [name for name in table.cells if _stem(table.headings.get(name, name)) in stems]
             found = own if len(self.columns) > 1 else _asked(table, self.columns)
@@ -63,37 +69,36 @@ class TagColumns:
         return replace(self, columns=list(found)) if found else None
 
     def settled(self, table: Table, known: Collection[str] = ()) -> Self:
-        """With the separator that these rows show. The ``known`` tags are never divided."""
-        if self.separator is not None or self.names is not None:
+        """With what these rows show of how they are written. ``known`` tags are never divided."""
+        if self.names is not None:
+            marks = {name: set(map(folded, table.cells[name].unique())) for name in self.columns}
+            explicit = {name for name, keys in marks.items() if keys & _NO}
+            return replace(self, explicit=self.explicit | explicit)
+        if self.separator is not None and self.is_wrapped is not None:
             return self
-        whole = set(map(folded, known))
-        cells: dict[str, int] = {}
-        has_lists = len(self.columns) > 1 or any(" " in tag for tag in whole)
+        whole, lines = set(map(folded, known)), dict[str, int]()
         for column in self.columns:
             for line, cell in zip(table.lines, table.cells[column].tolist(), strict=True):
-                cells.setdefault(cell.strip(), line)
-        for cell, line in list(cells.items()):
-            if folded(cell) in GAPS or folded(cell) in whole:
-                del cells[cell]
-            elif _listed(cell, line, table) is not None:
-                has_lists = True
-                del cells[cell]
-        has_lists |= any("\n" in cell for cell in cells)
-        seen = {
-            sign: min(lines)
-            for sign in _SEPARATORS
-            if (lines := [line for cell, line in cells.items() if sign in cell])
-        }
-        if len(seen) > 1:
-            places = " and ".join(f"'{sign}' (line {line})" for sign, line in seen.items())
-            raise ValueError(
-                f"The tags in {table.name} hold {places}. Say with `tag_separator=` which divides "
-                "them."
+                lines.setdefault(cell.strip(), line)
+        lists = {cell: _listed(cell, line, table) for cell, line in lines.items()}
+        plain = [cell for cell in lines if lists[cell] is None and folded(cell) not in GAPS]
+        is_wrapped = self.is_wrapped
+        if is_wrapped is None and (
+            inner := {folded(unwrapped(c)) for c in plain if unwrapped(c) != c}
+        ):
+            names = whole.union(
+                map(folded, plain), *(map(folded, row or ()) for row in lists.values())
             )
-        sign = next(iter(seen), None) or _rare_separator(cells, whole)
-        if sign is None and not has_lists and any(" " in cell for cell in cells):
-            sign = " "
-        return replace(self, separator=sign)
+            has_lists = any(tags and '"' not in cell for cell, tags in lists.items())
+            is_all = all(unwrapped(cell) != cell for cell in plain)
+            is_wrapped = bool(has_lists or inner & names or is_all)
+        cells = {unwrapped(cell) if is_wrapped else cell: lines[cell] for cell in reversed(plain)}
+        cells = {cell: line for cell, line in cells.items() if folded(cell) not in whole}
+        sign = self.separator or _usual_separator(cells, table)
+        is_one_column = len(self.columns) == 1 and not folded(self.columns[0]).endswith(_OURS)
+        if sign is None and is_one_column and not any("\n" in cell for cell in cells):
+            sign = _rare_separator(cells, whole, table)
+        return replace(self, separator=sign, is_wrapped=is_wrapped)
 
     def read(self, table: Table) -> list[RowTags]:
         """Each row's tags as typed, or None where its cells are blank."""
@@ -111,9 +116,14 @@ class TagColumns:
             rows.append(None if all(part is None for part in parts) else list(tags.values()))
         return rows
 
-    def written(self, tags: Iterable[str]) -> str:
-        """One cell that reads back as these tags."""
-        return tag_cell(tags, self.separator) if tags else ""
+    def unknown(self, table: Table) -> list[list[str]]:
+        """For each tagged row, the tags of which it says nothing: blanks among ones and zeros."""
+        if self.names is None or not self.explicit:
+            return [[]] * len(table)
+        blank = table.cells[self.columns].map(functools.cache(lambda cell: folded(cell) in GAPS))
+        is_gap = blank.to_numpy(bool) & [name in self.explicit for name in self.columns]
+        is_gap[blank.all(axis=1)] = False
+        return [list(compress(self.names, row)) for row in is_gap.tolist()]
 
     def describe(self) -> str:
         columns = listed(map(quoted, self.columns), 5)
@@ -129,8 +139,7 @@ class TagColumns:
                 raise ValueError(f"the column {quoted(self.columns[column])} holds 1 and 0")
             return {folded(self.names[column]): self.names[column]} if _MARKS[key] else {}
         if (parts := listed_tags(cell)) is None:
-            # The apostrophe that guards a spreadsheet's cell is no part of a tag.
-            parts = cell[cell.startswith("'") and not key.startswith("'") :].splitlines()
+            parts = (unwrapped(cell) if self.is_wrapped else cell).splitlines()
             if self.separator:
                 parts = [part for line in parts for part in line.split(self.separator)]
         return {key: part.strip() for part in parts if (key := folded(part))}
@@ -154,7 +163,7 @@ def read_tags(
     Returns
     -------
     list of (list of str or None)
-        None for a blank cell, and an empty list for ``[]``.
+        None for a row that is not tagged yet, and an empty list for ``[]``.
 
     Examples
     --------
@@ -229,21 +238,44 @@ def _unreadable(cell: str, line: int, table: Table, reason: ValueError) -> Value
     )
 
 
-def _rare_separator(cells: Collection[str], known: set[str]) -> str | None:
-    """A sign is the separator if what it divides are mostly tags that also stand alone."""
+def _usual_separator(cells: dict[str, int], table: Table) -> str | None:
+    seen = {
+        sign: min(lines)
+        for sign in SEPARATORS
+        if (lines := [line for cell, line in cells.items() if sign in cell])
+    }
+    if len(seen) > 1:
+        places = " and ".join(f"'{sign}' (line {line})" for sign, line in seen.items())
+        raise ValueError(
+            f"The tags in {table.name} hold {places}. Say with `tag_separator=` which divides them."
+        )
+    return next(iter(seen), None)
+
+
+def _rare_separator(cells: dict[str, int], known: set[str], table: Table) -> str | None:
+    """A sign is the separator if most of what it divides are tags in their own right.
+
+    Those stand alone too, or come both first and later, as the words of a name seldom do.
+    """
+    doubts = []
     for sign in _RARE_SEPARATORS:
-        split = {cell: set(map(folded, cell.split(sign))) - {""} for cell in cells}
-        alone = known.union(*(parts for parts in split.values() if len(parts) == 1))
-        joined = {cell: parts for cell, parts in split.items() if len(parts) > 1}
-        if sign == "#":  # "#a #b" is divided at its spaces
-            joined = {cell: parts for cell, parts in joined.items() if " #" not in cell}
-        n_sure = sum(parts <= alone for parts in joined.values())
-        if 2 * n_sure > len(joined):
+        split = {cell: [key for key in map(folded, cell.split(sign)) if key] for cell in cells}
+        # "#a #b" is divided at its spaces.
+        joined = {c: row for c, row in split.items() if row[1:] and (sign != "#" or " #" not in c)}
+        later = {key for row in joined.values() for key in row[1:]}
+        own = known | {
+            row[0] for row in split.values() if len(row) == 1 or (row and row[0] in later)
+        }
+        marks = [[key in own or key[0] == "#" for key in row] for row in joined.values()]
+        n_sure, share = sum(map(all, marks)), sum(map(sum, marks)) / max(1, sum(map(len, marks)))
+        if 2 * n_sure > len(joined) or share > 2 / 3:
             return sign
-        if n_sure or 2 * len(joined) > len(cells) > 2:
-            warnings.warn(
-                f"{quoted(next(iter(joined)))} is not divided at {sign!r}. If it should be, give "
-                "that sign as `tag_separator=`.",
-                stacklevel=2,
-            )
+        if n_sure or share >= 1 / 2:
+            doubts.append((sign, min(joined, key=cells.__getitem__)))
+    for sign, cell in doubts:
+        spelt = {sign: word for word, sign in _SPELT_OUT.items()}.get(sign, sign)
+        raise ValueError(
+            f"{quoted(cell)} in row {cells[cell]} of {table.name} could be one tag or several. Say "
+            f"`tag_separator={spelt!r}` to divide such cells, or `tag_separator=';'` not to."
+        )
     return None

@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.metrics import f1_score
 
-from skordinal import MLRPAClassifier, TableTagger
-from skordinal.cli import _tagging, main
+from skordinal import TableTagger
+from skordinal.cli import main
 from skordinal.datasets import fetch_multilabel
 from skordinal.metrics import ranking_metrics
+from skordinal.models.tagger import _files
 
 WORDS = {"sport": "goal", "food": "soup", "fine art": "canvas", "=law": "court", "music": "piano"}
 
@@ -75,7 +77,7 @@ def test_text_is_tagged_and_written_safely(rank):
 )
 def test_ways_of_writing_tags_and_chunk_sizes_give_one_result(rank, join, monkeypatch):
     expected = figures(rank("train.csv", train=posts(60)))
-    monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 7)
+    monkeypatch.setattr(_files, "_CHUNK_ROWS", 7)
     printed = rank("train.csv", train=posts(60, join).rename(columns={"tags": "Labels"}))
     assert "5 tags from 60 rows" in printed
     assert figures(printed) == expected and len(expected) == 5
@@ -84,20 +86,20 @@ def test_ways_of_writing_tags_and_chunk_sizes_give_one_result(rank, join, monkey
 def test_words_match_in_any_case_unicode_form_and_without_spaces(rank):
     train = pd.DataFrame({"text": ["x", "crème", "猫が好き", "R"] * 9, "tags": list("abcd") * 9})
     test = pd.DataFrame({"text": ["CRE\u0300ME", "黒猫", "r"]})
-    rank("train.csv", "--test", "test.csv", "--model", "exact", train=train, test=test)
+    rank("train.csv", "--test", "test.csv", train=train, test=test)
     assert pd.read_csv("test-ranked.csv")["top_tag_1"].tolist() == list("bcd")
 
 
 def test_test_rows_may_have_new_tags_or_none(rank):
     test = pd.DataFrame({"text": ["soup", "goal", ""], "tags": ["food;new", "", "newer"]})
     printed = rank("train.csv", "--test", "test.csv", train=posts(60), test=test)
-    assert "2 uses of tags" in printed and "1 of 3" in printed
+    assert "2 uses of tags" in printed and "1 of 2" in printed
     assert "No metrics" in rank("train.csv", "--test", "test.csv", test=test[["text"]][:2])
     assert pd.read_csv("test-ranked.csv")["top_tag_1"].tolist() == ["food", "sport"]
 
 
 def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
-    monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 200)
+    monkeypatch.setattr(_files, "_CHUNK_ROWS", 200)
     monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 10_000)
     for module in ("_evidence", "_encoder"):
         monkeypatch.setattr(f"skordinal.models.tagger.{module}.KEPT_ROWS", 50)
@@ -132,21 +134,73 @@ def test_resuming_adds_a_day_s_rows_and_tags_and_equals_one_pass(rank, tmp_path)
     assert written["tag_probability_food"].tolist() == pytest.approx(chances, abs=0.001)
 
 
-@pytest.mark.filterwarnings("default::UserWarning")
-def test_a_blank_means_no_tags_with_a_warning_or_else_not_tagged_yet(rank, capsys):
+def test_a_blank_is_not_tagged_yet_unless_it_is_said_to_be_no_tags(rank):
     table = posts(80)
+    truth = table["tags"].str.split("; ").map(sorted).str.join(";")
     table.loc[30:, "tags"] = ""
-    table.loc[0, "tags"] = "[]"
-    table.to_csv("train.csv", index=False)
-    assert main(["rank", "train.csv"]) == 0
-    assert re.search("50 of 80 rows have a blank.*--blank untagged", capsys.readouterr().err)
+    table.loc[0, ["text", "tags"]] = "nothing much", "[]"
+    assert "from 30 rows.\n50 rows are not tagged yet" in rank("train.csv", train=table)
+    written = pd.read_csv("train-ranked.csv")["predicted_tags"].str.replace("'", "")
+    assert (written == truth)[30:].mean() > 0.9 and written[0] == "[]"
     assert "from 80 rows" in rank("train.csv", "--blank", "none")
-    assert "from 30 rows. 50 are not tagged yet" in rank("train.csv", "--blank", "untagged")
-    assert pd.read_csv("train-ranked.csv")["predicted_tags"][30:].notna().all()
+
+
+def test_a_column_of_marks_that_was_added_late_is_learnt_from_its_own_rows(rank):
+    table = posts(120)
+    table = table.join(table.pop("tags").str.get_dummies("; ").astype(str))
+    has = table["food"] == "1"
+    table.loc[:79, "food"] = ""
+    assert "80 blanks among 1 and 0" in rank("train.csv", "--out", "out.csv", train=table)
+    assert (pd.read_csv("out.csv")["predicted_tags"].str.contains("food") == has).mean() > 0.95
+
+
+def test_resuming_learns_each_row_once(rank):
+    table = posts(90).assign(size=np.arange(90) * 7 % 97)
+    rank("first.csv", "--save", "m", first=table[:60])
+    for name, rows, n_new in (("first", table[:60], 0), ("all", table[::-1], 30)):
+        printed = rank(f"{name}.csv", "--resume", "m", **{name: rows})
+        assert f"{n_new} more rows" in printed and "60 rows were learnt before" in printed
+    assert TableTagger.load("m").n_samples_seen_ == 90
+
+
+def test_outputs_lose_nothing_and_are_as_private_as_the_table(rank, tmp_path):
+    table = posts(40).assign(tagged_by="Kim")
+    table.loc[30:, "tags"] = ""
+    table.to_csv("train.csv", index=False)
+    (tmp_path / "train.csv").chmod(0o600)
+    rank("train.csv", "--save", "m")
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+    written = pd.read_csv("train-ranked.csv")
+    assert set(written["tagged_by"]) == {"Kim"}
+    written.loc[35, "tags"] = "food"
+    written.to_csv("train-ranked.csv", index=False)
+    assert "answers on 1 row" in rank("train.csv", status=2)
+    assert pd.read_csv("train-ranked.csv")["tags"][35] == "food"
+    rank("train.csv", "--overwrite")
+
+
+@pytest.mark.parametrize("name", ["out.csv", "m"])
+def test_a_file_that_is_saved_meanwhile_is_left_alone(rank, tmp_path, monkeypatch, name):
+    estimate = TableTagger.estimate_quality
+    save = lambda self: (tmp_path / name).write_text("typed") and estimate(self)  # noqa: E731
+    monkeypatch.setattr(TableTagger, "estimate_quality", save)
+    assert "saved" in rank("train.csv", "--out", "out.csv", "--save", "m", train=posts(9), status=2)
+    assert (tmp_path / name).read_text() == "typed"
+
+
+@pytest.mark.filterwarnings("default::UserWarning")
+def test_columns_in_other_units_are_named(rank, capsys):
+    table = posts(60).assign(size=np.arange(60) % 7 + 1)
+    rank("train.csv", "--save", "m", train=table, same=table[:30])
+    table.assign(size=table["size"] * 1000).to_csv("other.csv", index=False)
+    for command in (["rank", "train.csv", "--test"], ["predict", "m"]):
+        for name in ("same.csv", "other.csv"):
+            assert main([*command, name]) == 0
+            assert ("learnt from in 'size'" in capsys.readouterr().err) == (name == "other.csv")
 
 
 def test_the_next_rows_are_marked_among_the_untagged(rank, monkeypatch):
-    monkeypatch.setattr(_tagging, "_CHUNK_ROWS", 25)
+    monkeypatch.setattr(_files, "_CHUNK_ROWS", 25)
     table = posts(80)
     table.loc[table.index % 3 > 0, "tags"] = ""
     rank("train.csv", "--next", 7, train=table)
@@ -168,22 +222,31 @@ def test_repeated_columns_are_all_read_and_written_back_as_typed(rank, tmp_path)
 
 
 def test_a_benchmark_and_its_files_print_the_library_s_figures(rank, data_dir):
-    printed = rank("Medical", "--model=paper")
+    printed = rank("Medical")
     train, test = (data_dir / "multilabel" / f"medical-{part}.arff" for part in ("train", "test"))
-    assert figures(rank(train, "--test", test, "--model=paper", "--labels=-45")) == figures(printed)
+    assert figures(rank(train, "--test", test, "--labels=-45")) == figures(printed)
     data = fetch_multilabel("medical")
-    rows = np.random.default_rng(0).permutation(333)
-    model = MLRPAClassifier().fit(data.data[rows], data.target[rows])
-    X, Y = data.data[333:], data.target[333:]
-    expected = [*ranking_metrics(Y, model.decision_function(X)).values()]
-    expected.append(f1_score(Y, model.predict(X), average="micro"))
+    X, Y = sparse.csr_array(data.data), pd.DataFrame(data.target, columns=data.target_names)
+    tagger = TableTagger().fit(X[:333], Y[:333])
+    scores, truth = tagger.decision_function(X[333:]), Y[tagger.classes_][333:]
+    expected = [
+        *ranking_metrics(truth, scores).values(),
+        f1_score(truth, scores > 0, average="micro"),
+    ]
     assert figures(printed) == pytest.approx(expected, abs=0.0005)
-    best = np.array(data.target_names)[model.predict_top_k(X)]
+    best = tagger.predict_top_k(X[333:])
     assert (pd.read_csv("Medical-ranked.csv").iloc[:, 1:6] == best).all(axis=None)
+    constant = max(
+        f1_score(
+            truth, np.tile(truth.sum().rank(ascending=False) <= k, (len(truth), 1)), average="micro"
+        )
+        for k in range(1, 5)
+    )
+    assert f"micro-F1 of {constant:.3f} at best" in printed
 
 
-def test_measurements_are_standardised(rank, data_dir):
-    assert figures(rank("emotions"))[2] > figures(rank("emotions", "--model=paper"))[2] + 0.1
+def test_measurements_are_learnt_whatever_their_units(rank, data_dir):
+    assert figures(rank("emotions"))[2] > 0.8
 
 
 @pytest.mark.parametrize(
@@ -194,20 +257,14 @@ def test_measurements_are_standardised(rank, data_dir):
         (["train.csv", "--ignore", "id,text"], posts(9), "no column to learn from"),
         (["train.csv"], posts(9).assign(text=" "), "blank in every row"),
         (["train.csv", "--ignore", "text"], posts(60), "No column of train.csv is left"),
-        (
-            ["train.csv", "--tags", "a,b", "--blank", "untagged", "--model", "paper"],
-            posts(9).drop(columns="tags").assign(a="", b=""),
-            "No row is tagged yet",
-        ),
         (["train.csv"], posts(9).assign(tags="one"), "fewer than two"),
         (["train.csv"], posts(2).assign(tags=["a;b", "c,d"]), r"';' \(line 2\).*--tag-separator"),
-        (["train.csv", "--out", "x.csv"], posts(9), "--test"),
         (["train.csv", "--test", "train.csv", "--out", "train.csv"], posts(9), "also an input"),
         (["train.csv", "--test", "absent.csv"], posts(9), "does not exist"),
         (["train.csv", "--test", "x.arff"], posts(9), "must be one too"),
         (["train.csv", "--top", "0"], posts(9), "--top"),
         (["train.csv"], posts(2).assign(tags=["a", '["b"']), "row 3 of train.csv"),
-        (["train.csv", "--save", "m", "--model", "paper"], posts(9), "recommended"),
+        (["emotions", "--save", "m"], posts(9), "--save is for a table"),
         (["train.csv", "--save", "train.csv"], posts(9), "Give --save its own"),
         (["train.csv", "--resume", "absent"], posts(9), "absent"),
         (["train.csv", "--next", "0"], posts(9), "--next"),

@@ -3,10 +3,19 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skordinal.tables import GAPS, Table, TagColumns, folded, read_table, read_tags
+from skordinal.tables import (
+    Table,
+    TagColumns,
+    folded,
+    read_table,
+    read_tags,
+    sorted_tags,
+    tag_cell,
+    write_table,
+)
 
 
 def tags_of(*cells, **options):
@@ -29,7 +38,6 @@ def typed(tmp_path):
         "sport|café|Sport|",
         "sport,café",
         "sport\ncafé",
-        "sport café",
         json.dumps(["sport", "café"]),
         json.dumps({"choices": ["sport", "café"]}),
         json.dumps({"id": 7, "topics": ["sport", "café"]}),
@@ -42,6 +50,8 @@ def typed(tmp_path):
         str(np.array(["sport", "café"])),
         'c("sport", "café")',
         "[sport, café]",
+        "(sport, café)",
+        "[sport; café]",
         "{sport,café}",
         "<sport><café>",
     ],
@@ -55,7 +65,7 @@ def test_a_blank_is_not_an_empty_list():
     assert tags_of("", "N/A", "[]", "a") == [None, None, [], ["a"]]
 
 
-@pytest.mark.parametrize("sign", ["#", "/", "、"])
+@pytest.mark.parametrize("sign", ["#", "/", "、", " "])
 def test_a_rare_separator_shows_by_the_tags_that_stand_alone(sign):
     assert tags_of("sport", f"sport{sign}law", "law")[1] == ["sport", "law"]
 
@@ -63,9 +73,26 @@ def test_a_rare_separator_shows_by_the_tags_that_stand_alone(sign):
 def test_signs_within_names_are_left_alone_or_doubted():
     assert tags_of("C#", "C", "AC/DC", "[WIP]") == [["C#"], ["C"], ["AC/DC"], ["[WIP]"]]
     assert tags_of("#a #b", "#a", "#b")[0] == ["#a", "#b"]
-    with pytest.warns(UserWarning, match="tag_separator"):
-        assert tags_of("a#b", "b#c", "c#d")[0] == ["a#b"]
+    for cells in (["fine art", "modern art", "folk music"], ["area/ui", "area/api", "kind/bug"]):
+        assert tags_of(*cells) == [[cell] for cell in cells]
+    assert tags_of("a b", "b c a", "c b", "[]") == [["a", "b"], ["b", "c", "a"], ["c", "b"], []]
+    for cells in (["a#b", "b#c", "c#d"], ["very high", "high"]):
+        with pytest.raises(ValueError, match=r"row 2 .* one tag or several"):
+            tags_of(*cells)
     assert tags_of("a#b", "fine art", tag_separator="#") == [["a", "b"], ["fine art"]]
+
+
+@pytest.mark.parametrize("separator", [None, ","])
+@pytest.mark.parametrize("brackets", ["[]", "()", "{}"])
+def test_a_list_of_one_needs_no_quotes(brackets, separator):
+    for rows in ([["a"], ["a", "b"], ["b"], []], [["a"], ["fine art"]]):
+        cells = [", ".join(row).join(brackets) for row in rows]
+        assert tags_of(*cells, tag_separator=separator) == rows
+
+
+def test_a_blank_among_ones_and_zeros_says_nothing_but_among_ticks_says_no(typed):
+    table = typed("text,a,late,tick\none,1,,\ntwo,0,1,x\nthree,,,\nfour,1,0,\n")
+    assert TagColumns.find(table).settled(table).unknown(table) == [["late"], [], [], []]
 
 
 def test_a_known_tag_is_not_divided_at_its_space():
@@ -109,11 +136,17 @@ def test_a_slip_among_marks_is_reported_with_its_row(typed):
         read_tags(table, "a,b")
 
 
-@given(
-    st.lists(st.text("ab ;|,[]{}'\"<\\-", min_size=1, max_size=5), min_size=1, unique_by=folded),
-    st.sampled_from([";", ",", " "]),
+NAMES = st.text("ab1é ;|,/#[](){}'\"<>\\-=.\n\u2028", min_size=1, max_size=5).map(str.strip)
+ROWS = st.lists(
+    st.none() | st.lists(NAMES.filter(folded), max_size=3, unique_by=folded), min_size=1
 )
-def test_written_tags_read_back(tags, sign):
-    tags = [tag.strip() for tag in tags if folded(tag) not in GAPS] or ["a"]
-    cell = TagColumns([], separator=sign).written(tags)
-    assert list(map(folded, tags_of(cell, tag_separator=sign)[0])) == sorted(map(folded, tags))
+
+
+@settings(max_examples=150, derandomize=True)
+@given(ROWS, st.sampled_from([None, ",", " ", "/"]))
+def test_written_tags_read_back(tmp_path_factory, rows, sign):
+    cells = ["" if row is None else tag_cell(row, sign) for row in rows]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    write_table(path, pd.DataFrame({"text": "a post", "given_tags": cells}))
+    read = read_tags(read_table(path, header_row=1), tag_separator=sign)
+    assert read == [row and sorted_tags(row) for row in rows]

@@ -10,12 +10,22 @@ from .. import _model_options, _table_options, _tagging
 from .._grading import check_model_output
 
 if TYPE_CHECKING:
-    from ...models import TaggedFile
-    from ...tables import Table, TagColumns
+    from ...models import Quality, TableTagger, TagFile
 
 PARAMETERS = {"kinds": "--kind", "classes": "--tags"}
-#: The options that only a tagger has. MLRPA alone, on ARFF or by --model, has none of them.
-_OF_TAGGER = ("save", "resume", "next", "probabilities", "text_model", "kind")
+#: An ARFF file or a benchmark has no use for these options.
+_OF_TABLES = (
+    *("save", "resume", "next", "text_model", "kind", "text", "ignore"),
+    *("tags", "tag_separator", "blank"),
+)
+_TITLES = {
+    "one_error": "one-error",
+    "ranking_loss": "ranking loss",
+    "average_precision": "average precision",
+    "coverage": "coverage",
+    "micro_f1": "micro-F1",
+}
+_HELD_OUT = "Each row scored as if it had not been learnt"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,18 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("train", help="a table with tags, an ARFF file, or a benchmark's name")
     add("--test", type=Path, help="rows to rank (default: a benchmark's own, or those not tagged)")
     add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: ./TEST-ranked.csv)")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="let --out replace the table that is ranked, or a file that is not an earlier result",
+    )
     _tagging.add_top_option(parser)
     add("--probabilities", action="store_true", help="add a column for each tag's probability")
     add("--next", type=int, metavar="N", help="mark the N untagged rows that would teach most")
     add("--save", type=Path, metavar="FILE", help="save the model, for --resume and predict")
     add("--resume", type=Path, metavar="FILE", help="add to this model, and save it there again")
-    add(
-        "--model",
-        choices=["recommended", "exact", "paper"],
-        default="recommended",
-        type=str.casefold,
-        help="exact and paper are MLRPA alone, with that step (default: recommended)",
-    )
     add("--seed", type=int, default=0, help="of every random choice (default: 0)")
     add("--labels", metavar="XML|N", help="of an ARFF file: Mulan's list, the first N or last -N")
     add = parser.add_argument_group("the columns of a table").add_argument
@@ -49,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--blank",
         choices=["none", "untagged"],
         type=str.casefold,
-        help="whether a row with blank tags has none, or is not tagged yet (default: none)",
+        help="whether a blank means no tag, or that nobody has said yet (default: untagged)",
     )
     add("--text", metavar="COLUMN", action="append", help="learn only from this text; repeatable")
     add("--ignore", metavar="COLUMNS", action="append", help="columns not to learn from")
@@ -61,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    _tagging.checked_top(arguments)
+    _tagging.result_options(arguments)
     if arguments.seed < 0:
         raise ValueError(f"--seed must be 0 or more, not {arguments.seed}.")
     if arguments.next is not None and arguments.next < 1:
@@ -70,177 +78,188 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"--n-features must be between 1 and 2³¹, not {arguments.n_features}.")
 
     from ...datasets import is_arff, list_multilabel
-    from ...models import is_benchmark
 
-    train = Path(arguments.train)
-    if not train.is_file() and not is_benchmark(arguments.train):
+    train, test = Path(arguments.train), arguments.test
+    if not train.is_file() and arguments.train.lower() not in map(str.lower, list_multilabel()):
         raise ValueError(
             f"{train} is neither a file nor a benchmark ({', '.join(list_multilabel())})."
         )
     is_table = train.is_file() and not is_arff(train)
-    for name in _OF_TAGGER:
-        if getattr(arguments, name) and not (is_table and arguments.model == "recommended"):
-            raise ValueError(
-                f"--{name.replace('_', '-')} is for a table, with the recommended --model."
-            )
-    if is_table and arguments.test and is_arff(arguments.test):
-        raise ValueError(f"{train.name} is a table, so the test file must be one too.")
-    name = re.sub(r"\.arff\.\w+$|\.\w+$", "", Path(arguments.test or train).name)
-    (_rank_table if is_table else _rank_matrices)(arguments, Path(f"{name}-ranked.csv"))
+    for name in () if is_table else _OF_TABLES:
+        if getattr(arguments, name):
+            raise ValueError(f"--{name.replace('_', '-')} is for a table. Leave it out.")
+    if test and is_table == is_arff(test):
+        kind = "a table" if is_table else "in the form of an ARFF file"
+        raise ValueError(f"{train.name} is {kind}, so the test file must be one too.")
+    name = re.sub(r"\.arff\.\w+$|\.\w+$", "", (test or train).name)
+    (_rank_table if is_table else _rank_arff)(
+        arguments, arguments.out or Path(f"{name}-ranked.csv")
+    )
 
 
-def _output(arguments: argparse.Namespace, usual: Path, has_rows: bool) -> Path:
+def _rank_arff(arguments: argparse.Namespace, out: Path) -> None:
+    from ...models import TableTagger, read_benchmark
+    from ...tables import Table, check_nothing_lost, check_output, write_table
+
+    labels = arguments.labels
+    labels = int(labels) if labels and re.fullmatch(r"-?[0-9]+", labels) else labels
+    data = read_benchmark(arguments.train, arguments.test, labels=labels)
+    if data.test is None and arguments.out:
+        raise ValueError("--out is for the top tags of rows to rank. Name those with --test.")
+    print(printable(data.description), flush=True)
+    tagger = TableTagger(random_state=arguments.seed).fit(*data.train, classes=data.tags)
+    print(f"Learnt {len(data.tags):,} tags from {tagger.n_samples_seen_:,} rows.")
+    if data.test is None:
+        return _print_metrics(_HELD_OUT, tagger.estimate_quality())
+    seen = check_output(out, [arguments.train, arguments.test])
+    results = tagger.predict_frame(data.test[0], **_tagging.result_options(arguments))
+    rows = (results.index + 1).to_frame(index=False, name="row")
+    if not arguments.overwrite:
+        check_nothing_lost(out, Table.from_frame(rows, "the test file"))
+    write_table(out, rows.join(results), seen=seen, private_as=arguments.test)
+    print(printable(f"Wrote the top tags of {len(results):,} rows to {out}."))
+    _print_metrics("On the test rows", tagger.evaluate(*data.test))
+
+
+def _rank_table(arguments: argparse.Namespace, out: Path) -> None:
+    from ...models import TableTagger, TagFile
     from ...tables import check_output
 
-    if has_rows:
-        check_output(arguments.out or usual, [arguments.train, arguments.test, arguments.resume])
-    elif arguments.out:
-        raise ValueError(
-            "--out is for the top tags of rows to rank. Name those with --test, or leave their "
-            "tags blank and say --blank untagged."
-        )
-    return arguments.out or usual
-
-
-def _rank_matrices(arguments: argparse.Namespace, usual: Path) -> None:
-    from ... import models
-    from ...tables import write_table
-
-    scale, labels = arguments.model != "paper", arguments.labels
-    if models.is_benchmark(arguments.train):
-        source = models.from_benchmark(arguments.train, arguments.test, scale)
-    else:
-        labels = int(labels) if labels and re.fullmatch(r"-?[0-9]+", labels) else labels
-        source = models.from_arff(Path(arguments.train), arguments.test, labels, scale)
-    out = _output(arguments, usual, source.test is not None)
-    print(printable(source.description), flush=True)
-    model, stream = models.learn_matrices(source, arguments.model, arguments.seed)
-    print(f"Learnt {len(source.tags):,} tags from {len(source.train[1]):,} rows.")
-    if source.test is None:
-        return _tagging.print_metrics("Each row scored before it was learnt", stream)
-    tagging = models.Tagging(arguments.top)
-    write_table(out, models.rank_matrices(model, source, tagging))
-    _tagging.print_metrics("On the test rows", tagging.quality)
-    _tagging.print_written(tagging, out)
-
-
-def _rank_table(arguments: argparse.Namespace, usual: Path) -> None:
-    from ...features import warnings_once
-    from ...models import TaggedFile, Tagging, rows_to_tag
-    from ...tables import TagColumns
-
-    blank = arguments.blank or ("untagged" if arguments.next and not arguments.test else None)
-    if arguments.next and not arguments.test and blank == "none":
+    if arguments.next and not arguments.test and arguments.blank == "none":
         raise ValueError("With --blank none no row is left for --next. Name some with --test.")
-    has_rows = bool(arguments.test) or blank == "untagged"
-    out, saved = _output(arguments, usual, has_rows), arguments.save or arguments.resume
-    if saved:
+    if saved := arguments.save or arguments.resume:
         others = [arguments.train, arguments.test, out]
         check_model_output(saved, others, overwrite=False, flag="--save")
+    stamp = _stamp(saved)
+    tagger = TableTagger.load(arguments.resume) if arguments.resume else None
+    needed = list(tagger.kinds_) if tagger else arguments.text
+    options = _table_options.reading(arguments) | {"blank": arguments.blank or "untagged"}
+    train = TagFile(arguments.train, has_column=needed, **options)
+    _table_options.print_reading(train.first)
+    ranked = train.with_tags(arguments.tags, tag_separator=arguments.tag_separator)
+    if arguments.test:
+        check_output(out, [arguments.train, arguments.resume])
+        ranked = TagFile(arguments.test, has_column=needed, **options).with_tags_like(train)
+    is_asked = arguments.test or arguments.out or arguments.next or arguments.blank == "untagged"
+    seen = _tagging.check_tagged(arguments, out, ranked) if is_asked else None
 
-    expected = (arguments.text or [None])[0]
-    chunks = _tagging.chunks_of(arguments, arguments.train, expected)
-    _table_options.print_reading(first := next(chunks()))
-    layout = TagColumns.find(first, arguments.tags, arguments.tag_separator)
-    test_chunks = (
-        _tagging.chunks_of(arguments, arguments.test, expected) if arguments.test else None
-    )
-    test = next(test_chunks()) if test_chunks else None
-    model, columns = _model(arguments, first, test, layout)
-    train = TaggedFile(chunks, layout, blank, list(map(str, getattr(model, "classes_", ()))))
-    with warnings_once():
-        n_rows = train.teach(model, columns)
-    _report_learning(arguments, model, train, first, n_rows)
-
-    assert train.layout is not None
-    rest = train
-    if test_chunks and test:
-        known = list(map(str, model.classes_))
-        rest = TaggedFile(test_chunks, train.layout.in_table(test), blank, known)
+    columns = None
+    if tagger is None:
+        tagger, columns = _new_tagger(arguments, train, ranked)
     else:
-        when = "as if it had not been" if arguments.model == "recommended" else "before it was"
-        _tagging.print_metrics(f"Each row scored {when} learnt", model.estimate_quality())
-    if has_rows:
-        marked = rows_to_tag(model, rest, arguments.next) if arguments.next else None
-        tagging = Tagging(arguments.top, train.layout, arguments.probabilities)
-        _tagging.write_tagged(out, model, rest, tagging, marked)
-        if test:
-            _tagging.print_metrics("On the test rows", tagging.quality)
-        _tagging.print_written(tagging, out)
+        _model_options.prepare_saved(arguments, tagger, arguments.train)
+    if _teach(arguments, tagger, train, columns) and seen is None:
+        seen = _tagging.check_tagged(arguments, out, ranked)
+    if arguments.test:
+        _print_metrics("On the test rows", ranked.with_tags_like(train).evaluate(tagger))
+    else:
+        _print_metrics(_HELD_OUT, tagger.estimate_quality())
+    if seen is not None:
+        marked = ranked.query(tagger, arguments.next) if arguments.next else None
+        options = _tagging.result_options(arguments)
+        separator = train.layout and train.layout.separator
+        _tagging.write_tagged(
+            out, seen, tagger, ranked, marked=marked, separator=separator, **options
+        )
         if marked is not None and len(marked):
             print(f"Numbered the {len(marked):,} rows to tag next, in the column tag_next.")
         elif marked is not None:
             print("No row has a blank for its tags, so none is marked to tag next.")
     if saved:  # Last, so that any failure leaves the file as it was.
-        model.save(saved)
+        if _stamp(saved) != stamp:
+            raise ValueError(f"{saved} was saved meanwhile, and is left as it is. Try again.")
+        tagger.save(saved, private_as=arguments.train)
         print(printable(f"Saved the model in {saved}."))
 
 
-def _model(
-    arguments: argparse.Namespace, train: "Table", test: "Table | None", layout: "TagColumns"
-) -> tuple[Any, list[str] | None]:
-    """The model to teach, and the columns to give it."""
-    from ...models import TableTagger, WordRanker
-    from ...tables import folded, quoted
+def _stamp(path: Path | None) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_ino) if path and path.exists() else None
 
-    if arguments.resume:
-        tagger: Any = TableTagger.load(arguments.resume)
-        _model_options.prepare_saved(arguments, tagger, arguments.train)
-        return tagger, None
-    texts = list(map(train.column, arguments.text or ()))
-    for name in set(texts) & set(layout.columns):
+
+def _new_tagger(
+    arguments: argparse.Namespace, train: "TagFile", ranked: "TagFile"
+) -> tuple["TableTagger", list[str]]:
+    """The tagger to teach, and the columns to give it: those that the rows to rank have too."""
+    from ...features import featuriser_for
+    from ...models import TableTagger
+    from ...tables import folded, quoted, result_columns
+
+    assert train.layout is not None
+    table, test = train.first, ranked.first
+    texts = list(map(table.column, arguments.text or ()))
+    for name in set(texts) & set(train.layout.columns):
         raise ValueError(f"{quoted(name)} cannot be both the text and the tags.")
-    unused = {*layout.columns, *train.index_columns}
-    unused |= set(_table_options.column_names(train, arguments.ignore))
-    columns = texts or [name for name in train.cells if name not in unused]
-    if test is not None:
-        for name in texts:
-            test.column(name)
-        shared = [name for name in columns if folded(name) in set(map(folded, test.cells))]
-        if not shared or ("text" in map(folded, columns) and "text" not in map(folded, shared)):
-            test.column(next((name for name in columns if folded(name) == "text"), columns[0]))
-        _table_options.print_left_out(
-            {n: f"not in {test.name}" for n in columns if n not in shared}
-        )
-        columns = shared
+    given = featuriser_for(
+        table,
+        unlearnt=[*train.layout.columns, *result_columns(table.cells)],
+        ignore=_table_options.column_names(table, arguments.ignore),
+        kinds=_table_options.column_kinds(table, arguments.kind) | dict.fromkeys(texts, "text"),
+        **_model_options.text_model_parameter(arguments),
+    )
+    columns = texts or [name for name in table.cells if name not in given.ignore]
     if not columns:
-        raise ValueError(f"{train.name} has no column to learn from, beside its tags.")
-    if arguments.model != "recommended":
-        seed = None if test is None else arguments.seed
-        return WordRanker(arguments.model, texts, arguments.n_features or 2**20, seed), columns
-    kinds = {**train.orders, **_table_options.column_kinds(train, arguments.kind)}
-    kinds = {name: kinds[name] for name in columns if name in kinds} | dict.fromkeys(texts, "text")
-    tagger = TableTagger(kinds=kinds, random_state=arguments.seed)
-    tagger.set_params(**_model_options.text_model_parameter(arguments))
+        raise ValueError(f"{table.name} has no column to learn from, beside its tags.")
+    present = set(map(folded, test.cells))
+    absent = [name for name in columns if folded(name) not in present]
+    for name in absent:
+        if texts or folded(name) == "text" or absent == columns:
+            test.column(name)  # which says what the test file has in its place
+    _table_options.print_left_out(dict.fromkeys(absent, f"not in {test.name}"))
+    columns = [name for name in columns if name not in absent]
+    kinds = {name: kind for name, kind in (given.kinds or {}).items() if name in columns}
+    tagger = TableTagger(kinds=kinds, text_model=given.text_model, random_state=arguments.seed)
     return tagger.set_params(n_features=arguments.n_features or tagger.n_features), columns
 
 
-def _report_learning(
-    arguments: argparse.Namespace, model: Any, train: "TaggedFile", first: "Table", n_rows: int
-) -> None:
+def _teach(
+    arguments: argparse.Namespace, tagger: "TableTagger", train: "TagFile", columns: Any
+) -> int:
+    """Learn the file, say what came of it, and return the number of rows not tagged yet."""
     from ...tables import listed
 
+    n_known, table = len(getattr(tagger, "classes_", ())), train.first
+    lesson = train.teach(tagger, columns)
     assert train.layout is not None
-    if len(model.classes_) < 2:
+    if (n_tags := len(tagger.classes_)) < 2:
         raise ValueError(
-            f"{first.name} has fewer than two different tags, so there is nothing to rank. "
+            f"{table.name} has fewer than two different tags, so there is nothing to rank. "
             "Check --tags and --tag-separator."
         )
-    _table_options.print_left_out(model.left_out_)
-    if n_rows and not model.kinds_:
-        raise ValueError(f"No column of {first.name} is left to learn from. Add one, or more rows.")
-    if n_rows and not any(
-        first.cells[first.column(name)].str.strip().any() for name in model.kinds_
-    ):
+    _table_options.print_left_out(tagger.left_out_)
+    if lesson.n_learnt and not tagger.kinds_:
+        raise ValueError(f"No column of {table.name} is left to learn from. Add one, or more rows.")
+    cells = (table.cells[table.column(name)] for name in tagger.kinds_)
+    if lesson.n_learnt and not any(column.str.strip().any() for column in cells):
         raise ValueError(
-            f"What {first.name} has to learn from is blank in every row. Check --text."
+            f"What {table.name} has to learn from is blank in every row. Check --text."
         )
-    columns = listed((f"{name} ({kind})" for name, kind in model.kinds_.items()), 8)
-    print(printable(f"Columns: {columns}; {train.layout.describe()}."))
-    untagged = f" {train.n_blank:,} are not tagged yet." * (train.blank == "untagged")
-    if not arguments.resume:
-        return print(f"Learnt {len(model.classes_):,} tags from {n_rows:,} rows.{untagged}")
+    kinds = listed((f"{name} ({kind})" for name, kind in tagger.kinds_.items()), 8)
+    print(printable(f"Columns: {kinds}; {train.layout.describe()}."))
+    total = f"{n_tags:,} tags from {tagger.n_samples_seen_:,} rows."
+    more = f"{lesson.n_learnt:,} more rows and {n_tags - n_known:,} new tags: now "
+    print(f"Learnt {more * bool(arguments.resume)}{total}")
+    if lesson.n_again:
+        print(f"{lesson.n_again:,} rows were learnt before, and are not learnt again.")
+    if lesson.n_blank:
+        print(
+            f"{lesson.n_blank:,} rows are not tagged yet. If they have no tags, say --blank none."
+        )
+    if lesson.n_gaps:
+        print(
+            f"{lesson.n_gaps:,} blanks among 1 and 0 say nothing. If they are 0, say --blank none."
+        )
+    return lesson.n_blank
+
+
+def _print_metrics(title: str, quality: "Quality") -> None:
+    if quality.n_new_tags:
+        print(f"Left out: {quality.n_new_tags:,} uses of tags that no training row has.")
+    if not quality.n_ranked:
+        return print("No metrics, since no row has some of the known tags but not all.")
+    print(f"{title} ({quality.n_ranked:,} of {quality.n_rows:,} have some tags but not all):")
+    for name, value in quality.metrics().items():
+        if name in _TITLES:
+            print(f"  {_TITLES[name]:<18}{value:8.3f}")
     print(
-        f"Learnt {n_rows:,} more rows and {len(model.classes_) - len(train.known):,} new tags: now "
-        f"{len(model.classes_):,} tags from {model.n_samples_seen_:,} rows.{untagged}"
+        f"The same tags for every row would have a micro-F1 of {quality.constant_f1():.3f} at best."
     )

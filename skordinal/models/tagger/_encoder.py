@@ -10,7 +10,16 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import murmurhash3_32
 
-from ...features import Featuriser, TextEmbedder, hashed_words, select_columns, text_columns
+from ...features import (
+    Featurised,
+    Featuriser,
+    TextEmbedder,
+    featuriser_for,
+    hashed_words,
+    require_clear,
+    select_columns,
+    text_columns,
+)
 from ...tables import Table, find_column, folded, listed, quoted, result_columns
 from ._evidence import KEPT_ROWS
 from ._rows import Rows
@@ -18,7 +27,7 @@ from ._seen import row_digests
 
 #: Past this many columns of 0 and 1, they are taken as words are: rare ones say most.
 _MANY_FLAGS = 100
-_MAX_FIELDS = 2000
+MAX_FIELDS = 2000
 _TWO_WORDS = re.compile(r"[^\W\d]\S*\s+[^\W\d]|[\u3040-\u30ff\u3400-\u9fff]{6}")
 
 
@@ -52,14 +61,14 @@ class Encoder:
         if not names:
             raise ValueError("No column is left to learn from. Check `ignore=`.")
         guessed = [name for name in names if name not in kinds]
-        texts = texts_among(frame[guessed], is_alone=len(names) == 1)
+        texts = _texts_among(frame[guessed], is_alone=len(names) == 1)
         texts = [name for name in names if name in texts or kinds.get(name) == "text"]
         flags = [name for name in guessed if name not in texts and _is_flag(frame[name])]
         flags = flags if len(flags) > _MANY_FLAGS else []
         others = sorted(set(names).difference(texts, flags), key=folded)
-        if len(others) > _MAX_FIELDS:
+        if len(others) > MAX_FIELDS:
             raise ValueError(
-                f"A tagger takes at most {_MAX_FIELDS:,} columns of numbers and categories, not "
+                f"A tagger takes at most {MAX_FIELDS:,} columns of numbers and categories, not "
                 f"{len(others):,}. Leave some out with `ignore=`, or use MLRPAClassifier."
             )
         embedder = None
@@ -71,6 +80,19 @@ class Encoder:
         kinds = {name: kinds[name] for name in others if name in kinds}
         cells = _plain(frame[others][:0]) if others else None
         return cls(texts, flags, others, kinds, options.n_features, embedder, None, cells)
+
+    def cleared(self, frame: Any, must_be: bool) -> Self:
+        """Reading dates as all of these rows show, since the few that are tagged may not."""
+        try:
+            return (
+                replace(self, kinds=require_clear(frame[self.others], self.kinds))
+                if self.others
+                else self
+            )
+        except ValueError:
+            if must_be:
+                raise
+            return self  # The rows that are yet to come may settle it.
 
     def following(self, frame: Any) -> tuple[Self, np.ndarray | None]:
         """The encoder after these tagged rows and, if they change, the earlier rows' fields."""
@@ -84,9 +106,13 @@ class Encoder:
         new = pd.DataFrame(select_columns(frame[: KEPT_ROWS - len(self.cells)], names))
         parts = self.cells, _plain(new.reindex(columns=self.others))
         cells = _plain(pd.concat([part for part in parts if len(part)], ignore_index=True))
-        featuriser = Featuriser(kinds=self.kinds).set_output(transform="default")
         # With a blank embedding, it is no error that a few rows show no difference yet.
-        fields = featuriser.fit_transform(cells, embeddings=np.zeros((len(cells), 1)))
+        featuriser, fields = Featurised.of(
+            featuriser_for(kinds=self.kinds),
+            cells,
+            embeddings=np.zeros((len(cells), 1)),
+            guess=True,
+        )
         kept = cells if len(cells) < KEPT_ROWS else None
         return replace(self, featuriser=featuriser, cells=kept), fields[: len(self.cells), :-1]
 
@@ -176,7 +202,7 @@ def _column(frame: pd.DataFrame, name: Any) -> str:
     return find_column(frame.columns, str(name), "the table")
 
 
-def texts_among(frame: pd.DataFrame, is_alone: bool) -> list[str]:
+def _texts_among(frame: pd.DataFrame, is_alone: bool) -> list[str]:
     """A stream may start with too few rows to tell text from categories by their repeats."""
     spelt = frame[[name for name in frame if pd.api.types.is_string_dtype(frame[name].dropna())]]
     found = text_columns(spelt[:5000])

@@ -1,114 +1,163 @@
-"""Learn from a table of any length, and write one back with its likeliest tags, chunk by chunk."""
+"""Learn from a table of any length, and write it back with its likeliest tags, chunk by chunk."""
 
-import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import copy
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
-from ...multilabel import top_labels
-from ...tables import Table, TagColumns, with_results
-from ._given import Given
+from ...features import warnings_once
+from ...tables import Table, TagColumns, iter_table, with_results
 from ._quality import Quality
-from ._results import above_zero, count_given
+from ._tagger import TableTagger
+
+_CHUNK_ROWS = 10_000
+_MOST_WEIGHED = 5000
 
 
 @dataclass
-class TaggedFile:
-    """A table's chunks with their tags. A blank is None if ``blank`` is "untagged", else []."""
+class Lesson:
+    """What a file's rows came to."""
 
-    chunks: Callable[[], Iterable[Table]]
-    layout: TagColumns | None
-    blank: str | None = "untagged"
-    known: Collection[str] = ()
+    n_learnt: int = 0
+    #: Rows that are not tagged yet.
     n_blank: int = 0
+    #: Rows that the tagger had learnt already.
+    n_again: int = 0
+    #: Blanks among the ones and zeros of the rows learnt.
+    n_gaps: int = 0
 
-    def __iter__(self) -> Iterator[tuple[Table, list[Any]]]:
-        self.n_blank = 0
+
+class TagFile:
+    """A table on disk, from which a tagger learns or whose rows it tags, a chunk at a time.
+
+    Parameters
+    ----------
+    path : path
+    blank : {"untagged", "none"}, default="untagged"
+        Whether a blank for a row's tags means that it is not tagged yet, or that it has none.
+    **reading
+        As for :func:`skordinal.tables.iter_table`.
+
+    Attributes
+    ----------
+    first : Table
+        The first chunk, for the ``like`` of ``write_table``.
+    layout : TagColumns or None
+        Where the tags are, once :meth:`with_tags` has found them.
+    n_rows : int
+        The rows that :meth:`results` has yielded.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "posts.csv"
+    >>> _ = path.write_text("text,tags\\na late goal,sport\\nleek soup,food\\nmore soup,\\n")
+    >>> file, tagger = TagFile(path).with_tags(), TableTagger()
+    >>> file.teach(tagger).n_learnt
+    2
+    >>> pd.concat(file.results(tagger))["top_tag_1"].tolist()
+    ['sport', 'food', 'food']
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, blank: str = "untagged", **reading: Any
+    ) -> None:
+        if blank not in ("untagged", "none"):
+            raise ValueError(f"`blank=` must be 'untagged' or 'none', not {blank!r}.")
+        self.chunks = partial(iter_table, path, **{"chunk_rows": _CHUNK_ROWS} | reading)
+        self.first: Table = next(self.chunks())
+        self.layout: TagColumns | None = None
+        self.n_rows, self._blank = 0, blank
+
+    def with_tags(
+        self, tags: str | Sequence[str] | None = None, *, tag_separator: str | None = None
+    ) -> "TagFile":
+        """Find the tags, as :func:`skordinal.tables.read_tags` does, and return the file."""
+        self.layout = TagColumns.find(self.first, tags, tag_separator)
+        return self
+
+    def with_tags_like(self, other: "TagFile") -> "TagFile":
+        """Take the tags from the columns in which ``other`` has them, if this file has those."""
+        self.layout = other.layout and other.layout.in_table(self.first)
+        return self
+
+    def teach(self, tagger: TableTagger, columns: Sequence[str] | None = None) -> Lesson:
+        """Have ``tagger`` learn the tagged rows that are new to it: all columns, or only these."""
+        if self.layout is None:
+            raise ValueError("Find the file's tags first, with with_tags().")
+        before, lesson = copy.copy(tagger), Lesson()
+        with warnings_once():
+            for table, tags, unknown in self._read(before):
+                cells = table.cells.drop(columns=self.layout.columns)
+                cells, again = cells[columns or list(cells)], np.zeros(len(tags), bool)
+                learn = tagger.partial_fit if hasattr(tagger, "classes_") else tagger.fit
+                if hasattr(before, "classes_"):
+                    again = before.learnt_before(cells, tags)
+                lesson.n_blank += tags.count(None)
+                tags = [None if is_old else row for row, is_old in zip(tags, again, strict=True)]
+                learn(cells, tags, classes=self.layout.names, unknown=unknown)
+                lesson.n_learnt += len(tags) - tags.count(None)
+                lesson.n_again += int(again.sum())
+                lesson.n_gaps += sum(map(len, unknown))
+        return lesson
+
+    def evaluate(self, tagger: TableTagger) -> Quality:
+        """Judge ``tagger`` on the rows that are tagged."""
+        quality = Quality()
+        for table, tags, unknown in self._read(tagger) if self.layout else ():
+            quality += tagger.evaluate(table.cells, tags, unknown=unknown)
+        return quality
+
+    def query(self, tagger: TableTagger, n: int) -> np.ndarray:
+        """Return the positions of up to ``n`` rows to tag next, among those not tagged yet."""
+        rng, start = np.random.default_rng([tagger.random_state, tagger.n_samples_seen_]), 0
+        held, lots = pd.DataFrame(), np.zeros(0)
+        for table, tags, _ in self._read(tagger, "untagged"):
+            cells = table.cells.set_axis(range(start, start := start + len(table)))
+            blank = cells[[row is None for row in tags]]
+            held, lots = pd.concat([held, blank]), np.append(lots, rng.random(len(blank)))
+            kept = np.sort(np.argsort(lots)[: max(_MOST_WEIGHED, n)])
+            held, lots = held.iloc[kept], lots[kept]
+        n = min(n, len(held))
+        return held.index[tagger.query(held, n)].to_numpy() if n else np.zeros(0, int)
+
+    def results(
+        self, tagger: TableTagger, *, marked: Sequence[int] | None = None, **options: Any
+    ) -> Iterator[pd.DataFrame]:
+        """Yield the rows with their results, in frames that ``write_table`` takes.
+
+        The ``marked`` rows are numbered in ``tag_next``, and ``options`` are those of
+        :meth:`TableTagger.predict_frame`. After the last frame, a warning names the columns in
+        which the rows are unlike those learnt.
+        """
+        drift, self.n_rows = tagger.drift(), 0
+        for table in self.chunks():
+            results = tagger.predict_frame(table.cells, **options)
+            if marked is not None:
+                turns = pd.Series(range(1, len(marked) + 1), marked, dtype="Int64")
+                results["tag_next"] = turns.reindex(self.n_rows + results.index).array
+            self.n_rows += len(table)
+            drift.add(table.cells)
+            yield with_results(table, {str(name): results[name] for name in results})
+        drift.warn()
+
+    def _read(
+        self, tagger: TableTagger, blank: str | None = None
+    ) -> Iterator[tuple[Table, list[Any], list[list[str]]]]:
+        """Each chunk with its rows' tags, and the tags of which they say nothing."""
+        known = list(map(str, getattr(tagger, "classes_", ())))
         for table in self.chunks():
             tags: list[Any] = [None] * len(table)
+            unknown: list[list[str]] = [[]] * len(table)
             if self.layout is not None:
-                self.layout = self.layout.settled(table, self.known)
+                self.layout = self.layout.settled(table, known)
                 tags = self.layout.read(table)
-                self.n_blank += tags.count(None)
-                if self.blank != "untagged":
+                if (blank or self._blank) == "none":
                     tags = [row or [] for row in tags]
-            yield table, tags
-
-    def teach(self, model: Any, columns: Sequence[str] | None = None) -> int:
-        """Have ``model`` learn every chunk, or only these columns, and return the rows learnt."""
-        assert self.layout is not None
-        n_rows = 0
-        for table, tags in self:
-            cells = table.cells.drop(columns=self.layout.columns)
-            model.partial_fit(cells[columns or list(cells)], tags, classes=self.layout.names)
-            n_rows += len(tags) - tags.count(None)
-        if self.n_blank and self.blank is None:
-            warnings.warn(
-                f"{self.n_blank:,} of {n_rows:,} rows have a blank for their tags, and are learnt "
-                "as having none. If they are not tagged yet, say `blank=untagged`; `blank=none` "
-                "silences this.",
-                stacklevel=2,
-            )
-        return n_rows
-
-
-@dataclass
-class Tagging:
-    """The columns of results for rows, and how well they match the tags that the rows have."""
-
-    top: int
-    layout: TagColumns = field(default_factory=lambda: TagColumns([]))
-    probabilities: bool = False
-    quality: Quality = field(default_factory=Quality)
-
-    def columns(self, scores: np.ndarray, classes: np.ndarray, cut: float = 0.5) -> pd.DataFrame:
-        names = classes.astype(str).astype(object)
-        best = names[top_labels(scores, self.top)]
-        results = {f"top_tag_{place}": tags for place, tags in enumerate(best.T, 1)}
-        results["predicted_tags"] = list(map(self.layout.written, above_zero(scores, names)))
-        if self.probabilities:
-            chances = expit(scores + logit(cut)).round(3)
-            results |= {
-                f"tag_probability_{tag}": p for tag, p in zip(names, chances.T, strict=True)
-            }
-        return pd.DataFrame(results)
-
-    def of_rows(self, model: Any, cells: pd.DataFrame, tags: Sequence[Any]) -> pd.DataFrame:
-        parts, start = [], 0
-        cut = model.threshold_ if self.probabilities else 0.5
-        for scores in model.iter_scores(cells):
-            known, start = tags[start : start + len(scores)], start + len(scores)
-            count_given(self.quality, Given(list(known), [[]] * len(known)), scores, model.classes_)
-            parts.append(self.columns(scores, model.classes_, cut))
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-
-    def of_file(
-        self, model: Any, file: TaggedFile, marked: np.ndarray | None = None
-    ) -> Iterator[pd.DataFrame]:
-        """The table's chunks with their results. The ``marked`` rows are numbered in turn."""
-        turns = pd.Series(np.arange(1, len(marked) + 1), marked) if marked is not None else None
-        start = 0
-        for table, tags in file:
-            results = self.of_rows(model, table.cells, tags)
-            if turns is not None:
-                rows = range(start, start := start + len(table))
-                results["tag_next"] = turns.astype("Int64").reindex(rows).array
-            yield with_results(table, {str(name): results[name] for name in results})
-
-
-def rows_to_tag(tagger: Any, file: TaggedFile, n: int) -> np.ndarray:
-    """Choose among the file's blank rows. Of a long file, only a random sample is held."""
-    rng, start = np.random.default_rng([tagger.random_state, tagger.n_samples_seen_]), 0
-    held, lots = pd.DataFrame(), np.zeros(0)
-    for table, tags in TaggedFile(file.chunks, file.layout, "untagged", file.known):
-        cells = table.cells.set_axis(range(start, start := start + len(table)))
-        blank = cells[[row is None for row in tags]]
-        held, lots = pd.concat([held, blank]), np.append(lots, rng.random(len(blank)))
-        kept = np.sort(np.argsort(lots)[: max(5000, n)])
-        held, lots = held.iloc[kept], lots[kept]
-    n = min(n, len(held))
-    return held.index[tagger.query(held, n)].to_numpy() if n else np.zeros(0, int)
+                else:
+                    unknown = self.layout.unknown(table)
+            yield table, tags, unknown

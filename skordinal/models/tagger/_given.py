@@ -65,9 +65,6 @@ class Given:
     def tagged(self) -> list[list[Tag]]:
         return [row for row in self.rows if row is not None]
 
-    def __getitem__(self, rows: slice) -> Self:
-        return type(self)(self.rows[rows], self.unknown[rows], self.columns)
-
     def matrices(self, names: Names) -> tuple[sparse.csr_array, sparse.csr_array]:
         """For the tagged rows, 0/1 matrices of the tags that they have and of those unknown."""
         Y = names.matrix(self.tagged)

@@ -1,20 +1,20 @@
 """How well rows were tagged, as running sums."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from ...metrics import METRICS, metrics_by_row
-from ...multilabel import top_labels
-from ._names import Names
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Quality:
-    """``n_ranked`` of ``n_rows`` have some of the known tags, but not all."""
+    """Counts over some tagged rows. Those of further rows can be added with ``+``.
+
+    ``n_ranked`` of the ``n_rows`` have some of the known tags, but not all.
+    """
 
     n_rows: int = 0
     n_ranked: int = 0
@@ -22,47 +22,52 @@ class Quality:
     n_new_tags: int = 0
     n_hits: int = 0
     n_predicted: int = 0
-    n_true: int = 0
-    _sums: np.ndarray = field(default_factory=lambda: np.zeros(len(METRICS)), repr=False)
+    #: For each tag, the rows that have it and the rows that say nothing of it.
+    uses: Any = 0
+    gaps: Any = 0
+    #: The sum of each of the ranking's metrics.
+    sums: Any = 0
 
-    def add(self, truth: Any, scores: np.ndarray) -> None:
-        """Count rows whose scores are positive for the tags predicted."""
-        truth, predicted = sparse.csr_array(truth), scores > 0
-        if len(scores) and scores.shape[1] > 1:
-            self.add_ranks(metrics_by_row(truth, scores))
-        else:
-            self.n_rows += len(scores)
-        self.n_hits += int(predicted[truth.nonzero()].sum())
-        self.n_predicted += int(predicted.sum())
-        self.n_true += truth.nnz
+    @classmethod
+    def of(cls, Y: sparse.csr_array, unknown: sparse.csr_array, scores: np.ndarray) -> Self:
+        """Judge each row on the tags of which it speaks. A positive score is a prediction."""
+        predicted, blocks = scores > 0, [(Y, scores)]
+        if unknown.nnz:
+            predicted[unknown.nonzero()] = False
+            patterns, groups = np.unique(unknown.toarray() == 0, axis=0, return_inverse=True)
+            parts = ((groups == group, known) for group, known in enumerate(patterns))
+            blocks = [(Y[rows][:, tags], scores[rows][:, tags]) for rows, tags in parts]
+        ranked = [metrics_by_row(*block) for block in blocks if block[1][:, 1:].size]
+        by_row = np.vstack([np.zeros((0, len(METRICS))), *ranked])
+        return cls(
+            n_rows=len(scores),
+            n_ranked=int((~np.isnan(by_row[:, 0])).sum()),
+            n_hits=int(predicted[Y.nonzero()].sum()),
+            n_predicted=int(predicted.sum()),
+            uses=Y.sum(axis=0),
+            gaps=unknown.sum(axis=0),
+            sums=np.nansum(by_row, axis=0),
+        )
 
-    def add_named(self, tags: Sequence[Any], scores: np.ndarray, classes: np.ndarray) -> None:
-        """The same for a list of tags a row. None is a row whose tags are not known."""
-        rows = [row for row in tags if row is not None]
-        truth = Names(classes.tolist(), []).matrix(rows)
-        self.add(truth, scores[np.array([row is not None for row in tags], bool)])
-        self.n_rows += len(tags) - len(rows)
-        self.n_new_tags += sum(map(len, rows)) - truth.nnz
-
-    def add_ranks(self, by_row: np.ndarray) -> None:
-        self.n_rows += len(by_row)
-        self.n_ranked += int((~np.isnan(by_row[:, 0])).sum())
-        self._sums += np.nansum(by_row, axis=0)
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
     def metrics(self) -> dict[str, float]:
-        """Those that the rows allow."""
-        means = dict(zip(METRICS, (self._sums / max(1, self.n_ranked)).tolist(), strict=True))
+        """Return those that the rows allow."""
+        n_true = int(np.sum(self.uses))
         totals = {
-            "micro_f1": (self.n_predicted + self.n_true) / 2,
+            "micro_f1": (self.n_predicted + n_true) / 2,
             "precision": self.n_predicted,
-            "recall": self.n_true,
+            "recall": n_true,
         }
         shares = {name: self.n_hits / total for name, total in totals.items() if total}
-        return (means if self.n_ranked else {}) | shares
+        if not self.n_ranked:
+            return shares
+        return dict(zip(METRICS, (self.sums / self.n_ranked).tolist(), strict=True)) | shares
 
-
-def above_zero(scores: np.ndarray, classes: np.ndarray) -> list[list[Any]]:
-    """Each row's predicted tags, the likeliest first."""
-    counts = (scores > 0).sum(axis=1)
-    best = classes[top_labels(scores, counts.max(initial=1))]
-    return [row[:count].tolist() for row, count in zip(best, counts, strict=True)]
+    def constant_f1(self) -> float:
+        """Return the best micro-F1 that the same tags for every row would have."""
+        uses, n_known = np.atleast_1d(self.uses, self.n_rows - self.gaps)
+        order = np.argsort(-uses / n_known.clip(1))
+        totals = n_known[order].cumsum() + uses.sum()
+        return float((2 * uses[order].cumsum() / totals.clip(1)).max())

@@ -1,8 +1,8 @@
 """The model of a table's tags."""
 
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -17,9 +17,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._core import all_or_nothing, check_count, require_memory
 from ...active import Strategy, TagSampling, check_batch_size, choose_rows
-from ...features import as_frame, warnings_once
+from ...features import Drift, as_frame, warnings_once
 from ...multilabel import top_labels
-from .._file import read_model, write_model
+from ...tables import tag_cell
+from .._file import FilePath, read_model, write_model
 from .._grader_state import stored_parameters
 from ._blend import Blend
 from ._encoder import Encoder
@@ -27,7 +28,6 @@ from ._evidence import Evidence
 from ._given import Given, as_tags
 from ._names import Names
 from ._quality import Quality
-from ._results import above_zero, count_given, count_known, result_frame
 from ._rows import Rows
 from ._seen import Seen, digests
 from ._sketch import sketch
@@ -119,7 +119,7 @@ class TableTagger(BaseEstimator):
             For each row, the tags of which it says nothing, such as those that were added after
             it was tagged.
         """
-        return self._learn(X, y, classes, unknown, afresh=True)
+        return self._learn(X, y, classes, unknown, afresh=True, is_whole=True)
 
     def partial_fit(
         self, X: Any, y: Any, *, classes: Iterable[Any] | None = None, unknown: Any = None
@@ -144,7 +144,7 @@ class TableTagger(BaseEstimator):
 
     def predict(self, X: Any) -> list[list[Any]]:
         """Return each row's tags above ``threshold_``, the likeliest first."""
-        blocks = (above_zero(scores, self.classes_) for scores in self.iter_scores(X))
+        blocks = (_above_zero(scores, self.classes_) for scores in self.iter_scores(X))
         return list(chain.from_iterable(blocks))
 
     def predict_frame(
@@ -160,7 +160,7 @@ class TableTagger(BaseEstimator):
         check_is_fitted(self)
         blocks = self.iter_scores(X) if _frame(X).shape[0] else [np.zeros((0, len(self.classes_)))]
         frame = pd.concat(
-            [result_frame(self, scores, top, probabilities, separator) for scores in blocks],
+            [self._results(scores, top, probabilities, separator) for scores in blocks],
             ignore_index=True,
         )
         return frame.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else frame
@@ -180,13 +180,24 @@ class TableTagger(BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return the average precision of the ranking on the rows that are tagged."""
+        return self.evaluate(X, y).metrics().get("average_precision", np.nan)
+
+    def evaluate(self, X: Any, y: Any, *, unknown: Any = None) -> Quality:
+        """Judge the tagger on the rows that are tagged. The parameters are those of :meth:`fit`.
+
+        Returns
+        -------
+        Quality
+            As from :meth:`estimate_quality`.
+        """
         check_is_fitted(self)
-        frame, quality = _frame(X), Quality()
-        given = Given.of(y, frame.shape[0], None, self.classes_.tolist())
-        for scores in self.iter_scores(frame):
+        frame, known = _frame(X), self.classes_.tolist()
+        given = Given.of(y, frame.shape[0], unknown, known)
+        (Y, gaps), quality = given.matrices(Names(known, [])), Quality()
+        for scores in self.iter_scores(frame[given.is_tagged] if given.rows else frame):
             rows = slice(quality.n_rows, quality.n_rows + len(scores))
-            count_given(quality, given[rows], scores, self.classes_)
-        return quality.metrics().get("average_precision", np.nan)
+            quality += Quality.of(Y[rows], gaps[rows], scores)
+        return replace(quality, n_new_tags=sum(map(len, given.tagged)) - Y.nnz)
 
     def estimate_quality(self) -> Quality:
         """Score up to 1,000 of the rows learnt, each as if it had not been.
@@ -201,7 +212,7 @@ class TableTagger(BaseEstimator):
         quality, cut = Quality(), logit(self.threshold_)
         for kept, scores in self._blend.held_out():
             Y, unknown = self._evidence.kept_tags[kept], self._evidence.unknown.kept[kept]
-            count_known(quality, Y, unknown, scores - cut)
+            quality += Quality.of(Y, unknown, scores - cut)
         return quality
 
     def held_out(self, rows: Iterable[int]) -> list[list[Any] | None]:
@@ -213,7 +224,7 @@ class TableTagger(BaseEstimator):
         found, cut = {}, logit(self.threshold_)
         for kept, scores in self._blend.held_out():
             scores[self._evidence.unknown.kept[kept].nonzero()] = cut
-            tags = above_zero(scores[:, self._order] - cut, self.classes_)
+            tags = _above_zero(scores[:, self._order] - cut, self.classes_)
             found |= dict(zip(self._evidence.kept_numbers[kept].tolist(), tags, strict=True))
         return [found.get(row) for row in rows]
 
@@ -284,8 +295,19 @@ class TableTagger(BaseEstimator):
         is_drawn = np.zeros(n, bool) if chosen.chances is None else chosen.chances > 0
         return shortlist[chosen.rows], is_drawn / (n_rows - is_drawn.cumsum() + is_drawn)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, which holds no pickle and no code, whole or not at all."""
+    def drift(self) -> Drift:
+        """Return a :class:`~skordinal.features.Drift`, to which new rows can be added.
+
+        It names the numbers, dates and categories in which they are unlike the first 1,000 learnt.
+        """
+        check_is_fitted(self)
+        return Drift(self._encoder.featuriser)
+
+    def save(self, path: FilePath, *, private_as: FilePath | None = None) -> None:
+        """Write a model file, which holds no pickle and no code, whole or not at all.
+
+        Whoever may not read the file ``private_as`` may not read this one.
+        """
         check_is_fitted(self)
         parameters = stored_parameters(self.get_params(deep=False) | {"picture_model": None})
         state = {
@@ -296,10 +318,10 @@ class TableTagger(BaseEstimator):
             "evidence": self._evidence.stored(),
             "seen": self._seen.stored(),
         }
-        write_model(path, "tagger", state)
+        write_model(path, "tagger", state, private_as=private_as)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: FilePath) -> Self:
         """Read a model file. A damaged, foreign or newer one raises a ``ValueError``."""
         with read_model(path, "tagger") as state:
             names, name_rows = Names(**state["names"]), Rows.restore(state["name_rows"])
@@ -340,10 +362,13 @@ class TableTagger(BaseEstimator):
         check_is_fitted(self)
         return Blend(self._evidence, self._name_rows, self._names.are_declared())
 
-    def _learn(self, X: Any, y: Any, classes: Any, unknown: Any, afresh: bool) -> Self:
+    def _learn(
+        self, X: Any, y: Any, classes: Any, unknown: Any, afresh: bool, is_whole: bool = False
+    ) -> Self:
         frame, declared = _frame(X), as_tags(classes, "`classes=`")
         if afresh:
             encoder, names, seen = self._first_encoder(frame, y), Names([], []), Seen.restore(None)
+            encoder = encoder.cleared(frame, must_be=is_whole)
             name_rows = encoder.of_texts([])
             has_words = bool(encoder.texts or encoder.flags or encoder.width)
             evidence = Evidence.empty(name_rows, self.random_state, has_words)
@@ -409,6 +434,18 @@ class TableTagger(BaseEstimator):
             for scores in self._blend.log_odds(self._encoder.rows(frame[chunk])):
                 yield scores.take(self._order, axis=1)
 
+    def _results(
+        self, scores: np.ndarray, top: int, probabilities: bool, separator: str | None
+    ) -> pd.DataFrame:
+        names = self.classes_.astype(str).astype(object)
+        best = names[top_labels(scores, top)]
+        results = {f"top_tag_{place}": tags for place, tags in enumerate(best.T, 1)}
+        results["predicted_tags"] = [tag_cell(row, separator) for row in _above_zero(scores, names)]
+        if probabilities:
+            chances = expit(scores + logit(self.threshold_)).round(3).T
+            results |= {f"tag_probability_{tag}": p for tag, p in zip(names, chances, strict=True)}
+        return pd.DataFrame(results)
+
     def _log_odds(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         frame, end = _frame(X), 0
@@ -438,6 +475,13 @@ def _frame(X: Any) -> Any:
         first = next((cell for cell in X if pd.isna(cell) is not True), "")
         X = {"text": X} if isinstance(first, str) and getattr(X, "ndim", 1) == 1 else X
     return as_frame(X).reset_index(drop=True)
+
+
+def _above_zero(scores: np.ndarray, classes: np.ndarray) -> list[list[Any]]:
+    """Each row's predicted tags, the likeliest first."""
+    counts = (scores > 0).sum(axis=1)
+    best = classes[top_labels(scores, counts.max(initial=1))]
+    return [row[:count].tolist() for row, count in zip(best, counts, strict=True)]
 
 
 def _chunks(n_rows: int) -> Iterable[slice]:
