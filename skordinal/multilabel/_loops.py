@@ -46,7 +46,7 @@ def run_rows(
     indptr, indices, data = rows
     label_indptr, label_indices = labels
     slots, weights, lags, histograms, n_seen = state
-    features, values, sums, typed_steps, scores, shown, shown_bits, steps, bins = scratch
+    features, values, sums, typed_steps, scores, steps, shown, shown_bits, bins = scratch
     n_labels, learns = len(scores), len(label_indptr) > 0
 
     for row in range(len(indptr) - 1):

@@ -180,16 +180,14 @@ class Weights(Store):
     ) -> np.ndarray:
         layout, n_labels = self.layout, self.n_labels
         longest = min(len(rows.indices), self.n_features) + 1
-        typed, by_label = (
-            np.zeros((2, -(-n_labels // LANES) * LANES), layout.dtype),
-            np.empty((3, n_labels)),
-        )
+        typed = np.zeros((2, -(-n_labels // LANES) * LANES), layout.dtype)
+        by_label = np.empty((4, n_labels))
         scratch = (
             np.empty(longest, np.uint64),  # unsigned positions spare the test for negative ones
             np.empty(longest, layout.dtype),
-            typed[0], typed[1], by_label[0], by_label[1], by_label[1].view(np.int64), by_label[2],
-            np.empty(n_labels, np.int64),
-        )  # fmt: skip
+            *(typed[0], typed[1], by_label[0], by_label[1], by_label[2]),
+            *(by_label[2].view(np.int64), by_label[3].view(np.int64)),
+        )
         out = np.empty((len(rows.indptr) - 1 if keep_scores else 0, n_labels))
         run_rows(
             tuple(rows),

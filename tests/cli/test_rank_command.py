@@ -94,20 +94,21 @@ def test_test_rows_may_have_new_tags_or_none(rank):
     test = pd.DataFrame({"text": ["soup", "goal", ""], "tags": ["food;new", "", "newer"]})
     printed = rank("train.csv", "--test", "test.csv", train=posts(60), test=test)
     assert "2 uses of tags" in printed and "1 of 2" in printed
-    assert "No metrics" in rank("train.csv", "--test", "test.csv", test=test[["text"]][:2])
-    assert pd.read_csv("test-ranked.csv")["top_tag_1"].tolist() == ["food", "sport"]
+    assert "No metrics" in rank("train.csv", "--test", "bare.csv", bare=test[["text"]][:2])
+    assert pd.read_csv("bare-ranked.csv")["top_tag_1"].tolist() == ["food", "sport"]
 
 
 def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
     monkeypatch.setattr(_files, "_CHUNK_ROWS", 200)
-    monkeypatch.setattr("skordinal.tables._delimited._BLOCK", 10_000)
+    for name in ("_encoding._BLOCK", "_delimited._SAMPLE"):
+        monkeypatch.setattr(f"skordinal.tables.{name}", 10_000)
     for module in ("_evidence", "_encoder"):
         monkeypatch.setattr(f"skordinal.models.tagger.{module}.KEPT_ROWS", 50)
     peaks = []
-    for copies in (2, 2, 20):  # the first run imports and compiles
+    for copies in (1, 8, 24):  # The first run imports and compiles; the second fills every buffer.
         pd.concat([posts(200)] * copies).to_csv("train.csv", index=False)
         tracemalloc.start(1) if peaks else None
-        rank("train.csv", "--test", "train.csv", "--text", "text")
+        rank("train.csv", "--out", f"{copies}.csv", "--text", "text")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
@@ -208,7 +209,7 @@ def test_the_next_rows_are_marked_among_the_untagged(rank, monkeypatch):
     assert sorted(marked["tag_next"]) == list("1234567") and marked["tags"].isna().all()
     rank("train-ranked.csv", "--next", 99, "--out", "again.csv")
     assert pd.read_csv("again.csv")["tag_next"].count() == 53
-    printed = rank("train.csv", "--next", 7, train=posts(60))
+    printed = rank("train.csv", "--next", 7, "--overwrite", train=posts(60))
     assert "none is marked" in printed and "Left out: id (" in printed
 
 

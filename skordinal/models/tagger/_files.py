@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -90,7 +91,9 @@ class TagFile:
         if self.layout is None:
             raise ValueError("Find the file's tags first, with with_tags().")
         before, lesson = copy.copy(tagger), Lesson()
-        with warnings_once():
+        with warnings_once(), warnings.catch_warnings():
+            # A table's own copies of a row count as they would in one call.
+            warnings.filterwarnings("ignore", ".* were learnt before")
             for table, tags, unknown in self._read(before):
                 cells = table.cells.drop(columns=self.layout.columns)
                 cells, again = cells[columns or list(cells)], np.zeros(len(tags), bool)

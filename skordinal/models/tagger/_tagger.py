@@ -309,9 +309,10 @@ class TableTagger(BaseEstimator):
         Whoever may not read the file ``private_as`` may not read this one.
         """
         check_is_fitted(self)
-        parameters = stored_parameters(self.get_params(deep=False) | {"picture_model": None})
+        own = self.get_params(deep=False)
+        parameters = stored_parameters(own | dict.fromkeys(["picture_model", "estimator"]))
         state = {
-            "parameters": {name: parameters[name] for name in self.get_params(deep=False)},
+            "parameters": {name: parameters[name] for name in own},
             "encoder": self._encoder.stored(),
             "names": vars(self._names),
             "name_rows": self._name_rows.stored(),
