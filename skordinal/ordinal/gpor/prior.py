@@ -123,8 +123,12 @@ class Prior:
         sizes = self.sizes
         inner = points.X @ (points.X * self.relevances).T
         matern, slopes = matern_with_slope(inner, inner.diagonal().copy(), sizes.sharpness)
-        matrix = inner * (sizes.linear + sizes.products * inner)
-        matrix += sizes.smooth * matern + sizes.constant
+        # In place, since making a matrix of this size takes as long as filling it.
+        matrix = sizes.products * inner
+        matrix += sizes.linear
+        matrix *= inner
+        matrix += sizes.smooth * matern
+        matrix += sizes.constant
         gradient = _Gradient(self, points, inner, matern, slopes)
         return self._completed(matrix, points, points), gradient
 
@@ -165,7 +169,9 @@ class _Gradient(NamedTuple):
         # Σᵢⱼ Wᵢⱼ(xᵢ − xⱼ)² = 2·Σᵢ (xᵢ²·ΣⱼWᵢⱼ − xᵢ·ΣⱼWᵢⱼxⱼ), for every feature at once.
         spread = by_distance.sum(axis=1) @ squares - _quadratic(by_distance, X)
         through_matern = 2 * sizes.smooth * prior.relevances * spread
-        by_inner = by_covariance * (sizes.linear + 2 * sizes.products * self.inner)
+        by_inner = 2 * sizes.products * self.inner
+        by_inner += sizes.linear
+        by_inner *= by_covariance
         through_inner = prior.relevances * _quadratic(by_inner, X)
         by_linear = sizes.linear * np.vdot(by_covariance, self.inner)
         through_extras = prior._extra_weights * _quadratic(by_covariance, extras)

@@ -47,13 +47,14 @@ def settled(prior, sites, sweeps):
     return settle(prior, sites, ExactRegression(prior, sites.points), sweeps)
 
 
-def test_covariance_is_linear_plus_matern_plus_a_constant():
+def test_covariance_is_a_quadratic_plus_matern():
     problem = Problem()
     sizes, points = problem.prior.sizes._replace(curves=0, slope=0), problem.sites.points
     Z = points.X * np.sqrt(problem.prior.relevances)
     smooth = sizes.smooth * Matern(sizes.sharpness**-0.5, nu=2.5)(Z)
     ours = replace(problem.prior, sizes=sizes).covariance(points, points)
-    np.testing.assert_allclose(ours, sizes.linear * Z @ Z.T + smooth + sizes.constant)
+    quadratic = np.polyval([sizes.products, sizes.linear, sizes.constant], Z @ Z.T)
+    np.testing.assert_allclose(ours, quadratic + smooth)
 
 
 @pytest.mark.parametrize("annotators", [1, 3])
