@@ -47,6 +47,7 @@ class Fitting:
         self._fields: list[Field] = []
         self._media: dict[str, Any] = {}
         self._parts: list[tuple[str, Part]] = []
+        self._summaries: dict[str, dict[str, Any]] = {}
         self.inputs = Inputs(len(frame), {}, [])
 
     def recipe(self, are_named: bool) -> Recipe:
@@ -69,13 +70,13 @@ class Fitting:
             self._add(column, kind, habits)
         for name, medium in self._media.items():
             release_memory()
-            parts = medium.fit_transform(cells_for(medium, self._frame[name]))
-            self._parts += [(name, part) for part in parts]
+            self._add_medium(name, medium)
         release_memory()
         self._check()
         judge = self._judge()
         if self._given is not None:
             self._parts.append(("embeddings", Part("embedding", 0, self._given)))
+            self._summaries["embeddings"] = summary_of(self._given, is_embedding=True)
 
         groups, all_axes = [], []
         for name, (kind, direction, array) in self._parts:
@@ -87,9 +88,10 @@ class Fitting:
             self.inputs.arrays.append(array)
         encoded, order = self.inputs.encoded, self._options.order
         rows = typical_rows(encoded)
+        summaries = {f.name: summary_of(f.compared(encoded[f.name], rows)) for f in self._fields}
         return Recipe(
             fields=Fields.fit(self._fields, encoded, rows),
-            summaries=self._summaries(rows),
+            summaries=summaries | self._summaries,
             media=self._media,
             judge=judge,
             arrays=groups,
@@ -105,18 +107,13 @@ class Fitting:
             },
         )
 
-    def _summaries(self, rows: np.ndarray) -> dict[str, dict[str, Any]]:
-        summaries = {
-            field.name: summary_of(field.compared(self.inputs.encoded[field.name], rows))
-            for field in self._fields
-        }
-        for name, part in self._parts:
-            kind = self._media[name].kind if name in self._media else part.kind
-            if kind == "text" and name not in summaries:
-                summaries[name] = summary_of(text_lengths(self._frame[name]))
-            elif kind == "embedding":
-                summaries[name] = summary_of(part.features, is_embedding=True)
-        return summaries
+    def _add_medium(self, name: str, medium: Any) -> None:
+        parts = medium.fit_transform(cells := cells_for(medium, self._frame[name]))
+        self._parts += [(name, part) for part in parts]
+        if medium.kind == "text":
+            self._summaries[name] = summary_of(text_lengths(cells))
+        elif medium.kind == "embedding":
+            self._summaries[name] = summary_of(parts[0].features, is_embedding=True)
 
     def _kind(self, column: Column, decimal: str | None, are_named: bool) -> Kind:
         if not column.sample:
@@ -179,7 +176,6 @@ class Fitting:
         """Comes after every check, since its answers may cost money."""
         if self._options.judge is None:
             return None
-
         judge = JudgeColumn(self._options.judge, self._options.order)
         shown = [field.name for field in self._fields if not field.direction]
         shown += [name for name, medium in self._media.items() if medium.kind == "text"]

@@ -26,8 +26,8 @@ def cells_for(medium: Any, cells: pd.Series) -> Any:
     return cells if medium.kind == "embedding" else as_texts(cells)
 
 
-def text_lengths(cells: pd.Series) -> np.ndarray:
-    lengths = np.fromiter(map(len, as_texts(cells)), float, len(cells))
+def text_lengths(texts: np.ndarray) -> np.ndarray:
+    lengths = np.fromiter(map(len, texts), float, len(texts))
     return np.log1p(np.where(lengths > 0, lengths, np.nan))
 
 
@@ -128,7 +128,7 @@ class Recipe:
         values = {field.name: field.compared(encoded[field.name]) for field in self.fields.fields}
         for name, medium in self.media.items():
             if medium.kind == "text":
-                values[name] = text_lengths(cells[name])
+                values[name] = text_lengths(as_texts(cells[name]))
             elif medium.kind == "embedding":
                 values[name] = medium.transform(cells[name])[0].features
         return values if embeddings is None else values | {"embeddings": embeddings}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from skordinal import OrdinalLearner, TableGrader
 from skordinal.features import Drift, Featurised, Featuriser, UnlikeRowsWarning, unlike_columns
 
 
@@ -94,3 +95,11 @@ def test_stored_features_come_back_with_their_featuriser():
     first = Featurised.of(Featuriser(ignore=["town"]), rooms(50))
     again = Featurised.restore(first.stored(), Featuriser(ignore=["town"]))
     np.testing.assert_array_equal(again.featuriser.transform(rooms(50)), again.features)
+
+
+def test_a_grader_of_plain_numbers_notices_other_units(tmp_path):
+    frame = rooms(40)[["area"]]
+    learner = OrdinalLearner(frame, order=[0, 1]).teach(np.arange(8), frame["area"][:8].gt(20) * 1)
+    TableGrader.from_learner(learner).save(tmp_path / "model")
+    with pytest.warns(UnlikeRowsWarning, match="'area'"):
+        TableGrader.load(tmp_path / "model").predict(frame[:2] * 1000)

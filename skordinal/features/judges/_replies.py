@@ -17,7 +17,7 @@ REFUSED, NO_GRADE = "refused", "gave no grade"
 NO_REPLY, TOO_LONG = "got no reply", "too long for the model"
 
 _DECORATION = " *_#`\"'“”‘’[({"
-_LEAD_IN = re.compile(r"\b(is|as|be|say|a|an)\W*$")
+_LEAD_IN = re.compile(r"\b(is|as|be|say|a|an|it|this)\W*$")
 _APOLOGY = re.compile(
     r"\bsorry\b|(^|\bi |\bi am |\bi['’]m )(cannot|can['’]t|unable|won['’]t|not able)\b"
 )
@@ -39,10 +39,11 @@ def read_reply(
     """A reply that ``is_cut`` may be the start of some reasoning, unless it opens with a grade."""
     names = [folded(grade) for grade in grades]
     answer = text.rpartition("</think>")[2].partition("<think>")[0].strip()
-    lines = [line for line in map(_plain, answer.splitlines()) if line not in ("", "json")]
+    joined = re.sub(r":\W*?\n\s*", ": ", answer)
+    lines = [line for line in map(_plain, joined.splitlines()) if line not in ("", "json")]
     if not lines:
         return NO_GRADE
-    is_list = re.match(r"1[.)] ", lines[0]) and (is_cut or re.search(r"\n\W*2[.)] ", answer))
+    is_list = re.search(r"(^|: )1[.)] ", lines[0]) and (is_cut or re.search(r"\n\W*2[.)] ", answer))
     rank, opens = (None, False) if is_list else _stated(lines[0], names)
     tokens = _from_answer(tokens, answer)
     if rank is not None:
