@@ -1,6 +1,6 @@
 """Whatever several people do to a job, it holds what a list of their answers would.
 
-For a long run: ``JOB_EXAMPLES=150 pytest tests/jobs/test_state_machine.py``.
+For a long run: ``JOB_EXAMPLES=150 pytest --hypothesis-show-statistics`` on this file.
 """
 
 import os
@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, event, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -26,7 +27,7 @@ from skordinal.jobs import OverBudget, Reply, StaleTurn
 
 GRADES, TAGS = ["low", "medium", "high"], ["a", "b", "c"]
 OWNER, PEOPLE = "Owner", st.sampled_from(["Owner", "Ann", "Bo"])
-BUDGET, COMPARISON = 21, 0.125
+BUDGET, COMPARISON = 16, 0.125
 N_ROWS = 14
 NUMBERS = st.integers(0, 59)
 NOTES = st.sampled_from(["", "", "Unsure"])
@@ -158,24 +159,33 @@ class Work(RuleBasedStateMachine):
         try:
             receipt = self.desk(turn.annotator).answer(turn.token, reply, note)
         except StaleTurn as refusal:
+            event(f"Refused: {refusal.reason}")
             assert (
                 turn.reference is not None
                 if refusal.reason == "reference"
                 else (now[refusal.reason] != then[refusal.reason] or not now["removed"])
             )
         except OverBudget:
+            event("Refused: budget")
             assert model.spent() + extra > BUDGET
         except ValueError:
             assert is_audited and not turn.audit
         else:
             if not receipt.repeated:
                 assert now["removed"] and now["changed"] == then["changed"]
+                event(f"Saved in {turn.mode}: {said.kind}")
                 model.add(said)
                 return said
 
     def is_drawn(self, row):
         """Which rows an audit draws is the job's choice, and only its history tells."""
         return row in self.job._record.glance().replay.drawn
+
+    @initialize()
+    def begin(self):
+        """Comparisons need two grades, and settling needs a second person."""
+        self.answer(OWNER, [0, 6, 12], "")
+        self.answer("Ann", [6, 12], "")
 
     @rule(who=PEOPLE, numbers=st.lists(NUMBERS, min_size=1, max_size=3), note=NOTES)
     def answer(self, who, numbers, note):

@@ -57,7 +57,7 @@ class Openings:
         #: The positions that are on other screens, and those questions whose price is kept.
         self.held = sorted({question.row for question, _ in asked if question})
         self.pending = [question for question, is_funded in asked if question and is_funded]
-        self.budget = self.settings.budget - record.history.sunk if self.settings.budget else None
+        self.budget = self.settings.budget - record.replay.sunk if self.settings.budget else None
         self.offer = self._offer(self.names, pending=self.pending, exclude=self.held)
 
     @property

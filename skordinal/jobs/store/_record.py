@@ -1,6 +1,7 @@
 """What a job file holds, kept in memory and in step with the file, which is the authority."""
 
 import json
+import math
 import os
 import secrets
 from collections import deque
@@ -72,7 +73,7 @@ class Record:
 
     @property
     def spent(self) -> float:
-        return self.replay.log.spent + self.history.sunk
+        return self.replay.log.spent + self.replay.sunk
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -198,18 +199,19 @@ class Record:
         self.id, self.signing_key = stored["id"], stored["signing_key"]
         self.folder = (self.path.resolve().parent / stored["folder"]).resolve()
         if renamed != self.settings.renamed and hasattr(self, "items"):
-            events = self._events(0)[: self.history.last_id]
-            self.history = History(events, self.history.removed)
+            self.history = History(self._events(0, self.history.last_id), self.history.removed)
 
-    def _events(self, after: int) -> list[Event]:
-        query = f"SELECT {', '.join(Event._fields)} FROM events WHERE id > ? ORDER BY id"
-        events = list(map(as_event, self.store.run(query, after)))
+    def _events(self, after: int, last: float = math.inf) -> list[Event]:
+        query = (
+            f"SELECT {', '.join(Event._fields)} FROM events WHERE id > ? AND id <= ? ORDER BY id"
+        )
+        events = list(map(as_event, self.store.run(query, after, last)))
         n_rows = len(self.items.positions)
         for expected, event in enumerate(events, after + 1):
             if event.id != expected or not is_sound(event, n_rows, self.settings):
                 raise DamagedJob(self.path, f"event {expected} cannot be read")
-        for last, old, new in self.settings.renamed:
-            events = [_renamed(e, old, new) if e.tags and e.id <= last else e for e in events]
+        for until, old, new in self.settings.renamed:
+            events = [_renamed(e, old, new) if e.tags and e.id <= until else e for e in events]
         return events
 
 

@@ -28,6 +28,8 @@ class Replay:
         self.last_id, self.log = -1, Log()
         #: The event behind each of the log's answers.
         self.events: list[Event] = []
+        #: What was paid for answers that left the log with a removed item.
+        self.sunk = 0.0
         #: The rows of the audit, each with the event that drew it.
         self.drawn: dict[int, int] = {}
         # No draw up to this event is a sample of the present table.
@@ -76,6 +78,8 @@ class Replay:
             if (event.kind != "draw" or self.drawn.get(event.row) == event.id)
             and (event.reference is None or positions[event.reference] >= 0)
         ]
+        void = (e for e in history.standing("comparison") if positions[e.reference] < 0)
+        self.sunk = history.sunk + sum(event.charge for event in void)
         # Whoever confirms an answer has seen the tags that were added since it was given.
         seen = {
             event.about: event.id for event in history.standing("confirm") if not settings.grades

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core import atomic_path
+from ..._released.jobs import later_settings, stored_layouts
 from ...tables import Table, listed, restored_table, stored_layout
 from .._progress import counted
 from .._settings import Settings
@@ -89,8 +90,7 @@ def salvage(
     ):
         filled = Table(whole.cells.fillna(""), whole.lines, whole.name)
         fill(store, filled, settings, folder, None if embeddings is None else embeddings[kept], [])
-        server = wreck.stored.get("server") or {"team": bool(wreck.stored.get("address"))}
-        save_settings(store, {"server": server} | wreck.tag_settings(settings))
+        save_settings(store, wreck.other_settings(settings, events))
         save_layout(store, wreck.table.take(np.flatnonzero(kept)), present)
         _insert(store, "events", [as_stored(event)._asdict() for event in events])
         for name, found in extras.items():
@@ -156,9 +156,7 @@ class _Wreck:
     def items(self, source: Table | None) -> tuple[Table, np.ndarray]:
         """The cells of every row, missing where they are lost, and the table's rows."""
         try:
-            [stored] = self.rows("layout") or [
-                {"layout": json.dumps(self.stored["table"]), "rows": None}
-            ]
+            [stored] = self.rows("layout") or stored_layouts(self.stored)
             layout = json.loads(stored["layout"])
             rows = np.array(json.loads(stored["rows"] or "null") or range(len(layout["lines"])))
         except _UNREADABLE:
@@ -189,7 +187,7 @@ class _Wreck:
     def events(self, n_rows: int, settings: Settings) -> tuple[list[Event], int, int]:
         """The events, numbered anew, with how many were read and how many lost."""
         last, read = self.stored.get("n_events", 0), []
-        with suppress(*_UNREADABLE):  # Format 1 has only this to go by.
+        with suppress(*_UNREADABLE):  # If that setting is lost, this shows a lost end.
             last = max(last, json.loads(self.rows("checkpoint")[0]["state"])["event"])
         for row in self.rows("events", self.stored.get("n_events", 0)):
             with suppress(*_UNREADABLE):
@@ -217,9 +215,12 @@ class _Wreck:
         earlier = (new for old, new in self._numbers.items() if old <= (event_id or 0))
         return max(earlier, default=0)
 
-    def tag_settings(self, settings: Settings) -> dict[str, Any]:
-        """Those that name events, with their new numbers."""
+    def other_settings(self, settings: Settings, events: list[Event]) -> dict[str, Any]:
+        """The server's, and those that name events by their numbers."""
+        if "renamed" not in self.stored and "server" not in self.stored:
+            return later_settings(self.stored, (e.tags or () for e in events if e.kind == "import"))
         return {
+            "server": self.stored.get("server", {}),
             "tags_added": {tag: self.renumbered(at) for tag, at in settings.tags_added.items()},
             "renamed": [[self.renumbered(at), *names] for at, *names in settings.renamed],
         }

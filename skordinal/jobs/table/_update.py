@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ..._core import keep_private
 from ...features import unlike_columns
 from ...tables import Table, listed, quoted, result_columns
 from .._progress import counted
@@ -161,6 +162,7 @@ class Update:
         later = [name for name in record.settings.later_columns if name in table.cells]
         settings = {"id_column": self._id_column, "later_columns": later + self._later}
         if table.source is not None:
+            keep_private(record.path, table.source)
             settings["folder"] = relative(table.source.parent, record.path)
         record.save_settings(settings)
         record.load_items(table)

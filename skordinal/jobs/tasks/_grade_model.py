@@ -68,7 +68,7 @@ class GradeModel:
             if replay.last_id == self.last_id or replay.items is not self.items:
                 return
             last_id, log, events = replay.last_id, replay.log, replay.events
-            self.uncovered = replay.uncovered()
+            self.uncovered, self._sunk = replay.uncovered(), replay.sunk
         if self.last_id < 0:
             with suppress(ValueError, LookupError, TypeError):
                 [(text,)] = self.record.store.run("SELECT state FROM checkpoint")
@@ -115,12 +115,12 @@ class GradeModel:
         """The estimate is also kept as a point of the curve."""
         if not self.has_learnt:
             return Figures()
-        learner, record = self.learner, self.record
-        settings, estimate = record.settings, learner.estimate_error(LEVEL)
+        learner, settings = self.learner, self.record.settings
+        estimate = learner.estimate_error(LEVEL)
         advice = learner.advice(
             target_error=settings.target_error or None,
             error_cost=settings.error_cost or None,
-            budget=settings.budget - record.history.sunk if settings.budget else None,
+            budget=settings.budget - self._sunk if settings.budget else None,
         )
         self._curve.pop(estimate.n_labels, None)
         self._curve |= _points([estimate])
