@@ -102,6 +102,11 @@ class GradeModel:
         self._saved = self.last_id, dict(self._curve)
 
     def ask(self, openings: Openings, barred: list[int], n: int) -> list[Question]:
+        # Only rows drawn at random can prove that a target is met.
+        target = openings.settings.target_error
+        needs_proof = (
+            target and self.has_learnt and self.learner.advice(target_error=target).n_random
+        )
         return self.learner.ask(
             n,
             exclude=barred,
@@ -109,6 +114,7 @@ class GradeModel:
             budget=openings.budget,
             annotator=next(iter(openings.names), "") or None,
             second_opinions=openings.settings.second_opinions,
+            at_random=bool(needs_proof),
         )
 
     def measure(self, by: str | None = None) -> Figures:
