@@ -1,4 +1,4 @@
-"""job_0.1.0.db is of format 1, and job_format_2.db of format 2. Both must always open whole.
+"""job_0.1.0.db is of format 1, and the others say theirs. All must always open whole.
 
 Never write them again: add another file. Their tables are made up and their answers simulated.
 """
@@ -164,3 +164,21 @@ def test_a_job_of_format_2_opens_whole(open_job, job_path):
     assert results.loc["P5", ["size", "predicted_grade"]].tolist() == ["9.0", "medium"]
     assert [each.name for each in job.people.invitations()] == ["First"]
     assert load_rows(job._record.store, "features", 25)[0].tolist() == [0, 1]
+
+
+def test_a_job_of_format_3_opens_whole(open_job, job_path):
+    shutil.copy(HERE / "job_format_3.db", job_path)
+    job = open_job()
+    assert job.status().counts == "4 of 11 items tagged, 1 disputed, 1 skip, 4 of 20 spent."
+    assert job.tags == ["law", "sport", "food", "joy"]
+    assert job.disagreements() == {2: [("First", "joy; law"), ("Second", "food; joy")]}
+    # "food" came after the first answer to P2, and P4 has been settled.
+    assert job.results()["topics"][:5].tolist() == [
+        "[]",
+        "sport;law",
+        "food;joy;law",
+        "",
+        "food;law",
+    ]
+    assert job.answers()["note"][2] == "Unsure"
+    assert job.people.remembered == {"team": True, "address": "https://grading.example/"}

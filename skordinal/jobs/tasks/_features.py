@@ -4,6 +4,7 @@ import json
 import tempfile
 import warnings
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,8 @@ def featurised(
     # A release may change the features.
     basis = json.dumps([__version__, items.revision, settings.for_features, zlib.crc32(graded)])
     if stored := load_computed(record.store, basis, len(items.table)):
-        return Featurised.restore(stored, like)
+        with suppress(ValueError, LookupError, TypeError):
+            return Featurised.restore(stored, like)
     embeddings = load_rows(record.store, "features", len(items.table))
     found = Featurised.of(
         like, items.table.cells, embeddings=embeddings, graded=graded, guess=guess
