@@ -1,6 +1,6 @@
 """Whatever several people do to a job, it holds what a list of their answers would.
 
-For a long run: ``JOB_EXAMPLES=150 pytest --hypothesis-show-statistics`` on this file.
+For a long run: ``JOB_EXAMPLES=150 pytest --timeout 0 --hypothesis-show-statistics`` on this file.
 """
 
 import os

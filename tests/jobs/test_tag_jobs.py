@@ -155,15 +155,18 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
 
 
 def test_earlier_items_say_nothing_of_a_tag_that_is_added_later(tmp_path):
-    table, old = posts(200), ["sport", "law", "food"]
-    with Job.create(table, tmp_path / "posts.db", tags=old) as job:
-        for row in range(85):
-            if row == 60:
-                job.configure(tags=["music"])
-            tags = true_tags(table["text"][row])
-            job.answer(put(job, row), [tag for tag in tags if tag in job.tags])
-        guessed = job.results().query("tagged_by == 'model' and text.str.contains('piano')")
-        assert guessed["predicted_tags"].str.contains("music").mean() > 0.9
+    table, old, recalls = posts(200), ["sport", "law", "food"], []
+    # Where it was on offer all along, the first 60 answers do say that their items lack it.
+    for tags in (old, [*old, "music"]):
+        with Job.create(table, tmp_path / f"{len(tags)}.db", tags=tags) as job:
+            for row in range(90):
+                if row == 60:
+                    job.configure(tags=["music"])
+                given = [tag for tag in true_tags(table["text"][row]) if row >= 60 or tag in old]
+                job.answer(put(job, row), given)
+            guessed = job.results().query("tagged_by == 'model' and text.str.contains('piano')")
+            recalls.append(guessed["predicted_tags"].str.contains("music").mean())
+    assert recalls[0] > recalls[1] + 0.4
 
 
 def test_a_tag_that_one_person_was_not_offered_is_no_dispute_until_they_have_seen_it(job):

@@ -37,7 +37,7 @@ def test_a_job_of_tags_opens_whole_and_goes_on(open_job, job_path):
     assert results.loc[["P0", "P1", "P8"], "topics"].tolist() == ["[]", "Sport|law", "law"]
 
     turn = job.ask()
-    assert job.tags == ["sport", "law", "café; bar", "food", "music"]
+    assert job.tags == ["sport", "law", "food", "café; bar", "music"]
     job.answer(turn, ["food"])
     assert sorted(job.grader().classes_) == sorted(job.tags)
 
