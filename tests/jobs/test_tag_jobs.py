@@ -166,7 +166,7 @@ def test_earlier_items_say_nothing_of_a_tag_that_is_added_later(tmp_path):
                 job.answer(put(job, row), given)
             guessed = job.results().query("tagged_by == 'model' and text.str.contains('piano')")
             recalls.append(guessed["predicted_tags"].str.contains("music").mean())
-    assert recalls[0] > recalls[1] + 0.4
+    assert recalls[0] > 0.9 > 0.8 > recalls[1]
 
 
 def test_a_tag_that_one_person_was_not_offered_is_no_dispute_until_they_have_seen_it(job):

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..._core import atomic_path, printable
+from ..._core import printable
 from .. import _grading, _job_options, _model_options, _table_options
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
             write_table(arguments.answers, answers := job.answers(), private_as=job.path)
             print(printable(f"Wrote {arguments.answers}: {counted(len(answers), 'answer')}."))
         if arguments.model:
-            with atomic_path(arguments.model, private_as=job.path) as draft:
-                job.grader().save(draft)
+            job.grader().save(arguments.model, private_as=job.path)
             print(printable(f"Wrote the model to {arguments.model}."))
 
 

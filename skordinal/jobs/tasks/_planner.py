@@ -19,8 +19,8 @@ Model = GradeModel | TagModel
 #: How long a person waits for the model, in seconds.
 PATIENCE = 0.15
 _MOST_AHEAD = 40
-#: Storing the model's state takes no more than this share of the time.
-_SAVING_SHARE = 0.02
+#: With more answers, or a team at work, storing the model takes at most this share of the time.
+_SMALL_LOG, _SAVING_SHARE = 1000, 0.02
 
 
 class Planner:
@@ -164,10 +164,13 @@ class Planner:
             others = [each for each in self._plans.items() if each[0] != seat][-_MOST_AHEAD:]
             self._plans = dict([*others, (seat, plan)])
         self._is_slow = self.is_hurried and time.monotonic() - start > PATIENCE
-        if not self.is_hurried and time.monotonic() > self._save_after:
-            self._save()
-        elif time.monotonic() > self._save_after:
-            self._submit("save", self._save)
+        # Another process gets the very same model only from the last one that was stored.
+        is_cheap = len(openings.log) <= _SMALL_LOG and len(openings.held) <= 1
+        if is_cheap or time.monotonic() > self._save_after:
+            if self.is_hurried:
+                self._submit("save", self._save)
+            else:
+                self._save()
 
     def _save(self) -> None:
         with self._lock:
