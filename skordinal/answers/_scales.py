@@ -67,25 +67,18 @@ def find_clash(
     higher = tuple(who for who in apart if apart[who] > 0)
     others = max(higher, tuple(who for who in apart if who not in higher), key=len)
     n_allies = sum(n >= _FEWEST_VOTES and who not in apart for who, (n, _, _) in shifts.items())
-    if len(others) <= n_allies:
-        is_idle = is_cheap and _tells_nothing(grades, prolific)
-        return Clash(prolific, tuple(shifts), 0.0, True) if is_idle else None
-    if len(others) * 2 == len(apart):  # The prolific one grades between two camps.
+    # An even split means that the prolific one grades between two camps.
+    if len(others) <= n_allies or len(others) * 2 == len(apart):
         return None
     shift = float(np.mean([apart[who] for who in others]))
     return Clash(prolific, others, shift, bool(is_cheap or len(others) > n_allies + 1))
 
 
-def _shared(grades: Answers, prolific: int) -> tuple[Answers, np.ndarray]:
-    """The others' grades of the rows that the prolific annotator graded, and that one's own."""
-    own, theirs = np.full(grades.rows.max() + 1, -1), grades.annotator != prolific
-    own[grades.rows[~theirs]] = grades.low[~theirs]
-    others = grades[theirs & (own[grades.rows] >= 0)]
-    return others, own[others.rows]
-
-
 def _paired_shifts(grades: Answers, prolific: int) -> Shifts:
-    (others, own), found = _shared(grades, prolific), {}
+    given, theirs = np.full(grades.rows.max() + 1, -1), grades.annotator != prolific
+    given[grades.rows[~theirs]] = grades.low[~theirs]
+    others = grades[theirs & (given[grades.rows] >= 0)]
+    own, found = given[others.rows], {}
     for who in np.unique(others.annotator).tolist():
         steps = (others.low - own)[others.annotator == who]
         if len(steps) > 1:
@@ -93,12 +86,3 @@ def _paired_shifts(grades: Answers, prolific: int) -> Shifts:
             variance = (len(steps) * steps.var() + 1) / len(steps)
             found[who] = len(steps), float(steps.mean()), float(np.sqrt(variance / len(steps)))
     return found
-
-
-def _tells_nothing(grades: Answers, prolific: int) -> bool:
-    """Whether the prolific annotator's grades follow the others' no more than chance might."""
-    others, own = _shared(grades, prolific)
-    if len(own) < 2 * _FEWEST_VOTES or not np.ptp(others.low):
-        return False
-    follows = np.corrcoef(own, others.low)[0, 1] if np.ptp(own) else 0.0
-    return bool(follows * np.sqrt(len(own)) < 2)

@@ -32,7 +32,7 @@ def annotators(tutor: Tutor) -> pd.DataFrame:
             tutor.engine.X[tutor.engine.from_caller[aside.rows]]
         )
         name, agreement = (*tutor.log.names, None)[clash.prolific], _agrees(aside, proba).mean()
-        table.loc[len(table)] = name, len(aside), agreement, np.nan, -clash.shift
+        table.loc[len(table)] = name, len(aside), agreement, np.nan, -clash.shift or np.nan
     return table
 
 

@@ -72,6 +72,14 @@ class Tutor:
         """The number in the log of the annotator whose grades the models leave out, if any."""
         return self.clash.prolific if self.clash is not None and self.clash.is_decided else None
 
+    @property
+    def heeded(self) -> tuple[str | None, ...]:
+        """The annotators whose scale is taken for the true one, if that is not everyone."""
+        if self.set_aside is None:
+            return self.trusted
+        names = (*self.log.names, None)
+        return tuple(name for name in names if name != names[self.set_aside])
+
     def number_of(self, name: str | None) -> int:
         """An annotator's number in the models; for a newcomer, the one they would get."""
         if name is None:
@@ -135,7 +143,7 @@ class Tutor:
             engine.add(Answers.of([each.row], [each.low], [each.high], number))
             self.clash = None
         else:
-            self.clash = None if is_alone or self.trusted else clash_in(engine, self.resolved)
+            self.clash = None if is_alone or self.trusted else clash_in(engine, log, self.resolved)
             lessons = self._lessons()
             if self.clash and not np.isin(engine.pool.answers.annotator, lessons.annotator).all():
                 engine.resume(self._start.lessons, self._start.models)
@@ -156,6 +164,8 @@ class Tutor:
             return lessons
         # A model that cannot weigh several people learns what their answers come to.
         lessons = lessons[np.unique(lessons.rows, return_index=True)[1]]
+        if self.set_aside is not None:
+            found = resolve(self.log, len(found.rank), found.n_grades, trusted=self.heeded)
         return replace(lessons, low=found.low[lessons.rows], high=found.high[lessons.rows])
 
 

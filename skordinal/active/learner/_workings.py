@@ -133,11 +133,7 @@ class Workings:
 
     @property
     def _trusted(self) -> tuple[str | None, ...]:
-        """The annotators on whose scale the figures are, if that is not everyone."""
-        clash, names = self._tutor.clash, (*self._tutor.log.names, None)
-        if clash is None or not clash.is_decided:
-            return self._tutor.trusted
-        return tuple(name for name in names if name != names[clash.prolific])
+        return self._tutor.heeded
 
     @property
     def _open_question(self) -> str | None:
