@@ -13,14 +13,16 @@ from sklearn.tree import DecisionTreeRegressor
 from ..._core import map_blocks, one_blas_thread
 from .trees import Trees, find_leaves, widened
 
-_LEAVES, _LEAF_ROWS, _MOST_TREES, _RATE = 24, 5, 80, 0.22
+_LEAVES, _LEAF_ROWS, _MOST_TREES, _RATE = 48, 5, 80, 0.22
 #: Pulls a leaf's value towards 0, as this much curvature of the loss would.
 _SHRINKAGE = 2.0
 #: Boosting ends when this many trees have not lowered the held-out loss by this share.
-_PATIENCE, _LEAST_GAIN = 6, 0.002
+_PATIENCE, _LEAST_GAIN = 6, 0.001
 #: The splits are sought on the first share of the rows, but on no more than the second share or
 #: this many, whichever is more. The leaves' values come from all.
-_SHARES, _SPLIT_ROWS = (0.4, 0.12), 2000
+_SHARES, _SPLIT_ROWS = (0.6, 0.12), 2000
+#: A split tries this share of the features, but at most this many times the root of their number.
+_FEATURES = (0.5, 2.5)
 #: Up to this many rows there are five folds. With more, a third can be spared, and time counts.
 _FIVE_FOLDS = 5000
 #: A longer scale is merged into this many grades to seek the splits.
@@ -133,7 +135,7 @@ class _Fold:
         regressor = DecisionTreeRegressor(
             max_leaf_nodes=_LEAVES,
             min_samples_leaf=_LEAF_ROWS,
-            max_features=math.ceil(min(width / 2, 2.5 * width**0.5)),
+            max_features=math.ceil(min(_FEATURES[0] * width, _FEATURES[1] * width**0.5)),
             random_state=self._rng,
         )
         with config_context(skip_parameter_validation=True, assume_finite=True):
