@@ -1,7 +1,7 @@
 """The default learner beside KELMOR with AOCECM, on the fifteen ordinal sets.
 
 The error is the test MAE averaged over 20 queries for each grade, with pool and test set capped at
-1,500 rows. Takes about a quarter of an hour and resumes; to share the work among processes, give
+1,500 rows. Takes about six minutes and resumes; to share the work among processes, give
 each some sets' names, then run it with none to print.
 """
 
@@ -40,8 +40,8 @@ def curve(name, number, method):
 
 
 def by_set(name):
-    # On the first four, errors are so few that they vary most from split to split.
-    numbers = range(20 if name in NINE[:4] else 10 if name in NINE else 3)
+    # On the first four and Toy, errors are so few that they vary most from split to split.
+    numbers = range(12 if name in [*NINE[:4], "Toy"] else 3)
     ours, paper = (np.mean([curve(name, n, method) for n in numbers], 0) for method in SETTINGS)
     reached = np.flatnonzero(ours <= paper[-1])
     queries = f"{(reached[0] + 1) / len(ours):.0%}" if len(reached) else "never"

@@ -18,8 +18,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skordinal import KELMORClassifier
+from skordinal import KELMORClassifier, OrdinalLearner
 from skordinal._core import Answers
+from skordinal.active import AOCECM
 from skordinal.ordinal.kelmor import calibrated, cholesky, ridge
 
 WORDS = np.array(["low", "medium", "high"])
@@ -353,6 +354,15 @@ def test_calibration_tames_noisy_grades_and_partial_fit_still_equals_fit(n_compo
         for rows in np.split(np.arange(300), [1, 2, 100, 129]):
             stream.partial_fit(X[rows], y[rows])
         assert_same_model(stream, model, X, atol=1e-6)
+
+
+def test_calibration_does_not_change_what_aocecm_asks():
+    X, y = graded(80)
+    asked = []
+    for model in (KELMORClassifier(), KELMORClassifier(calibrate=True)):
+        learner = OrdinalLearner(X, order=range(3), estimator=model, strategy=AOCECM())
+        asked.append(learner.teach(range(12), y[:12]).query(4).tolist())
+    assert asked[0] == asked[1]
 
 
 def test_held_out_probabilities_equal_refits_without_each_row():

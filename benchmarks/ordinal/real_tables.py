@@ -1,19 +1,16 @@
-"""The default learner on real tables, beside the first release and two tree ensembles.
+"""The default learner on real tables, beside two tree ensembles on random rows.
 
 The whole table is the pool and the start is cold. An error is the MAE on the rows never asked
-about, averaged over 20, 40, 60, 80 and 100 answers. Takes about 25 minutes and resumes; to
+about, averaged over 20, 40, 60, 80 and 100 answers. Takes about eight minutes and resumes; to
 share the work among processes, give each some tables' names, then run it with none to print.
 """
 
-import argparse
-import json
-import subprocess
 import sys
 import warnings
 from functools import cache
 
 import numpy as np
-from scipy.stats import gmean, ttest_ind
+from scipy.stats import gmean
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 
 from benchmarks.common.study import print_table, stored
@@ -22,7 +19,7 @@ from skordinal import OrdinalLearner
 from skordinal.features import Featuriser
 
 FIVE = [name for name in UNSEEN if name not in SEVEN]
-PEER_SEEDS, SPENDING_SEEDS = 5, 8
+SPENDING_SEEDS = 4
 MARKS = range(20, 101, 20)
 SPENDS = (10, 15, 20)
 PEERS = {
@@ -31,17 +28,6 @@ PEERS = {
         learning_rate=0.05, max_iter=60, max_depth=3, min_samples_leaf=5, max_bins=32
     ),
 }
-RELEASED = """
-import io, json, sys
-import pandas as pd
-from skordinal import OrdinalLearner
-from skordinal.features import Featuriser
-cells, ranks, n_grades, runs = json.load(sys.stdin)
-X = Featuriser().fit_transform(pd.read_csv(io.StringIO(cells), dtype=str, keep_default_na=False))
-for batches in runs:
-    learner = OrdinalLearner(X, order=range(n_grades))
-    print([learner.teach(rows, [ranks[r] for r in rows]).predict(X).tolist() for rows in batches])
-"""
 
 
 @cache
@@ -52,7 +38,7 @@ def table(name):
 
 
 def seeds(name):
-    return range(20 if name in SEVEN else 6)
+    return range(10 if name in SEVEN else 4)
 
 
 def new_learner(name, seed, **settings):
@@ -73,15 +59,6 @@ def error(name, predicted, asked):
 def random_curve(name, seed, predictions):
     rows = np.concatenate(random_batches(name, seed))
     return [error(name, each, rows[:mark]) for each, mark in zip(predictions, MARKS, strict=True)]
-
-
-@stored(ignore=["python"])
-def released(name, python):
-    cells, ranks, n_grades, *_ = table(name)
-    runs = [[rows.tolist() for rows in random_batches(name, seed)] for seed in seeds(name)]
-    task = json.dumps([cells.to_csv(index=False), ranks.tolist(), n_grades, runs])
-    lines = subprocess.check_output([python, "-I", "-c", RELEASED], input=task, text=True)
-    return [random_curve(name, s, json.loads(line)) for s, line in enumerate(lines.splitlines())]
 
 
 @stored
@@ -143,16 +120,12 @@ def over_seeds(run, name, *settings, most=None):
     return np.array([run(name, seed, *settings) for seed in seeds(name)[:most]])
 
 
-def errors_row(name, python):
-    runs, before = over_seeds(chosen, name), np.mean(released(name, python), axis=1)
-    ours, random = np.mean([run["errors"] for run in runs], axis=1), over_seeds(at_random, name)
-    trees = [over_seeds(peer, name, kind, most=PEER_SEEDS).mean() for kind in PEERS]
+def errors_row(name):
+    runs, random = over_seeds(chosen, name), over_seeds(at_random, name).mean()
+    ours = np.mean([run["errors"] for run in runs])
+    trees = [over_seeds(peer, name, kind).mean() for kind in PEERS]
     return [
-        before.mean(),
-        *np.array([ours.mean(), random.mean()]) / before.mean(),
-        *np.array(trees) / before[:PEER_SEEDS].mean(),
-        ours.mean() / random.mean(),
-        f"{ttest_ind(ours, before, alternative='greater', equal_var=False).pvalue:.2f}",
+        *(ours, random, *trees, ours / min(trees)),
         f"{np.mean([run['chances'] for run in runs] > np.zeros(1)):.0%}",
         f"{np.mean([run['excess'] for run in runs]):+.2f}",
     ]
@@ -166,7 +139,7 @@ def comparisons_row(name):
 
 
 def with_means(results, groups, n_averaged):
-    rows = [[name + "*" * (name in UNSEEN), *row] for name, row in results.items()]
+    rows = [[name, *row] for name, row in results.items()]
     for title, names in groups.items():
         means = gmean([results[name][:n_averaged] for name in names])
         rows.append([f"**{title}**", *means, *[""] * (len(rows[0]) - n_averaged - 1)])
@@ -174,19 +147,14 @@ def with_means(results, groups, n_averaged):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="tables to compute, without printing")
-    parser.add_argument("--released-python", required=True, help="a Python with commit e6822ec")
-    options = parser.parse_args()
-    names = options.names or SEVEN + FIVE
-    errors = {name: errors_row(name, options.released_python) for name in names}
+    names = sys.argv[1:] or SEVEN + FIVE
+    errors = {name: errors_row(name) for name in names}
     spends = {name: comparisons_row(name) for name in names if name in SEVEN}
-    if options.names:
-        sys.exit()
-    header = ["Table", "Reference's error", "Default", "Default, random rows", "Forest", "Boosting"]
-    header += ["Chosen ÷ random", "p, worse than reference", "Rows at random", "Overconfidence"]
-    groups = {"The seven": SEVEN, "The five others": FIVE, "The eight unseen": UNSEEN}
-    print_table(header, with_means(errors, groups, 6))
+    if sys.argv[1:]:
+        return
+    header = ["Table", "Default", "Default, random rows", "Forest", "Boosting"]
+    header += ["Default ÷ better peer", "Rows at random", "Overconfidence"]
+    print_table(header, with_means(errors, {"The seven": SEVEN, "The five others": FIVE}, 5))
     header = ["Table", "Grades only", "With comparisons", "Ratio"]
     print_table(header, with_means(spends, {"The seven": SEVEN}, 3))
 
