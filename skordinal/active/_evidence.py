@@ -1,20 +1,30 @@
 """From a learner's answers to the evidence on which its figures rest."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..answers import Log, Resolution
 from ..estimates import Evidence
-from ..ordinal import RankModel
+from ..ordinal import RankModel, RefittedModel
 
 if TYPE_CHECKING:
     from .learner._loop import OrdinalLearner
 
 #: Of the answers from before the first random row, only so many are held against forecasts.
 _EARLY_CHECKS = 1000
+
+
+class _AsItPredicts(RefittedModel):
+    """The figures judge the likeliest grade, and not every classifier predicts that one."""
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        proba, ranks = super().predict_proba(X), self.predict(X, None)
+        return np.where(
+            (proba.argmax(axis=1) == ranks)[:, None], proba, np.eye(self.n_grades)[ranks]
+        )
 
 
 def audit_sample(log: Log, resolved: Resolution) -> np.ndarray:
@@ -30,6 +40,8 @@ def audit_sample(log: Log, resolved: Resolution) -> np.ndarray:
 def gather(learner: "OrdinalLearner") -> Evidence:
     engine, log, resolved = learner._engine, learner.answers_, learner.resolved_
     model, lessons, n_rows = engine.model(), engine.pool.answers, len(engine.X)
+    if isinstance(model, RefittedModel):
+        model = _AsItPredicts(**vars(model))
     proba = partial(_proba, model, engine.X, engine.from_caller)
 
     # Once a trusted annotator has answered, nobody else's grade is a test of the model.
@@ -58,10 +70,18 @@ def gather(learner: "OrdinalLearner") -> Evidence:
         forecasts[is_learnt] = model.held_out_proba(engine.X, lessons, lesson[rows[is_learnt]])
     if (is_new := is_wanted & ~is_learnt).any():
         forecasts[is_new] = proba(rows[is_new])
-    n_labels = int(np.isin(lessons.annotator, trusted).sum()) or len(lessons)
     return Evidence(
-        *(rows, resolved.low[rows], resolved.high[rows], is_random[rows], ~resolved.answered[rows]),
-        *(forecasts, copies, proba, engine.scale.grades, engine.costs, n_labels),
+        rows=rows,
+        low=resolved.low[rows],
+        high=resolved.high[rows],
+        is_random=is_random[rows],
+        is_passed=~resolved.answered[rows],
+        forecasts=forecasts,
+        originals=copies,
+        proba=proba,
+        grades=engine.scale.grades,
+        costs=engine.costs,
+        n_labels=int(np.isin(lessons.annotator, trusted).sum()) or len(lessons),
     )
 
 

@@ -165,13 +165,13 @@ class Figures:
         lowest, highest : ndarray of shape (n_rows,)
             The ends of each row's range, which always holds its predicted grade.
         """
-        engine, (rows, *audited) = self._learner._engine, self._audited(level)
+        engine, (rows, least, most) = self._learner._engine, self._audited(level)
         model, ends = engine.model(), []
         audit_proba = model.predict_proba(engine.X[engine.from_caller[rows]])
         pool = row_blocks(engine.X)
         for block in pool if X is None else self._learner._predictor().inputs(X, embeddings):
             proba, ranks = model.predict_proba(block), model.predict(block, engine.costs)
-            low, high = estimates.conformal_ranges(proba, audit_proba, *audited, level=level)
+            low, high = estimates.conformal_ranges(proba, audit_proba, least, most, level)
             ends.append([np.minimum(low, ranks), np.maximum(high, ranks)])
         order = engine.from_caller if X is None else slice(None)
         lowest, highest = engine.scale.grades[np.hstack(ends)[:, order]]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._core import cost_matrix
-from ._evidence import FEWEST_ANSWERS, FEWEST_RANDOM, Evidence, Values
+from ._evidence import FEWEST_ANSWERS, FEWEST_RANDOM, Evidence, Values, by_grade
 from ._sample import Interval, check_level
 from ._words import counted, in_grades, percent, skipped
 
@@ -111,16 +111,13 @@ def estimate_error(evidence: Evidence, level: float = 0.9) -> Estimate:
     mae_interval = min(mae_interval[0], mae), max(mae_interval[1], mae)
 
     ungraded = table.sizes - ~evidence.is_passed
-    shares = np.array([table.total(lambda _, is_it=row: is_it, ungraded) for row in 1 - misses])
+    shares = np.array([table.total(by_grade(row), ungraded) for row in np.eye(n_grades)])
     shares /= shares.sum()
     constant, commonest = (shares @ distances).argmin(), shares.argmax()
     # A user with costs of their own has traded accuracy away on purpose.
-    is_plain = evidence.costs is None or any(
-        np.array_equal(evidence.costs, each) for each in (misses, distances)
-    )
-    pairs = [(misses, wrong), (distances, mae)]
-    if not is_plain:
-        pairs = [(evidence.costs, _mean_loss(evidence, evidence.costs, level)[0])]
+    costs, pairs = evidence.costs, [(misses, wrong), (distances, mae)]
+    if costs is not None and not any(np.array_equal(costs, losses) for losses, _ in pairs):
+        pairs = [(costs, _mean_loss(evidence, costs, level)[0])]
     is_ahead = all(_is_ahead(evidence, losses, loss, shares) for losses, loss in pairs)
     return Estimate(
         *(n_labels, mae, 1 - wrong, level, mae_interval, (1 - most, 1 - least), *counts),

@@ -24,6 +24,11 @@ _MODEL_ROWS, _CHOSEN_ROWS = 40, 30
 Values = Callable[[np.ndarray], np.ndarray]
 
 
+def by_grade(values: np.ndarray) -> Values:
+    """The same value of each grade in every row."""
+    return lambda _: values
+
+
 def random_rows_wanted(n_answers: int) -> float:
     """How many of so many answers should be on random rows, at the least.
 

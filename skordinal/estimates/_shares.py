@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._evidence import Evidence, Part
+from ._evidence import Evidence, Part, by_grade
 from ._sample import check_level
 from ._words import percent
 
@@ -43,7 +43,7 @@ def shares_text(shares: pd.DataFrame) -> list[str]:
 
 
 def _shares(evidence: Evidence, part: Part, level: float) -> pd.DataFrame:
-    each = [lambda _, is_it=row: is_it for row in np.eye(len(evidence.grades))]
+    each = [by_grade(row) for row in np.eye(len(evidence.grades))]
     guesses = np.array([part.total(values, part.sizes) for values in each])
     low, high = np.transpose([part.bounds(values, part.sizes, level) for values in each])
     n_rows = part.sizes.sum() + part.n_open

@@ -4,6 +4,8 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
@@ -43,6 +45,18 @@ def test_the_intervals_hold_the_truth(pool, estimator):
     estimate = assert_held(answered(learner, pool.ranks, 100, 100, at_random=True), pool.ranks)
     assert np.ptp(estimate.accuracy_interval) < 0.4
     assert tuple(estimate) == (100, estimate.mae, estimate.accuracy)
+
+
+def test_a_classifier_is_judged_by_what_it_predicts(pool):
+    ranks, wary = pool.ranks // 2, FixedThresholdClassifier(LogisticRegression(), threshold=0.999)
+    learner = OrdinalLearner(pool.X, order=range(2), estimator=wary)
+    assert assert_held(answered(learner, ranks, 80, 80, at_random=True), ranks).accuracy < 0.7
+
+
+def test_a_table_of_copies_is_finished_when_each_has_been_graded_once(pool):
+    learner = OrdinalLearner(pool.X[[0, 1] * 30], order=range(4)).teach([0, 1], [0, 3])
+    assert learner.advice().text == "You can stop. Every item has an answer, or is a copy of one."
+    assert learner.estimate_shares().low.tolist() == [0.5, 0, 0, 0.5]
 
 
 def test_it_stands_beside_the_best_constant(pool):
