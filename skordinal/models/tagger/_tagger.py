@@ -35,6 +35,7 @@ from ._sketch import sketch
 _CHUNK_ROWS = 10_000
 _SHORTLIST = 1500
 _TAGS_WEIGHED = 200
+_CATCH_UP_ROWS = 30
 _SLIP_ODDS = 4.6  # in logs: a hundred to one
 _FEWEST_USES = 10
 _FEW_REPEATS = 10
@@ -282,13 +283,19 @@ class TableTagger(BaseEstimator):
         check_batch_size(n, n_rows := frame.shape[0])
         rng = np.random.default_rng([self.random_state, evidence.n_rows])
         shortlist = rng.permutation(n_rows)[: max(_SHORTLIST, 2 * n)]
-        rows = evidence.kept + self._encoder.rows(getattr(frame, "iloc", frame)[shortlist])
+        tags, kept = np.argsort(-evidence.counts, kind="stable"), evidence.kept
+        n_known = evidence.n_rows - evidence.unknown.counts
+        # Rows whose older tags are sure would never be asked, so a new tag first catches up.
+        if (is_new := n_known < min(_CATCH_UP_ROWS, evidence.n_rows / 2)).any():
+            tags = tags[is_new[tags]]
+            kept = kept[np.flatnonzero(evidence.unknown.kept[:, tags].sum(axis=1) == 0)]
+        rows = kept + self._encoder.rows(getattr(frame, "iloc", frame)[shortlist])
         chances = np.full((len(rows), 1), 0.5)
         if len(self.classes_):
-            common = np.argsort(-evidence.counts, kind="stable")[:_TAGS_WEIGHED]
+            common = tags[:_TAGS_WEIGHED]
             chances = np.vstack([expit(part[:, common]) for part in self._blend.log_odds(rows)])
         strategy = TagSampling() if strategy is None else strategy
-        n_kept, n_learnt = len(evidence.kept), evidence.n_rows
+        n_kept, n_learnt = len(kept), evidence.n_rows
         chosen = choose_rows(strategy, sketch(rows), chances, n_kept, n, rng, n_learnt)
         if not return_chances:
             return shortlist[chosen.rows]
