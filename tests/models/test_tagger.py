@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
+from tag_support import TOPICS, posts, true_tags
 
 from skordinal import TableGrader, TableTagger
 from skordinal.active import AOCECM, RandomSampling, TagSampling
@@ -223,6 +224,27 @@ def test_rows_from_before_a_tag_say_nothing_of_it(late, n_kept, recall, monkeypa
         assert found[has].mean() > recall and has[found].mean() > 0.75
         assert not any(late in (row or ()) for row in tagger.held_out(range(100)))
         assert not ((slips := tagger.likely_slips())["tag"] == late)[slips["row"] < 100].any()
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 6])
+def test_a_new_tag_that_every_row_since_has_had_is_not_given_to_all(n_rows):
+    frame, tags = tickets(200)
+    has = np.array(["topic-1" in row for row in tags])
+    tagger = TableTagger().fit(frame[:60], [{*row} - {"topic-1"} for row in tags[:60]])
+    rows = 60 + np.flatnonzero(has[60:])[:n_rows]
+    tagger.partial_fit(frame.iloc[rows], [tags[row] for row in rows], classes=["topic-1"])
+    assert np.mean(["topic-1" in row for row in tagger.predict(frame[~has])]) < 0.25
+
+
+def test_queries_let_a_new_tag_catch_up():
+    left = posts(200)["text"]
+    tagger = TableTagger(random_state=4).fit(left, [None] * 200)
+    for tags in [["sport", "law", "food"]] * 6 + [list(TOPICS)] * 2:
+        texts = left.iloc[tagger.query(left, 10)]
+        answers = [set(true_tags(text)).intersection(tags) for text in texts]
+        left = left.drop(texts.index)
+        tagger.partial_fit(texts, answers, classes=tags)
+    assert ["music" in row for row in tagger.predict(left)] == left.str.contains("piano").tolist()
 
 
 def test_held_out_tags_are_those_behind_the_estimate(taught):

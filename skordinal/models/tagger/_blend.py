@@ -36,7 +36,7 @@ class Blend:
         self._n_tags, self._n_kept = len(evidence.counts), len(evidence.kept)
         self.weights = np.array([ranker.trust for ranker in self._rankers.values()])
         self._calibration, self.threshold = np.array([1.0, 1.0, 0.0, 0.0]), 0.3
-        self._late, self._corrections = np.zeros(0, int), np.zeros((2, 0))
+        self._late, self._corrections = np.zeros(0, int), np.zeros((0, 3))
         if self._n_kept < 2 or not self._n_tags:
             return
         blocks = [
@@ -48,12 +48,14 @@ class Blend:
         self._calibration = _calibrate(terms, trial, self._calibration)
         self.threshold = _threshold(expit(self._calibrated(terms)), trial)
         if len(late := evidence.partly_known):
-            scores = np.vstack([part[:, late] for _, part in self.held_out()])
-            truth, gaps = (
-                m[:, late].toarray() for m in (evidence.kept_tags, evidence.unknown.kept)
-            )
-            self._corrections = np.transpose(list(map(_correction, scores.T, truth.T, 1 - gaps.T)))
-            self._late = late
+            parts = [
+                self._both([ranker.held_out(kept) for ranker in self._rankers.values()], late)[1]
+                for kept in self._blocks(self._n_kept)
+            ]
+            truth, gaps = (m[:, late].toarray() for m in (evidence.kept_tags, evidence.unknown.kept))
+            weights = np.where(gaps, evidence.stand_ins[late] / gaps.sum(axis=0).clip(1), 1)
+            by_tag = np.vstack(parts).swapaxes(0, 1), truth.T, weights.T
+            self._late, self._corrections = late, np.array(list(map(_correction, *by_tag)))
 
     def log_odds(self, rows: Rows) -> Iterator[np.ndarray]:
         """Block by block, so that the scores of many rows and many tags are never held at once."""
@@ -67,10 +69,15 @@ class Blend:
             yield kept, self._blended(ranker.held_out(kept) for ranker in self._rankers.values())
 
     def _blended(self, scores: Iterable[np.ndarray]) -> np.ndarray:
-        log_odds = self._calibrated(_terms(_weighted(self.weights, scores), 1.0))
-        slopes, offsets = self._corrections
-        log_odds[:, self._late] = slopes * log_odds[:, self._late] + offsets
+        log_odds, terms = self._both(scores, self._late)
+        log_odds[:, self._late] = (terms * self._corrections).sum(axis=2)
         return log_odds
+
+    def _both(self, scores: Iterable[np.ndarray], late: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every tag's log-odds, and the terms from which those of the ``late`` tags are redone."""
+        total = _weighted(self.weights, scores)
+        log_odds = self._calibrated(_terms(total, 1.0))
+        return log_odds, np.stack(np.broadcast_arrays(log_odds[:, late], total[:, late], 1), axis=2)
 
     def _calibrated(self, terms: list[np.ndarray]) -> np.ndarray:
         return _weighted(self._calibration, terms)
@@ -149,14 +156,17 @@ def _calibrate(terms: list[np.ndarray], trial: Trial, start: np.ndarray) -> np.n
     return point
 
 
-def _correction(log_odds: np.ndarray, truth: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """A slope and an offset for a tag with fewer rows than those that the blend is tuned to."""
+def _correction(terms: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weigh the terms for one tag, which has fewer rows than those that the blend is tuned to.
+
+    Its scores are weaker, so that in the blend it would lose to any other tag of the same row.
+    """
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, errors = _logistic(point[0] * log_odds + point[1], truth, known)
-        return value, np.array([errors @ log_odds, errors.sum()])
+        value, errors = _logistic(terms @ point, truth, weights)
+        return value, errors @ terms
 
-    return _minimise(loss, np.array([1.0, 0.0]), np.array([4, 0.25]), 1, len(truth))
+    return _minimise(loss, np.array([0.0, 1.0, 0.0]), np.array([4, 2, 0.25]), 2, len(truth))
 
 
 def _threshold(chances: np.ndarray, trial: Trial) -> float:

@@ -23,6 +23,7 @@ _PRECISION = 1024
 #: Sums over the rows not kept take a gap for a zero. Up to this share of gaps, that costs less than
 #: doing without those rows.
 _FEW_GAPS = 0.05
+_FEWEST_ZEROS = 10
 
 
 def shares(words: sparse.csr_array) -> sparse.csr_array:
@@ -87,6 +88,17 @@ class Evidence:
     def partly_known(self) -> np.ndarray:
         """The tags whose gaps must not be taken for zeros."""
         return np.flatnonzero(self.unknown.counts > _FEW_GAPS * (self.n_rows - len(self.kept)))
+
+    @property
+    def stand_ins(self) -> np.ndarray:
+        """For each tag, the rows' worth of its gaps that count as zeros until real ones come.
+
+        A tag is added for a row that has it, and from such rows alone it would seem to be on all.
+        """
+        gaps = self.unknown.counts
+        rows_per_use = (self.n_rows - gaps).sum() / max(1, self.counts.sum())
+        n_zeros = self.n_rows - gaps - self.counts
+        return (max(_FEWEST_ZEROS, rows_per_use) - n_zeros).clip(0, gaps)
 
     def with_tags(self, is_unknown: np.ndarray) -> Self:
         """Knowing of more tags. The rows so far say nothing of some, and lack the others."""

@@ -43,10 +43,7 @@ class Frequency(Ranker):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        gaps = evidence.unknown.counts
-        # A tag of which few rows speak starts out as common as the others, and not at one in four.
-        rows_per_use = (evidence.n_rows - gaps).sum() / max(1, evidence.counts.sum())
-        self._n_rows = evidence.n_rows - gaps + gaps.clip(max=rows_per_use / 2)
+        self._n_rows = evidence.n_rows - evidence.unknown.counts + evidence.stand_ins
 
     def scores(self, rows: Rows) -> np.ndarray:
         return np.tile(self._of(self._evidence.counts), (len(rows), 1))
@@ -215,7 +212,7 @@ class WithGaps(Ranker):
         super().__init__(evidence)
         self._whole, self._tags = whole, evidence.partly_known
         self._counts = evidence.counts[self._tags]
-        self._n_rows = evidence.n_rows - evidence.unknown.counts[self._tags]
+        self._n_rows = (evidence.n_rows - evidence.unknown.counts + evidence.stand_ins)[self._tags]
         Y = evidence.kept_tags[:, self._tags].toarray()
         known = evidence.unknown.kept[:, self._tags].toarray() == 0
         kernel, mean = whole.kernel(evidence.kept), self._counts / self._n_rows.clip(1)
