@@ -30,6 +30,7 @@ class OnlineRanker(LabelRanker):
     storage = "features"
     remember = 0
     _recall: Recall | None = None
+    _weights: Store
 
     def __init__(
         self,

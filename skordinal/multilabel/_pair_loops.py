@@ -175,7 +175,12 @@ def _admit(constants: np.ndarray, n_met: np.ndarray) -> None:
 
 @inlined
 def _move(
-    cells: np.ndarray, cell: int, change: float, rate: float, pull: float, triangle: float
+    cells: np.ndarray,
+    cell: int | np.uint64,
+    change: float,
+    rate: float,
+    pull: float,
+    triangle: float,
 ) -> None:
     """Take the step as it is or, with a ``rate``, as AdaGrad scales it."""
     if rate:

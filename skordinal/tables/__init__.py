@@ -17,6 +17,7 @@ __all__ = [
     "read_ranks",
     "read_table",
     "read_tags",
+    "tag_cell",
     "with_results",
     "write_table",
 ]

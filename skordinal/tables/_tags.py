@@ -95,7 +95,7 @@ class TagColumns:
         cells = {unwrapped(cell) if is_wrapped else cell: lines[cell] for cell in reversed(plain)}
         cells = {cell: line for cell, line in cells.items() if folded(cell) not in whole}
         sign = self.separator or _usual_separator(cells, table)
-        is_one_column = len(self.columns) == 1 and not folded(self.columns[0]).endswith(_OURS)
+        is_one_column = len(self.columns) == 1 and not self._is_ours
         if sign is None and is_one_column and not any("\n" in cell for cell in cells):
             sign = _rare_separator(cells, whole, table)
         return replace(self, separator=sign, is_wrapped=is_wrapped)
@@ -104,7 +104,7 @@ class TagColumns:
         """Each row's tags as typed, or None where its cells are blank."""
         split = functools.cache(self._split)
         columns = [table.cells[name].tolist() for name in self.columns]
-        rows: list[RowTags] = []
+        rows: list[dict[str, str] | None] = []
         for line, *cells in zip(table.lines, *columns, strict=True):
             parts = []
             for at, cell in enumerate(cells):
@@ -113,8 +113,14 @@ class TagColumns:
                 except ValueError as reason:
                     raise _unreadable(cell, line, table, reason) from None
             tags = {key: tag for part in parts for key, tag in (part or {}).items()}
-            rows.append(None if all(part is None for part in parts) else list(tags.values()))
-        return rows
+            rows.append(None if all(part is None for part in parts) else tags)
+        spelt = {key: tag for row in rows for key, tag in (row or {}).items()}
+        # A full stop after a tag that also occurs without one is punctuation.
+        stopped = {} if self._is_ours else {f"{key}.": tag for key, tag in spelt.items()}
+        return [
+            None if row is None else list(dict.fromkeys(stopped.get(*item) for item in row.items()))
+            for row in rows
+        ]
 
     def unknown(self, table: Table) -> list[list[str]]:
         """For each tagged row, the tags of which it says nothing: blanks among ones and zeros."""
@@ -130,6 +136,11 @@ class TagColumns:
         if self.names is not None:
             return f"a tag in each of {columns}"
         return f"tags of {columns}" + (f" divided at {self.separator!r}" if self.separator else "")
+
+    @property
+    def _is_ours(self) -> bool:
+        """An export needs no guesses."""
+        return all(folded(name).endswith(_OURS) for name in self.columns)
 
     def _split(self, cell: str, column: int) -> dict[str, str] | None:
         if (key := folded(cell)) in GAPS:

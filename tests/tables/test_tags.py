@@ -95,6 +95,10 @@ def test_a_blank_among_ones_and_zeros_says_nothing_but_among_ticks_says_no(typed
     assert TagColumns.find(table).settled(table).unknown(table) == [["late"], [], [], []]
 
 
+def test_a_full_stop_is_dropped_from_a_tag_that_also_comes_without():
+    assert tags_of("law; sport.", "Sport", "U.S.") == [["law", "Sport"], ["Sport"], ["U.S."]]
+
+
 def test_a_known_tag_is_not_divided_at_its_space():
     table = Table.from_frame(pd.DataFrame({"tags": ["fine art", "folk music"]}))
     layout = TagColumns.find(table).settled(table, known=["Fine art"])

@@ -49,10 +49,14 @@ class Blend:
         self.threshold = _threshold(expit(self._calibrated(terms)), trial)
         if len(late := evidence.partly_known):
             parts = [
-                self._both([ranker.held_out(kept) for ranker in self._rankers.values()], late)[1]
+                self._log_odds_and_terms(
+                    [ranker.held_out(kept) for ranker in self._rankers.values()], late
+                )[1]
                 for kept in self._blocks(self._n_kept)
             ]
-            truth, gaps = (m[:, late].toarray() for m in (evidence.kept_tags, evidence.unknown.kept))
+            truth, gaps = (
+                m[:, late].toarray() for m in (evidence.kept_tags, evidence.unknown.kept)
+            )
             weights = np.where(gaps, evidence.stand_ins[late] / gaps.sum(axis=0).clip(1), 1)
             by_tag = np.vstack(parts).swapaxes(0, 1), truth.T, weights.T
             self._late, self._corrections = late, np.array(list(map(_correction, *by_tag)))
@@ -69,11 +73,13 @@ class Blend:
             yield kept, self._blended(ranker.held_out(kept) for ranker in self._rankers.values())
 
     def _blended(self, scores: Iterable[np.ndarray]) -> np.ndarray:
-        log_odds, terms = self._both(scores, self._late)
+        log_odds, terms = self._log_odds_and_terms(scores, self._late)
         log_odds[:, self._late] = (terms * self._corrections).sum(axis=2)
         return log_odds
 
-    def _both(self, scores: Iterable[np.ndarray], late: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _log_odds_and_terms(
+        self, scores: Iterable[np.ndarray], late: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Every tag's log-odds, and the terms from which those of the ``late`` tags are redone."""
         total = _weighted(self.weights, scores)
         log_odds = self._calibrated(_terms(total, 1.0))

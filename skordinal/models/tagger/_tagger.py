@@ -222,7 +222,7 @@ class TableTagger(BaseEstimator):
         ``rows`` count the tagged rows from 0, in the order learnt. A tag of which a row says
         nothing is left out. Past 1,000 rows, all but a random 1,000 of them give None.
         """
-        found, cut = {}, logit(self.threshold_)
+        found, cut = dict[int, list[Any]](), logit(self.threshold_)
         for kept, scores in self._blend.held_out():
             scores[self._evidence.unknown.kept[kept].nonzero()] = cut
             tags = _above_zero(scores[:, self._order] - cut, self.classes_)
