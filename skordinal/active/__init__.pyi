@@ -21,6 +21,12 @@ from ._stopping import Budget as Budget
 from ._stopping import NotWorthPrice as NotWorthPrice
 from ._stopping import Plateau as Plateau
 from ._stopping import TargetError as TargetError
+from .goals._certify import Certify as Certify
+from .goals._find import Find as Find
+from .goals._goal import Goal as Goal
+from .goals._goal import GoalReport as GoalReport
+from .goals._measure import Measure as Measure
+from .goals._stored import as_goal as as_goal
 from .learner._frames import is_mixed as is_mixed
 from .learner._loop import OrdinalLearner as OrdinalLearner
 from .naming._names import STRATEGIES as STRATEGIES

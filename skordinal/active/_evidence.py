@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..answers import Log, Resolution
-from ..estimates import Evidence
+from ..estimates import Evidence, group_codes
 from ..ordinal import RankModel, RefittedModel
 
 if TYPE_CHECKING:
@@ -37,7 +37,39 @@ def audit_sample(log: Log, resolved: Resolution) -> np.ndarray:
     return drawn[: np.flatnonzero(is_done).max(initial=-1) + 1]
 
 
-def gather(learner: "OrdinalLearner") -> Evidence:
+def queue_of(learner: "OrdinalLearner") -> np.ndarray:
+    """Every row, in the random order that the seed and the rows' contents fix."""
+    engine = learner._engine
+    assert engine.pool.queue is not None
+    return engine.to_caller[engine.pool.queue.rows]
+
+
+def is_done(learner: "OrdinalLearner") -> np.ndarray:
+    """Marks the rows that have an answer, a copy with one, or a skip."""
+    done = learner.resolved_.answered | learner.resolved_.copied
+    done[learner.answers_.rows_of("skip")] = True
+    return done
+
+
+def is_brought(learner: "OrdinalLearner") -> np.ndarray:
+    """Marks the rows whose first answer came unasked, and their copies."""
+    log, copies = learner.answers_, learner.copies_
+    is_first = ~pd.Index(copies[log.rows]).duplicated()
+    return np.isin(copies, copies[log.rows[is_first & np.isnan(log.chances)]])
+
+
+def _group_samples(learner: "OrdinalLearner", groups: Any) -> np.ndarray:
+    """The rows that are a random sample of their group: the head of its part of the queue.
+
+    That holds whenever and for whatever reason they were asked, since nothing foresees the queue.
+    """
+    queue, codes = queue_of(learner), group_codes(groups)[0]
+    queue = queue[~is_brought(learner)[queue]]
+    return queue[pd.Series(is_done(learner)[queue]).groupby(codes[queue]).cummin().to_numpy()]
+
+
+def gather(learner: "OrdinalLearner", groups: Any = None) -> Evidence:
+    """With ``groups``, a row counts as random if it is so within its group."""
     engine, log, resolved = learner._engine, learner.answers_, learner.resolved_
     model, lessons, n_rows = engine.model(), engine.pool.answers, len(engine.X)
     if isinstance(model, RefittedModel):
@@ -54,9 +86,14 @@ def gather(learner: "OrdinalLearner") -> Evidence:
     draws, audit = learner._draws()[0], audit_sample(log, resolved)
     is_random, copies = np.zeros(n_rows, bool), learner.copies_
     is_random[draws] = is_random[audit[np.isin(audit, log.rows[log.chances > 0])]] = True
+    turns = _turns(log, draws, copies).astype(float)
+    if groups is not None and len(samples := _group_samples(learner, groups)):
+        # They were as good as drawn at the start, from all but the rows that came with a grade.
+        turns[is_brought(learner) & (turns >= 0)] = -0.5
+        turns[samples], is_random[samples] = np.linspace(-0.4, -0.1, len(samples)), True
     is_random &= is_test & ~resolved.copied
     rows = np.flatnonzero(resolved.answered | is_random)
-    rows = rows[np.lexsort((~is_random[rows], _turns(log, draws, copies)[rows]))]
+    rows = rows[np.lexsort((~is_random[rows], turns[rows]))]
     # A copy of an earlier row was not among the open rows.
     is_random[rows[pd.Index(copies[rows]).duplicated()]] = False
     rows = rows[resolved.answered[rows] | is_random[rows]]

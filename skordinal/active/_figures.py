@@ -1,7 +1,8 @@
 """What a learner says of its own result. Asking changes nothing."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,16 +19,20 @@ from ._space import row_blocks
 from ._stopping import Budget, NotWorthPrice, StoppingRule
 
 if TYPE_CHECKING:
+    from .goals._goal import GoalReport
     from .learner._loop import OrdinalLearner
 
+T = TypeVar("T")
 _CURVE_START, _CURVE_POINTS = 20, 8
 
 
 class Figures:
     """The methods of ``OrdinalLearner`` that only read it."""
 
-    _last_evidence: tuple[Any, ...] = (None, None, None)
-    _last_reasons: tuple[Any, Any] = None, None
+    #: The answers and the model that some figures were worked out for, and those by name.
+    _last_figures: tuple[Any, Any, dict[Any, Any]] = None, None, {}
+    #: For goals: the pool's probabilities under models of earlier answers.
+    _last_fits: dict[bytes, np.ndarray] = {}  # noqa: RUF012 (replaced, never changed)
 
     @property
     def history_(self) -> list[Estimate]:
@@ -74,7 +79,38 @@ class Figures:
             Columns ``share``, ``low`` and ``high``, indexed by grade, lowest first, or by group
             and grade. Without rows drawn at random, the intervals span all that is possible.
         """
-        return estimates.estimate_shares(self._evidence(), level, self._groups(by))
+        groups = self._groups(by)
+        return estimates.estimate_shares(self._evidence(groups), level, groups)
+
+    def estimate_means(self, level: float = 0.9, *, by: Any = None) -> pd.DataFrame:
+        """The mean grade of the pool's rows, graded or not.
+
+        It is that of the grades' values if they are numbers, and otherwise of their ranks from 1.
+        ``level`` and ``by`` are as for ``estimate_shares``.
+
+        Returns
+        -------
+        means : DataFrame
+            Columns ``mean``, ``low`` and ``high``, and a row for each group, or the one row "all".
+        """
+        groups = self._groups(by)
+        return estimates.estimate_means(self._evidence(groups), level, groups)
+
+    def estimate_differences(self, level: float = 0.9, *, by: Any) -> pd.DataFrame:
+        """For each pair of groups, the first's mean grade less the second's.
+
+        Returns
+        -------
+        differences : DataFrame
+            Columns ``difference``, ``low`` and ``high``, indexed by ``first`` and ``second``. With
+            probability ``level``, the intervals of all pairs hold together.
+        """
+        groups = self._groups(by)
+        return estimates.estimate_differences(self._evidence(groups), level, groups)
+
+    def goal_report(self) -> "GoalReport | None":
+        """Where the goal stands, and its promise once it is met. None if there is no goal."""
+        return self._remembered("report", lambda: self._learner._goal.report(self._learner))
 
     def advice(
         self,
@@ -84,6 +120,8 @@ class Figures:
         budget: float | None = None,
     ) -> Advice:
         """Whether to keep going or stop, and what more answers would buy.
+
+        With a goal, it says how far that has come, and stops when it is met or cannot be.
 
         Parameters
         ----------
@@ -113,8 +151,9 @@ class Figures:
         if question := learner._open_question:
             headline = "Whose scale is right?"
             return Advice("no_signal", headline, f"{headline} {question}", tone="warn")
-        advice = estimates.advise(
-            self._evidence(), target=target_error, unprofitable=unprofitable, ended=ended
+        settings = {"target": target_error, "unprofitable": unprofitable, "ended": ended}
+        advice = learner._goal.advice(
+            learner, lambda: estimates.advise(self._evidence(), **settings), ended
         )
         note = learner.scale_note_
         return replace(advice, text=f"{advice.text} {note}") if note else advice
@@ -224,23 +263,37 @@ class Figures:
     def _learner(self) -> "OrdinalLearner":
         return cast("OrdinalLearner", self)
 
-    def _evidence(self) -> Evidence:
-        learner = self._learner
-        resolved, model, evidence = self._last_evidence
+    def _remembered(self, name: Any, compute: Callable[[], T]) -> T:
+        """What ``compute`` gave, unless the answers or the goal have changed since."""
+        learner, (resolved, model, figures) = self._learner, self._last_figures
         if resolved is not learner.resolved_ or model is not learner._engine.model():
-            evidence = gather(learner)
-            self._last_evidence = learner.resolved_, learner._engine.model(), evidence
-        return evidence
+            self._last_figures = learner.resolved_, learner._engine.model(), (figures := {})
+        if name not in figures:
+            figures[name] = compute()
+        return figures[name]
+
+    def _evidence(self, groups: Any = None) -> Evidence:
+        if groups is not None:
+            return gather(self._learner, groups)
+        return self._remembered("evidence", lambda: gather(self._learner))
+
+    def _pool_proba(self) -> np.ndarray:
+        """The model's probabilities for the pool, lowest grade first."""
+        engine, model = self._learner._engine, self._learner._engine.model()
+
+        def compute() -> np.ndarray:
+            blocks = [model.predict_proba(block) for block in row_blocks(engine.X)]
+            return np.concatenate(blocks)[engine.from_caller]
+
+        return self._remembered("proba", compute)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_last_")}
 
     def _reasons(self) -> Reasons:
         engine, cells = self._learner._engine, self._learner._cells
-        if self._last_reasons[0] is not (model := engine.model()):
-            parts = engine.X, engine.space.blocks, cells, engine.to_caller
-            self._last_reasons = model, Reasons(model.predict_proba, *parts)
-        return self._last_reasons[1]
+        parts = engine.model().predict_proba, engine.X, engine.space.blocks, cells, engine.to_caller
+        return self._remembered("reasons", lambda: Reasons(*parts))
 
     def _groups(self, by: Any) -> pd.Series | None:
         if by is None:

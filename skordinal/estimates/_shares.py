@@ -18,27 +18,29 @@ def estimate_shares(evidence: Evidence, level: float = 0.9, groups: Any = None) 
     check_level(level)
     if groups is None:
         return _shares(evidence, evidence.table, level)
-    names, parts = split(evidence, groups)
+    codes, names = group_codes(groups)
+    members = (np.flatnonzero(codes == code) for code in range(len(names)))
+    parts = (Part(evidence, rows, _ROWS_PER_GROUP) for rows in members)
     frames = [_shares(evidence, part, level) for part in parts]
     return pd.concat(frames, keys=list(names), names=["group"])
 
 
-def split(evidence: Evidence, groups: Any) -> tuple[pd.Index, list[Part]]:
+def group_codes(groups: Any) -> tuple[np.ndarray, pd.Index]:
+    """Each row's group as a number, and the groups' names."""
     codes, names = pd.factorize(groups, sort=True, use_na_sentinel=False)
     if len(names) > MAX_GROUPS:
         raise ValueError(
             f"`by=` makes {len(names):,} groups, and the limit is {MAX_GROUPS}. "
             "Group by a column with fewer values."
         )
-    members = (np.flatnonzero(codes == code) for code in range(len(names)))
-    return names, [Part(evidence, rows, _ROWS_PER_GROUP) for rows in members]
+    return codes, names
 
 
 def shares_text(shares: pd.DataFrame) -> list[str]:
     """The result of ``estimate_shares`` in words: a line for the table, or for each group."""
     if shares.index.nlevels > 1:
         groups = shares.groupby(level=0, sort=False, dropna=False)
-        return [f"{_named(name)}: {_listed(part.droplevel(0))}" for name, part in groups]
+        return [f"{group_name(name)}: {_listed(part.droplevel(0))}" for name, part in groups]
     return [f"Estimated shares: {_listed(shares)}"]
 
 
@@ -57,7 +59,7 @@ def _shares(evidence: Evidence, part: Part, level: float) -> pd.DataFrame:
     return pd.DataFrame({"share": shares, "low": low, "high": high}, index=grades)
 
 
-def _named(group: Any) -> str:
+def group_name(group: Any) -> str:
     return "(blank)" if pd.isna(group) or not str(group).strip() else str(group)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ..answers import Agreement
-from ..tables import Table, check_nothing_lost, check_output, copy_warning, write_table
+from ..tables import Table, by_priority, check_nothing_lost, check_output, copy_warning, write_table
 from ._progress import LEVEL, Insights, Progress, Team, progress
 from ._settings import Settings, checked_level, checked_text
 from ._setup import as_embeddings, as_table, check_source, configure, start
@@ -244,6 +244,8 @@ class Job:
             The share of the answered items that goes to a second person.
         trusted : list of str
             The annotators whose scale counts. Others are corrected towards it.
+        goal : Find, Certify, Measure or None
+            What the answers are for. Those given so far count towards a new goal.
         target_error, error_cost : float
             See ``OrdinalLearner.advice``.
         id_column : str
@@ -442,7 +444,7 @@ class Job:
         column for each grade.
         """
         with self._planner.model() as model:
-            return _export.results(model, checked_level(level), probabilities)
+            return by_priority(_export.results(model, checked_level(level), probabilities))
 
     def export(
         self,
@@ -462,8 +464,8 @@ class Job:
             )
         if not overwrite:
             check_nothing_lost(path, table, answers=[self.settings.answer_column(table)])
-        write_table(path, frame, like=table, seen=seen, private_as=self.path)
-        return frame
+        write_table(path, frame, like=table, seen=seen, private_as=self.path, prioritised=True)
+        return by_priority(frame)
 
     def export_caveat(self, path: PathLike) -> str | None:
         """What an export to ``path`` will lack, as when the table's workbook has been moved."""

@@ -10,6 +10,7 @@ from ..answers import Agreement
 from ..estimates import shares_text
 
 if TYPE_CHECKING:
+    from ..active import GoalReport
     from ..estimates import Advice, AuditReport, Estimate, TagEstimate
     from .store._record import Record
 
@@ -54,6 +55,7 @@ class Figures:
     audit: "AuditReport | TagEstimate | None" = None
     shares: pd.DataFrame | None = None
     curve: list[Point] = field(default_factory=list)
+    goal: "GoalReport | None" = None
     #: That people grade on different scales, and what follows from it.
     scale_note: str | None = None
 
@@ -83,7 +85,7 @@ class Progress:
     counts, estimate, headline, advice, audit : str or None
         Sentences to show; the headline is the advice in brief. An audit has none until it ends.
     figures : Figures
-        The ``estimate``, ``advice``, ``audit``, ``shares`` and ``curve`` behind those sentences.
+        The ``estimate``, ``advice``, ``audit``, ``shares``, ``curve`` and ``goal`` behind them.
     mae, accuracy, mae_interval, accuracy_interval, constant_mae, constant_grade
         From the estimate for the other items. None while there is too little evidence.
     level : float

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
+import numpy as np
+
+from ..active import as_goal
 from ..tables import Table, folded, listed, quoted
 
 #: The parameters of ``Job.create`` whose settings are stored under other names.
@@ -63,6 +66,8 @@ class Settings:
     budget: float = 0
     target_error: float = 0
     error_cost: float = 0
+    #: As ``Goal.settings`` gives it.
+    goal: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def among(cls, stored: Mapping[str, Any]) -> Self:
@@ -118,6 +123,8 @@ def checked(given: Mapping[str, Any], table: Table, old: Settings) -> dict[str, 
             if not isinstance(value, Integral) or int(value) < 0:
                 raise ValueError(f"{parameter} must be a whole number from 0.")
             settings[name] = int(value)
+        elif name == "goal":
+            settings[name] = _goal(value, table)
         elif name == "second_opinions":
             settings[name] = bool(value)
         elif name in _MODELS and value is not None:
@@ -155,6 +162,19 @@ def checked_text(what: str, text: object) -> str:
     if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
         raise ValueError(f"{what} must be text of at most {_LONGEST_TEXT:,} characters.")
     return text.strip().encode(errors="replace").decode()
+
+
+def _goal(value: Any, table: Table) -> dict[str, Any]:
+    """With its grade as text and its column in the table's spelling, fit for JSON."""
+    goal = as_goal(value).settings()
+    if np.ndim(goal.get("by")):
+        raise ValueError("In a job, `by=` names a column of the table.")
+    for name, given in goal.items():
+        if given is not None and name in ("by", "at_least", "at_most"):
+            goal[name] = table.column(str(given)) if name == "by" else str(given)
+        elif isinstance(given, np.generic):
+            goal[name] = given.item()
+    return goal
 
 
 def _texts(value: Any) -> list[str]:

@@ -128,7 +128,7 @@ def configure(record: Record, planner: Planner, given: Mapping[str, Any]) -> Non
             "Give at least that, or 0 for none."
         )
     task_of(new)
-    if new.for_features != old.for_features:
+    if new.for_features != old.for_features or new.goal != old.goal:
         planner.try_out(new)
     if changes or with_tags(old, tags, 0):
         record.write(

@@ -11,6 +11,7 @@ from ..active import OrdinalLearner
 from ..features import Featurised, featuriser_for
 from ..tables import Table, check_target, numeric_grades, read_ranks, with_results
 from ._results import pool_results
+from ._rounds import Rounds
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def grade_table(
     target: str,
     order: Sequence[str] | None = None,
     *,
+    goal: Any = None,
     n_next: int = 10,
     target_error: float | None = None,
     embeddings: np.ndarray | None = None,
@@ -56,6 +58,9 @@ def grade_table(
         The column of grades.
     order : list of str, optional
         Every grade, lowest first. By default, the column's numbers or ordered categories.
+    goal : Find, Certify or Measure, optional
+        What the grades are for. The result then has a column ``asked_as``, which records how and
+        when each row was asked, for the next round.
     n_next : int, default=10
         How many rows to mark.
     target_error : float, optional
@@ -89,20 +94,25 @@ def grade_table(
         order=grades,
         featuriser=featurised,
         embeddings=embeddings,
+        goal=goal,
         random_state=random_state,
     )
-    if len(graded):
-        learner.teach(graded, np.array(grades)[ranks[graded]])
+    rounds = Rounds(table, ranks, learner)
+    learner.replay(rounds.answers())
 
     allowed = learner.resolved_.allowed().copy()  # A row's grade counts for its copies too.
     allowed[graded] = ranks[graded, None] == range(len(grades))
     results = pool_results(learner, table.cells, allowed, probabilities=probabilities).columns
     at_random = len(graded) > 0 and learner.advice(target_error=target_error).n_random > 0
-    questions = learner.ask(n_next, at_random=at_random) if n_next else []
-    next_rows = np.array([question.row for question in questions], int)
+    is_met = (report := learner.goal_report()) is not None and report.is_met
+    questions = learner.ask(n_next, at_random=at_random) if n_next and not is_met else []
+    next_rows = np.array(
+        [question.row for question in questions] + rounds.skipped() * (not is_met), int
+    )
     turns = pd.Series(range(1, len(next_rows) + 1), next_rows, "Int64")
     first = {name: results.pop(name) for name in ("predicted_grade", "confidence")}
     results = first | {"label_next": turns.reindex(range(len(table)))} | results
+    results |= rounds.column(questions)
     given = np.bincount(ranks[graded], minlength=len(grades)).tolist()
     return Grading(
         with_results(table, results), learner, dict(zip(grades, given, strict=True)), next_rows

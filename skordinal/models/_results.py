@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..active import OrdinalLearner, Predictor
-from ..ordinal import among, decide
+from ..ordinal import among
 from ..tables import probability_column
 from ._grader import TableGrader
 
@@ -31,13 +31,15 @@ def pool_results(
     leave open for each row. Until the learner has an answer, a row with a choice stays blank.
     """
     predictor = learner._predictor()
-    by_rank = np.argsort(np.argsort(predictor.scale.grades))
-    proba = among(learner.predict_proba()[:, by_rank], allowed)
-    ranks = decide(proba, predictor.costs)
+    proba, ranks = learner._goal.grading(learner)
+    proba = among(proba, allowed)
     is_settled = allowed.sum(axis=1) == 1
     ranks[is_settled] = allowed[is_settled].argmax(axis=1)
     ranks[~is_settled & (not learner.n_labels_)] = -1
-    return _results(predictor, cells, proba, ranks, probabilities, ~is_settled)
+    results = _results(predictor, cells, proba, ranks, probabilities, ~is_settled)
+    if (ranking := learner._goal.ranking(learner)) is not None:
+        results.columns["priority"] = pd.array(np.argsort(ranking) + 1, "Int64")
+    return results
 
 
 def new_results(

@@ -12,6 +12,7 @@ from ._overwriting import check_output as check_output
 from ._read import iter_table as iter_table
 from ._read import read_table as read_table
 from ._results import RESULT_COLUMNS as RESULT_COLUMNS
+from ._results import by_priority as by_priority
 from ._results import check_target as check_target
 from ._results import probability_column as probability_column
 from ._results import result_columns as result_columns

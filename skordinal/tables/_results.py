@@ -28,7 +28,8 @@ _COMPANIONS = {
         "probability_.+": "[0-9.,e-]+",
         "graded_by": _WHO,
         "disputed": "yes",
-        "label_next": _TURN,
+        "label_next|priority": _TURN,
+        "asked_as": "[0-9]+ (given|chosen|drawn [0-9a-f]+)",
         "(low|high)est_grade|judge_model(_grade|_score)?": ".*",
     },
     "predicted_tags": {
@@ -153,3 +154,12 @@ def with_results(
     # Asides stand above the first item or below the last, however the items have been sorted.
     asides, first = asides[own].sort_index(), np.min(table.lines)
     return pd.concat([asides.loc[:first], frame, asides.loc[first:]], ignore_index=True)
+
+
+def by_priority(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return results with their items in the order of the column "priority", if they have it."""
+    if (name := result_name(frame, "priority")) is None:
+        return frame
+    order, items = np.arange(len(frame)), np.flatnonzero(frame[name].notna())
+    order[items] = items[np.argsort(frame[name].iloc[items].to_numpy(int))]
+    return frame.iloc[order].reset_index(drop=True)

@@ -17,6 +17,7 @@ from ._encoding import with_strays
 from ._limits import NotEditableError
 from ._overwriting import check_output, is_same_file, read_again
 from ._read import digest_of
+from ._results import by_priority
 from ._spelling import guarded_cells, quoted
 from ._table import WORKBOOKS, Table
 
@@ -30,6 +31,7 @@ def write_table(
     like: Table | None = None,
     seen: str | None = None,
     private_as: str | os.PathLike[str] | None = None,
+    prioritised: bool = False,
 ) -> None:
     """Write a table whole or not at all, such that no cell is run as a formula.
 
@@ -49,6 +51,9 @@ def write_table(
         What :func:`check_output` returned. If ``path`` has been saved since, it is left alone.
     private_as : path, optional
         Whoever may not read this file, or the table's own, may not read ``path``.
+    prioritised : bool, default=False
+        Whether to list the items by their result column "priority", if there is one. The table's
+        own file keeps its order, and so does a copy of a workbook or of a Parquet file.
 
     Examples
     --------
@@ -78,6 +83,7 @@ def write_table(
                 frames = list(frames)
                 copy_workbook(draft, list(_rows(frames, {}, None)), like)
             else:  # Titles hinder other programs, so only the table's own file keeps them.
+                frames = map(by_priority, frames) if prioritised and not replaces else frames
                 _write_plain(draft, frames, like, _titles(like) if replaces else ())
         except NotEditableError as reason:
             if replaces or suffix == ".xlsm":

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..estimates import standings
 from ..jobs import Progress
 
 _MOST_POINTS = 200
@@ -23,6 +24,7 @@ def templates() -> Environment:
     )
     for name, form in {"percent": ".0%", "decimal": ".2f", "signed": "+z.2f"}.items():
         environment.filters[name] = _formatter(form)
+    environment.globals["standings"] = standings
     return environment
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ..estimates import means_text
 from ..jobs import Answer, Job, Progress
 from ..tables import listed
 
@@ -61,6 +62,8 @@ def standing(progress: Progress) -> list[str]:
 
 def overview(job: Job, progress: Progress) -> Iterator[str]:
     yield from standing(progress)
+    if (goal := progress.figures.goal) and (lines := means_text(goal.means, goal.differences)):
+        yield from ["", *lines]
     if progress.shares_text:
         yield from ["", *progress.shares_text]
     insights = job.insights()

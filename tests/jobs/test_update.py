@@ -80,7 +80,9 @@ def test_an_export_with_added_rows_keeps_the_audit_an_audit(open_job, settings):
     answer(job, 10)
     n_learnt, kinds = job.status().figures.estimate.n_labels, job.featuriser().kinds_
     exported = job.results()
-    more = longer(exported, shift=0.003).head(30).assign(**{n: "" for n in exported if "grade" in n})
+    more = (
+        longer(exported, shift=0.003).head(30).assign(**{n: "" for n in exported if "grade" in n})
+    )
     report = job.update(pd.concat([exported, more]), id_column="id")
     assert (report.changed, report.imported, report.uncovers_audit) == ([], 0, True)
     estimate = job.status().figures.estimate

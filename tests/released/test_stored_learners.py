@@ -31,7 +31,7 @@ def opened(path):
 def assert_holds(learner, state):
     """Every answer, payment and draw of a state in version 1 or 2."""
     log, names = learner.answers_, [*state["names"], None]
-    audit = {row: rank for row, rank in state["audit"]}
+    audit = dict(state["audit"])
     given = [
         (r, low, high, names[who]) for r, low, high, who in zip(*state["answers"], strict=True)
     ]

@@ -54,6 +54,6 @@ def rebuilt(learner: "OrdinalLearner", graded: Any) -> "OrdinalLearner":
     made = features.Featurised.of(
         clone(learner.featuriser_), cells, embeddings=arguments["embeddings"], graded=mask
     )
-    other = type(learner)(cells, featuriser=made, **arguments)
+    other = type(learner)(cells, featuriser=made, goal=learner.goal, **arguments)
     other._arguments, other._brought, other._index = arguments, graded, learner._index
     return other

@@ -14,7 +14,9 @@ from ...ordinal import Ability
 from .._defaults import declared_order, default_estimator, default_strategy
 from .._figures import Figures
 from .._offer import Question
-from .._space import row_blocks
+from ..goals._best_model import BestModel
+from ..goals._goal import Goal
+from ..goals._stored import as_goal
 from ..naming._resolve import as_strategy
 from ..strategies._base import check_batch_size
 from . import _annotators, _comparisons, _draws, _leaks, _questions, _scales, _state
@@ -49,6 +51,9 @@ class OrdinalLearner(Figures, Workings):
     strategy : Strategy, str or callable, default=None
         How to choose rows: one of ours or its name, a pool strategy of scikit-activeml, or a query
         function of modAL. None means our best.
+    goal : Find, Certify or Measure, default=None
+        What the answers are for. It chooses the rows in place of ``strategy``, and says when to
+        stop. None aims at the best model.
     prices : float or array-like of shape (n_rows,), default=None
         What a row's grade costs to get. None means 1.
     comparison_price : float or array-like of shape (n_rows,), default=None
@@ -95,6 +100,7 @@ class OrdinalLearner(Figures, Workings):
         order: Any = None,
         estimator: Any = None,
         strategy: Any = None,
+        goal: Any = None,
         prices: ArrayLike | None = None,
         comparison_price: ArrayLike | None = None,
         random_state: Any = 0,
@@ -115,6 +121,7 @@ class OrdinalLearner(Figures, Workings):
         self.featuriser_, rows = featurised(X, embeddings, featuriser, columns, scale, estimator)
         self._start(X, rows, scale, estimator, strategy, random_state, as_trusted(trusted))
         self._set_prices(prices, comparison_price)
+        self.goal = goal
         if self.featuriser_ is not None and not is_ready(featuriser):
             self._arguments = _leaks.arguments(self, estimator, prices, embeddings)
 
@@ -134,6 +141,7 @@ class OrdinalLearner(Figures, Workings):
         ----------
         n : int, default=1
             How many. More than are left is an error. Copies of a row come only if they must.
+            With a goal, fewer rows come back if it needs no more at this stage.
         exclude : array-like of int, default=()
             Rows not to choose.
         budget : float, default=None
@@ -146,22 +154,7 @@ class OrdinalLearner(Figures, Workings):
         rows : ndarray of int
             Their positions, best first.
         """
-        engine, is_open = (
-            self._engine,
-            isinstance(exclude, tuple) and not exclude and budget is None,
-        )
-        if is_open and not at_random and self._tutor.is_plain and self._tutor.copies is None:
-            chosen = engine.select(engine.pool, n)  # The same rows as below, with less work.
-            self._note(zip(chosen.rows.tolist(), chosen.draw_chances(), strict=True))
-            return chosen.rows
-        offer = self._offer(exclude, budget, comparisons=False)
-        check_batch_size(n, len(offer.fresh(copies=True)))
-        found = _questions.questions(self._tutor, offer, n, at_random=at_random)
-        self._note(_draws.with_passed(self._tutor, offer, found).items())
-        if len(found) < n and not len((offer := offer.after(found)).fresh()):
-            copies = offer.fresh(copies=True)
-            found += _questions.grade_questions(engine, offer, copies, n - len(found))
-        return np.array([each.row for each in found], dtype=np.intp)
+        return self._goal.rows(self, n, exclude, budget, at_random)
 
     def ask(
         self,
@@ -199,7 +192,10 @@ class OrdinalLearner(Figures, Workings):
             self._require(Ability.ANNOTATORS, "second_opinions")
             self._require_gains("second_opinions")
         offer = self._offer(exclude, budget, annotator, pending)
-        found = _questions.questions(self._tutor, offer, n, second_opinions, at_random)
+        if at_random:
+            found = _questions.questions(self._tutor, offer, n, at_random=True)
+        else:
+            found = self._goal.questions(self, offer, n, second_opinions)
         self._note(_draws.with_passed(self._tutor, offer, found).items())
         return found
 
@@ -336,6 +332,16 @@ class OrdinalLearner(Figures, Workings):
     # What it holds
 
     @property
+    def goal(self) -> Goal | None:
+        """It may be changed at any time, and the answers so far count towards the new one."""
+        return None if isinstance(self._goal, BestModel) else self._goal
+
+    @goal.setter
+    def goal(self, goal: Any) -> None:
+        (goal := as_goal(goal)).check(self)
+        self._goal, self._last_figures = goal, (None, None, {})
+
+    @property
     def order_(self) -> np.ndarray:
         return self._engine.scale.grades.copy()
 
@@ -408,21 +414,19 @@ class OrdinalLearner(Figures, Workings):
         """The model's grade for each row of ``X``, which has the pool's columns, or of the pool.
 
         If the pool came with ``embeddings``, ``X`` needs its own. In the pool, a row that has
-        copies gets the grade that any of them was given.
+        copies gets the grade that any of them was given. With a goal, so does every graded row.
         """
         engine, predictor = self._engine, self._predictor()
         if X is not None:
             return engine.scale.grades[predictor.ranks(X, embeddings)]
-        ranks = [predictor.model.predict(block, engine.costs) for block in row_blocks(engine.X)]
-        return engine.scale.grades[self._shared(np.concatenate(ranks)[engine.from_caller])]
+        return engine.scale.grades[self._goal.predicted(self)]
 
     def predict_proba(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
         """The probability of every grade for each row, in columns that follow ``classes_``."""
-        engine, predictor, columns = self._engine, self._predictor(), np.argsort(self.order_)
+        predictor, columns = self._predictor(), np.argsort(self.order_)
         if X is not None:
             return predictor.probabilities(X, embeddings)[:, columns]
-        proba = [predictor.model.predict_proba(block) for block in row_blocks(engine.X)]
-        return np.concatenate(proba)[np.ix_(engine.from_caller, columns)]
+        return self._goal.grading(self)[0][:, columns]
 
     def annotators(self) -> pd.DataFrame:
         """What the model has learnt about each annotator.

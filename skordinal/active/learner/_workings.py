@@ -90,14 +90,6 @@ class Workings:
             self._tutor.add(answers)
         return self
 
-    def _shared(self, ranks: np.ndarray) -> np.ndarray:
-        """The model's ranks for the pool, with people's grades for the rows that have copies."""
-        if (copies := self._tutor.copies) is None or self._tutor.set_aside is not None:
-            return ranks
-        found = self._tutor.resolved
-        has_copies = (np.bincount(copies)[copies] > 1) & ~np.isin(copies, copies[found.audited])
-        return np.where(has_copies, ranks.clip(found.low, found.high), ranks)
-
     def _note(self, asked: Iterable[tuple[int, Any]]) -> None:
         """A row that was drawn stays a random one, though it be chosen later."""
         self._asked.update([pair for pair in asked if not self._asked.get(pair[0])])

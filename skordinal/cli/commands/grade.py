@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..._core import printable
-from .. import _model_options, _table_options
+from .. import _goal_options, _model_options, _table_options
 from .._grading import add_probabilities_option, check_model_output, counted
 
 if TYPE_CHECKING:
     from ...models import Grading
 
-PARAMETERS = {"kinds": "--kind"}
+PARAMETERS = {"kinds": "--kind"} | _goal_options.PARAMETERS
 _MAX_NEXT = 1000
 _DRIVERS = 3
 _LEAST_IMPORTANCE = 0.05
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", type=Path, metavar="FILE", help="save the model too, for skordinal predict")
     add("--next", type=int, default=10, metavar="N", help="rows to mark next (default: 10)")
     add_probabilities_option(parser)
-    add("--by", metavar="COLUMN", help="give the grades' shares within each value of this column")
+    add("--by", metavar="COLUMN", help="give the shares, or --measure, within each of its values")
     add("--target-error", type=float, metavar="GRADES", help="an average error that will do")
     add(
         "--overwrite",
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="let --out replace the input, or a file that is not just an earlier result",
     )
     add("--seed", type=int, default=0, help="of the random choices (default: 0)")
+    _goal_options.add_goal_options(parser)
     _table_options.add_feature_options(parser)
     add("--image-column", metavar="COLUMN", help="the paths for --picture-model (default: found)")
     _table_options.add_reading_options(parser)
@@ -52,10 +53,12 @@ def run(arguments: argparse.Namespace) -> None:
     target, by = table.column(target), arguments.by and table.column(arguments.by)
     if not arguments.overwrite:
         tables.check_nothing_lost(out, table, [target])
+    grades = grades or tables.numeric_grades(table, target)
     grading = models.grade_table(
         table,
         target,
         grades,
+        goal=_goal_options.goal_settings(arguments, grades),
         n_next=arguments.next,
         target_error=arguments.target_error,
         ignore=_table_options.column_names(table, arguments.ignore),
@@ -71,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
     lines = list(_findings(grading, len(table), by, arguments.target_error))
     grader = arguments.model and models.grader_of(grading.learner)
 
-    tables.write_table(out, grading.frame, like=table, seen=seen)
+    tables.write_table(out, grading.frame, like=table, seen=seen, prioritised=True)
     lines.append(f"Wrote {out}.")
     if arguments.model:
         grader.save(arguments.model, private_as=source)
@@ -109,7 +112,7 @@ def _check(arguments: argparse.Namespace, out: Path) -> None:
 def _findings(
     grading: "Grading", n_rows: int, by: str | None, target_error: float | None
 ) -> Iterator[str]:
-    from ...estimates import shares_text
+    from ...estimates import means_text, shares_text
 
     learner, n_graded = grading.learner, sum(grading.given.values())
     if not n_graded:
@@ -133,7 +136,9 @@ def _findings(
             yield "What drives the grade:"
             yield from (f"  {line}" for line in drivers)
         yield from learner.hint_report()["text"]
-    if n_graded < n_rows:
+    if report := learner.goal_report():
+        yield from means_text(report.means, report.differences)
+    if n_graded < n_rows or report:
         yield advice.text
     if advice.n_random and len(grading.next_rows):
         yield "The rows to grade next are drawn at random, so leave none of them out."

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._core import printable, require
-from .. import _job_options, _model_options, _table_options, _tagging
+from .. import _goal_options, _job_options, _model_options, _table_options, _tagging
 
 if TYPE_CHECKING:
     from ...jobs import Job
     from ...tables import Table
 
 PARAMETERS = {"id_column": "--id", "descriptions": "--describe", "kinds": "--kind"}
+PARAMETERS |= _goal_options.PARAMETERS
 #: The options that are settings just as they were parsed.
 _PLAIN_SETTINGS = (
     "random_state",
@@ -58,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     _table_options.add_reading_options(parser)
     _model_options.add_model_options(parser)
+    _goal_options.add_goal_options(parser, is_stored=True)
 
     add = parser.add_argument_group("what you see").add_argument
     add("--show", metavar="COLUMNS", action="append", help="columns to show (default: all)")
@@ -168,18 +170,16 @@ def _open_job(arguments: argparse.Namespace) -> "Job":
         _job_options.print_backup(job)
         if table is not None:
             job.check_table(table, embeddings=arguments.features)
-        job.configure(**_settings(arguments, job.table, job.settings.descriptions))
+        job.configure(**_settings(arguments, job.table, job.settings))
     except BaseException:
         job.close()
         raise
     return job
 
 
-def _settings(
-    arguments: argparse.Namespace, table: "Table", described: dict[str, str] | None = None
-) -> dict[str, Any]:
-    """The settings that were given on the command line."""
-    from ...tables import parse_grades
+def _settings(arguments: argparse.Namespace, table: "Table", old: Any = None) -> dict[str, Any]:
+    """The settings that were given on the command line. ``old`` are those of a resumed job."""
+    from ...tables import numeric_grades, parse_grades
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     chosen = {name: given[name] for name in _PLAIN_SETTINGS if name in given}
@@ -192,6 +192,11 @@ def _settings(
                 f"Here --tags lists the tags. For a column that holds some, write --target "
                 f"{shlex.quote(arguments.tags)} --tags."
             )
+    grades = chosen.get("order") or (old.grades if old else [])
+    if arguments.find and not grades and arguments.target:
+        grades = numeric_grades(table, arguments.target)
+    if (goal := _goal_options.goal_settings(arguments, grades)) is not None:
+        chosen["goal"] = goal
     if "image_column" in given:
         chosen["picture_column"] = arguments.image_column
     if "kind" in given:
@@ -202,7 +207,7 @@ def _settings(
         if "=" not in option:
             raise ValueError('Write --describe GRADE=TEXT, as in --describe "low=No leak".')
         grade, _, text = option.partition("=")
-        chosen.setdefault("descriptions", dict(described or {}))[grade] = text
+        chosen.setdefault("descriptions", dict(old.descriptions if old else {}))[grade] = text
     return chosen | _model_options.model_settings(arguments, table)
 
 

@@ -61,6 +61,14 @@ class Replay:
         """Marks the positions whose items were added after the audit was drawn."""
         return self.items.joined >= max(self.drawn.values(), default=np.inf)
 
+    def since_growth(self) -> Log:
+        """With no chance for rows drawn before any was added. A few rows may break a promise."""
+        last, origins = self.items.joined.max(), self.history.origins
+        return self.log.revised(
+            answer._replace(chance=None) if answer.chance and origins[event.id] <= last else answer
+            for answer, event in zip(self.log, self.events, strict=True)
+        )
+
     def independent(self) -> Log:
         """Without the answers that were given with another's on screen."""
         pairs = zip(self.log, self.events, strict=True)

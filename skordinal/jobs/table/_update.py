@@ -41,6 +41,8 @@ class UpdateReport:
         The columns in which the added items differ markedly from the others.
     uncovers_audit : bool
         Whether the job has an audit, which will not cover the added items.
+    voids_promise : bool
+        Whether the job has a goal, which must be proved again for the new table.
     """
 
     added: list[str]
@@ -52,6 +54,7 @@ class UpdateReport:
     new_columns: list[str]
     unlike: list[str]
     uncovers_audit: bool
+    voids_promise: bool
 
     def __str__(self) -> str:
         sizes = counted(len(self.added), "item"), len(self.changed), len(self.removed)
@@ -70,6 +73,11 @@ class UpdateReport:
             )
         if self.uncovers_audit:
             lines.append("The audit does not cover the added items; a new audit would.")
+        if self.voids_promise:
+            lines.append(
+                "What the goal promised of the earlier table is void. The answers still count, and "
+                "the status says what is left to do."
+            )
         if self.answered_and_changed:
             lines.append("Answered items whose cells changed (their answers stay; check them):")
             for name, columns in self.answered_and_changed.items():
@@ -136,6 +144,9 @@ class Update:
             new_columns=[name for name in self._later if name not in ours],
             unlike=unlike_columns(table.cells[learnt], is_new, embeddings),
             uncovers_audit=bool(is_new.any() and record.replay.drawn),
+            voids_promise=bool(
+                settings.goal and (is_new.any() or len(self._changed) or len(self._gone))
+            ),
         )
 
     def apply(self) -> UpdateReport:

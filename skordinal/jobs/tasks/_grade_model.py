@@ -45,8 +45,10 @@ class GradeModel:
             prices=prices,
             comparison_price=share * prices if share else None,
             trusted=names,
+            goal=settings.goal,
             random_state=settings.seed,
         )
+        self._goal = settings.goal
         self.featuriser, self.copies = self.learner.featuriser_, self.learner.copies_
         #: The last event that has been learnt, and the events behind the learner's answers.
         self.last_id = -1
@@ -60,7 +62,8 @@ class GradeModel:
 
     def suits(self, settings: Settings) -> bool:
         """Under the record's lock: whether it can go on, or must be built again."""
-        return self.record.items is self.items and self._basis_of(settings) == self._basis
+        is_same = self.record.items is self.items and self._goal == settings.goal
+        return is_same and self._basis_of(settings) == self._basis
 
     def catch_up(self) -> None:
         with self.record.reading():
@@ -68,6 +71,7 @@ class GradeModel:
             if replay.last_id == self.last_id or replay.items is not self.items:
                 return
             last_id, log, events = replay.last_id, replay.log, replay.events
+            log = replay.since_growth() if self._goal else log
             self.uncovered, self._sunk = replay.uncovered(), replay.sunk
         if self.last_id < 0:
             with suppress(ValueError, LookupError, TypeError):
@@ -137,6 +141,7 @@ class GradeModel:
             learner.audit_report(LEVEL) if self.is_audited else None,
             learner.estimate_shares(LEVEL, by=by) if is_known else None,
             sorted(self._curve.values()),
+            learner.goal_report(),
             learner.scale_note_,
         )
 

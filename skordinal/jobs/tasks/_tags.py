@@ -16,6 +16,7 @@ _NO_TAGS = "no tags"
 _LONGEST_TAG = 100
 _MOST_IN_ANSWER = 200
 _OF_GRADES = (
+    "goal",
     *("comparison_price", "second_opinions", "trusted", "target_error", "error_cost"),
     *("rises_with", "falls_with", "picture_model", "judge"),
 )
