@@ -64,10 +64,10 @@ def columns_of_grades(
         is_it = isinstance(name, str) or frame[str(name)].iloc[rows].tolist() == grades.tolist()
         return [name] if is_it else []
     codes, distinct = pd.factorize(grades)
-    is_bare = has_headings and isinstance(y, np.ndarray)
-    if not is_bare or len(codes) - np.bincount(codes).max() < _PROOF:
+    if not has_headings or len(codes) - np.bincount(codes).max() < _PROOF:
         return []
-    is_recoded = y.dtype.kind == "i" and y.min() >= 0 and y.max() < 2 * len(distinct)
+    is_bare = isinstance(y, np.ndarray) and y.dtype.kind == "i"
+    is_recoded = is_bare and y.min() >= 0 and y.max() < 2 * len(distinct)
     found = []
     for column, cells in frame.items():
         if column in named or cells.notna().sum() != len(rows):

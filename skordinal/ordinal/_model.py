@@ -38,13 +38,13 @@ class RankModel(ABC):
     n_grades: int
     can = Ability.PROBABILITIES | Ability.THREADS
 
+    @abstractmethod
     def cleared(self) -> Self:
         """This model, had it learnt nothing."""
-        raise NotImplementedError
 
-    @abstractmethod
     def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        """This model after it has also learnt the given rows."""
+        """This model after it has also learnt the given rows. One for pools has only ``taught``."""
+        raise NotImplementedError
 
     @abstractmethod
     def predict_proba(self, X: Any) -> np.ndarray:

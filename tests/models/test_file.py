@@ -135,9 +135,10 @@ def test_a_failed_save_leaves_the_old_file(saved, tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_file_of_version_1_grades_as_it_did():
-    """Users hold such files. Never write this one again: migrate it."""
-    folder = Path(__file__).with_name("format_1")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_version_grades_as_it_did(version):
+    """Users hold such files. Never write these again: migrate them."""
+    folder = Path(__file__).with_name(f"format_{version}")
     grader, rows = TableGrader.load(folder / "rooms.skordinal"), pd.read_csv(folder / "rooms.csv")
     assert grader.predict(rows).tolist() == rows["expected"].tolist()
     np.testing.assert_allclose(grader.predict_proba(rows), rows.filter(like="expected_"), atol=1e-4)

@@ -153,10 +153,11 @@ def test_other_units_are_named_and_lower_the_confidence(fitted):
 
 
 def test_trees_are_saved_as_data_and_a_pickle_holds_no_ungraded_row(tmp_path):
-    frame = pd.DataFrame(np.random.default_rng(0).uniform(size=(20_000, 4)), columns=list("abcd"))
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(size=(800, 4)), columns=list("abcd"))
     grades = (frame["a"] > 0.5) * 1 + (frame["b"] > 0.3)
     grader = TableGrader().fit(frame, grades.where(frame.index < 300))
-    assert len(pickle.dumps(grader._predictor.model.mixture)) < 8 * frame.size
+    pickled, (rows,) = pickle.dumps(grader), grader._predictor.inputs(frame[299:301])
+    assert [row.tobytes() in pickled for row in rows] == [True, False]
     (tmp_path / "table").touch(0o600)
     grader.save(tmp_path / "m", private_as=tmp_path / "table")
     assert (tmp_path / "m").stat().st_mode == (tmp_path / "table").stat().st_mode

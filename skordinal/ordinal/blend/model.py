@@ -50,11 +50,6 @@ class BlendModel(RankModel):
     def importances(self, X: np.ndarray) -> np.ndarray:
         return self.process.importances(X)
 
-    def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        if len(self.answers):
-            raise NotImplementedError("The blend keeps no rows. Teach it all the answers.")
-        return self.refitted(X, ranks, weights)
-
     def refitted(self, X: np.ndarray, ranks: np.ndarray, weights: np.ndarray | None) -> Self:
         """The model of these rows alone."""
         model = self.cleared().taught(X, Answers.of(np.arange(len(X)), ranks), 0, weights)
@@ -99,9 +94,8 @@ class BlendModel(RankModel):
         return decide(self.predict_proba(X), costs)
 
     def held_out_proba(
-        self, X: np.ndarray, answers: Answers | None = None, which: np.ndarray | None = None
+        self, X: np.ndarray, answers: Answers, which: np.ndarray | None = None
     ) -> np.ndarray:
-        answers = self.answers if answers is None else answers
         proba = self.process.held_out_proba(X, answers, which)
         if not self.mixture:
             return proba

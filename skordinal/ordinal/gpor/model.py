@@ -43,14 +43,6 @@ class GPORModel(RankModel):
         """The fit so far, which before any answer is the prior for rows like ``X``."""
         return self.fitted or Fit.blank(self._hyperprior(Layout.of(X, self.blocks)))
 
-    def extended(self, X: Any, ranks: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        old = self.fit_for(X).sites[0]
-        return self.refitted(
-            np.vstack([old.points.X, X]),
-            np.concatenate([old.answers.low, ranks]),
-            np.concatenate([old.weights, np.ones(len(X)) if weights is None else weights]),
-        )
-
     def refitted(self, X: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> Self:
         """This model on rows that begin with its own, though their scaling may have shifted."""
         answers = Answers.of(np.arange(len(X)), ranks)
@@ -100,13 +92,10 @@ class GPORModel(RankModel):
 
     @one_blas_thread()
     def held_out_proba(
-        self, X: np.ndarray, answers: Answers | None = None, which: np.ndarray | None = None
+        self, X: np.ndarray, answers: Answers, which: np.ndarray | None = None
     ) -> np.ndarray:
         """Other annotators' answers about the same row are not left out."""
-        fit = self.fit_for(X)
-        wanted = (fit.answers if answers is None else answers)[
-            slice(None) if which is None else which
-        ]
+        fit, wanted = self.fit_for(X), answers if which is None else answers[which]
         here, there = wanted.shared_with(fit.answers)
         unlearnt, moments = np.delete(np.arange(len(wanted)), here), np.empty((2, len(wanted)))
         if len(here):

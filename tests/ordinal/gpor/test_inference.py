@@ -196,3 +196,17 @@ def test_the_mixtures_moments_are_those_of_its_draws():
     np.testing.assert_allclose(mean, draws.mean(axis=0), atol=0.01 * variance.max() ** 0.5)
     np.testing.assert_allclose(covariance, np.cov(draws.T), atol=0.03 * variance.max())
     np.testing.assert_allclose(fit.latent(points.X), [mean, variance + fit.prior.noise])
+
+
+@pytest.mark.parametrize("induced", [False, True])
+def test_a_posterior_leaves_answers_out_as_its_regression_does(induced):
+    problem = Problem()
+    prior, sites = settled(problem.prior, problem.sites, 3)
+    points, noise, which = sites.points, sites.noise(prior), np.array([5, 0, 9])
+    regression = ExactRegression(prior, points)
+    if induced:
+        regression = InducedRegression(prior, points, points.taken(slice(6)))
+    posterior = regression.posterior(sites.target, noise)
+    quick = posterior.held_out(which, points.taken(which), sites.target[which], noise[which])
+    slow = np.array(regression.held_out(sites.target, noise))[:, which]
+    np.testing.assert_allclose(quick, slow, atol=1e-6)

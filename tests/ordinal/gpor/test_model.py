@@ -60,4 +60,5 @@ def test_held_out_probabilities_are_near_those_of_refitting():
         taught(0).taught(X, answers[np.arange(25) != row], 0).predict_proba(X[[row]])[0]
         for row in range(12)
     ]
-    assert np.abs(taught(25).held_out_proba(X)[:12] - refitted).mean() < 0.04
+    model = taught(25)
+    assert np.abs(model.held_out_proba(X, model.fitted.answers)[:12] - refitted).mean() < 0.04
