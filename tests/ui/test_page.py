@@ -83,7 +83,7 @@ def test_words_typed_outside_a_field_fire_no_shortcut(open_page, open_job):
     press(page, "1")
     page.evaluate("""() => { for (const key of "this is 3 cm, unsure") {
         document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })) } }""")
-    settled(page)
+    expect(settled(page).locator("#notice")).to_contain_text("looked like typing")
     assert texts(job) == ["low"]
 
 

@@ -107,6 +107,9 @@ def run(arguments: argparse.Namespace) -> int:
     elif sys.stdin.isatty():
         require("prompt_toolkit", "terminal")
     annotator = annotator_name(arguments.annotator)
+    if arguments.image_column and not (arguments.picture_model or arguments.features):
+        cure = " To learn from them, add --picture-model." if arguments.tags is None else ""
+        warnings.warn(f"The pictures are shown, but not learnt from.{cure}", stacklevel=1)
     with _open_job(arguments) as job:
         if arguments.answers:
             _say(str(job.import_answers(arguments.answers)))
@@ -127,14 +130,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _introduce(job: "Job") -> None:
-    featuriser, settings = job.featuriser(), job.settings
+    featuriser = job.featuriser()
     _table_options.print_left_out(featuriser.left_out_)
     _model_options.print_models(featuriser)
     for problem in job.view.picture_problems():
         warnings.warn(problem, stacklevel=1)
-    if settings.image_column and featuriser.picture_model is None:
-        cure = " To learn from them, add --picture-model." if settings.grades else ""
-        warnings.warn(f"The pictures are shown, but not learnt from.{cure}", stacklevel=1)
 
 
 def _resuming(job: "Job", arguments: argparse.Namespace) -> str:

@@ -1,5 +1,6 @@
 // The keyboard. A key presses a button that is on show, so keys and clicks cannot differ.
 
+import { notify } from "./desk.js";
 import { all, backToItem, byId } from "./dom.js";
 import { isStopped } from "./person.js";
 
@@ -37,10 +38,12 @@ export function listen(picker) {
       if (key === "Enter") event.preventDefault();
     } else if (event.key?.length === 1 && event.timeStamp - strayAt < TYPING) {
       strayAt = event.timeStamp;
+      notify("Those keys looked like typing, and were not used. For a note, press Note first.", true);
     } else if (picker().key(key, event) || press(key)) {
       event.preventDefault();
     } else if (isLetter(key)) {
       strayAt = event.timeStamp;
+      notify(`${key.toUpperCase()} is not a key here, so nothing has changed.`, true);
     }
   });
 }

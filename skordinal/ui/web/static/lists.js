@@ -18,14 +18,15 @@ const watcher = new IntersectionObserver((entries) => {
   }
 });
 
-function line(open, { number, summary, thumbnail }, verdict, ...details) {
+function line(open, { number, cells, summary, thumbnail }, verdict, ...details) {
+  const values = Object.values(cells);
   const image = thumbnail && html("img", { "data-path": thumbnail, alt: "" });
   if (image) watcher.observe(image);
   const first = html(
     "span",
     { class: "line" },
     html("span", { class: "number" }, number),
-    html("span", { class: "summary" }, summary),
+    html("span", { class: "summary" }, values.length === 1 ? values[0] : summary),
     verdict && html("b", {}, verdict),
   );
   const more = details.filter(Boolean).map((text) => html("small", {}, text));

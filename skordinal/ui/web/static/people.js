@@ -27,8 +27,9 @@ byId("invite-form").onsubmit = (event) => {
   event.preventDefault();
   const body = { name: elements.person.value, owner: elements.owner.checked };
   tell("people-outcome", async () => {
-    drawPeople(await change("people/invite", body));
+    const reply = await change("people/invite", body);
     event.target.reset();
+    drawPeople(reply);
     return `Copy this link and send it to ${body.name.trim()} alone. It cannot be shown again.`;
   });
 };
