@@ -2,6 +2,7 @@
 
 import pandas as pd
 from axe_playwright_python.sync_playwright import Axe
+from labelling_support import RANKS
 from playwright.sync_api import expect
 
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
@@ -34,6 +35,15 @@ def click(page, selector, text=None):
 
 def shown_row(page):
     return int(page.locator("#question").inner_text().split()[1]) - 1
+
+
+def reach_comparison(page):
+    """Answer truthfully until a comparison is asked."""
+    for _ in range(20):
+        if page.locator("#outcomes").is_visible():
+            return page
+        press(page, str(RANKS[shown_row(page)] + 1))
+    raise AssertionError("No comparison was asked")
 
 
 def reopen(page, row):

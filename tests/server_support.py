@@ -78,4 +78,5 @@ def bring(job, annotator, ranks):
 
 def saved(job):
     """The answers that stand, oldest first, as (row, text)."""
-    return [(each.row, each.text) for each in job.desk().search(limit=1000).items[::-1]]
+    found = job.desk().search(limit=1000).items
+    return [(each.row, "; ".join(each.tags or ()) or each.text) for each in found[::-1]]

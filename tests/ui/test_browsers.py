@@ -51,6 +51,7 @@ def webkit():
             screen.terminate()
 
 
+@pytest.mark.filterwarnings("ignore:setting remote_server_addr")
 @pytest.mark.parametrize("start", [firefox, webkit])
 def test_a_guest_grades_and_an_owner_tags(start, open_job, serve_here, items, tmp_path):
     Image.new("RGB", (300, 200), "teal").save(items.parent / "a.png")

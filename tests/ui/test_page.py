@@ -8,7 +8,17 @@ import openpyxl
 import pandas as pd
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, write_items
-from page_support import click, downloaded, new_tab, press, reopen, settled, shown_row, violations
+from page_support import (
+    click,
+    downloaded,
+    new_tab,
+    press,
+    reach_comparison,
+    reopen,
+    settled,
+    shown_row,
+    violations,
+)
 from playwright.sync_api import expect
 from server_support import answer_truly, bring, saved, serving
 
@@ -177,7 +187,7 @@ def test_an_update_of_the_item_on_screen(open_page, open_job, items):
 
 def test_a_comparison_follows_its_reference(open_page, open_job):
     job = open_job(target="known", ignore=[], comparison_price=0.01)
-    page = open_page(job)
+    page = reach_comparison(open_page(job))
     reference = int(page.locator("article h3").last.inner_text().split()[1].rstrip(",")) - 1
     job.settle(reference, top := "low" if RANKS[reference] else "high")
     expect(page.locator("article h3").last).to_have_text(f"Item {reference + 1}, graded {top}")

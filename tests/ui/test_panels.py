@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, write_items
-from page_support import LAPTOP, PHONE, SIDEWAYS, click, press, settled, shown_row, violations
+from page_support import (
+    LAPTOP,
+    PHONE,
+    SIDEWAYS,
+    click,
+    press,
+    reach_comparison,
+    settled,
+    shown_row,
+    violations,
+)
 from PIL import Image
 from playwright.sync_api import expect
 from server_support import answer_truly, bring, saved
@@ -198,12 +208,11 @@ def test_two_pictures_to_compare_share_a_phone_s_screen(open_page, open_job, ite
     Image.new("RGB", (800, 800), "teal").save(items.parent / "a.png")
     write_items(items, photo=["a.png"] * N_ITEMS)
     job = open_job(picture_column="photo", target="known", ignore=[], comparison_price=0.01)
-    page = open_page(job, **PHONE)
+    page = reach_comparison(open_page(job, **PHONE))
     expect(page.locator("#items img")).to_have_count(2)
     for part in page.locator("#items img, #outcomes button").all():
         expect(part).to_be_in_viewport(ratio=1)
     assert min(each.bounding_box()["height"] for each in page.locator("#items img").all()) > 200
-    page.screenshot(path="/tmp/ui-w/cmp.png")
 
 
 def test_markup_stays_text_and_a_narrow_screen_holds_it_all(open_page, open_job, items):

@@ -8,7 +8,7 @@ from tag_support import answer_tags, posts
 
 from skordinal import Job
 
-MANY = ["sport", "law", "<b>bold", *(f"topic {number}" for number in range(300))]
+MANY = ["sport", "law", "<b>bold</b>", *(f"topic {number}" for number in range(300))]
 
 
 @pytest.fixture
@@ -26,13 +26,13 @@ def test_tags_are_toggled_found_and_added(job, open_page):
     page = open_page(job)
     expect(page.locator("#descriptions")).to_contain_text("Courts")
     press(page, "1", "2", "3", "2")
-    expect(page.locator("#tags [aria-pressed=true]")).to_have_text(["1sport", "3<b>bold"])
+    expect(page.locator("#tags [aria-pressed=true]")).to_have_text(["1sport", "3<b>bold</b>"])
     assert violations(page) == []
     press(page, "Enter", "Enter")
     expect(page.locator("#notice")).to_contain_text("Choose some tags")
     press(page, "-", "/", "=PIC 299", "Enter", "=sushi", "Enter", "=top", "Shift+Enter")
     press(page, "=sushi", "Enter", "Enter", "=joy, law", "Enter", "Enter")
-    assert texts(job) == ["<b>bold; sport", "no tags", "sushi; top; topic 299", "joy; law"]
+    assert texts(job) == ["<b>bold</b>; sport", "no tags", "sushi; top; topic 299", "joy; law"]
 
 
 def test_a_word_typed_outside_the_box_goes_into_it(job, open_page):
@@ -64,14 +64,14 @@ def test_a_selection_stays_and_confirm_saves_what_is_shown(job, open_page):
     reopen(page, first)
     press(page, "2", "Escape")
     page.reload()
-    expect(hint).to_contain_text("Chosen: law; <b>bold.")
+    expect(hint).to_contain_text("Chosen: law; <b>bold</b>.")
     reopen(settled(page), first)
     expect(hint).to_contain_text("not saved yet: sport; law")
     expect(page.locator("#skip")).to_be_hidden()
     press(page, "c")
     page.locator("#tags button", has_text="law").focus()
     press(page, "Enter")
-    assert saved(job) == [(first, "law; sport"), (second, "<b>bold; law")]
+    assert saved(job) == [(first, "law; sport"), (second, "<b>bold</b>; law")]
     press(page, "u", "u")
     expect(hint).to_contain_text("Chosen: sport.")
 
