@@ -16,9 +16,9 @@ from ..tables import Table, by_priority, check_nothing_lost, check_output, copy_
 from ._progress import LEVEL, Insights, Progress, Team, progress
 from ._settings import Settings, checked_level, checked_text
 from ._setup import as_embeddings, as_table, check_source, configure, start
+from .people._claims import Seat
 from .people._desk import Desk
 from .people._invitations import People
-from .people._offer import Seat
 from .people._questions import logged
 from .people._turns import Receipt, Reply, Turn
 from .store._blobs import Cache

@@ -181,10 +181,10 @@ class Driver:
 class Hint:
     hint: str
     n_answers: int
+    text: str
     bias: float | None
     error_before: float | None
     error_after: float | None
-    text: str
 
 
 @dataclass(frozen=True)

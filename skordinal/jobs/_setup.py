@@ -90,7 +90,7 @@ def _refuse_unnamed_answers(table: Table, settings: Settings) -> None:
     if settings.target is not None:
         return
     named = {*settings.unlearnt, *settings.rises_with, *settings.falls_with, *settings.kinds}
-    named |= {settings.id_column, *result_columns(table.cells)}
+    named |= {settings.id_column or "", *result_columns(table.cells)}
     answers = set(map(folded, settings.grades or settings.tags))
     suspects = {}
     for name in (name for name in table.cells if name not in named):

@@ -11,7 +11,7 @@ from labelling_support import GRADES, N_ITEMS, RANKS, answer, give, query, true_
 
 from skordinal import write_report
 from skordinal.jobs import NotAllowed, OverBudget, Reply
-from skordinal.jobs.store import _claims
+from skordinal.jobs.people import _claims
 
 
 def test_places_get_different_items_across_connections(open_job):

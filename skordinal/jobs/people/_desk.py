@@ -15,7 +15,7 @@ from ..table._view import View
 from ..tasks import Task
 from ..tasks._grades import comparison, contradictions
 from ..tasks._planner import Planner
-from ._offer import Openings, Seat, hold
+from ._claims import Openings, Seat, hold
 from ._questions import Questions, reply_of
 from ._review import Review
 from ._turns import NotAllowed, OverBudget, Receipt, Reply, StaleTurn, Ticket, Turn
@@ -151,10 +151,8 @@ class Desk(Review):
         """Renew this place's claim or make a new one. None if the model must be asked first."""
         record, planner, openings = self._record, self._planner, self._openings()
         is_final = planner.has_planned(self._seat, openings)
-        if claim := openings.kept():
-            question = claim.question
-        else:
-            question = openings.next(planner.plans(self._seat), planner.is_hurried or is_final)
+        claim, plans = openings.kept(), planner.plans(self._seat)
+        question = claim.question if claim else openings.next(plans, planner.is_hurried or is_final)
         if question:
             return self._questions.new(hold(record, self._seat, question).question)
         record.claims.drop(self._seat.place)

@@ -8,7 +8,7 @@ from ..store._history import ANSWERS, REPLIES, Event
 from ..store._record import Record
 from ..tasks import Task
 from ..tasks._grades import outcomes, standard
-from ._offer import Seat
+from ._claims import Seat
 from ._turns import Mode, NotAllowed, Reply, StaleTurn, Ticket, Turn
 
 

@@ -13,7 +13,7 @@ from ..tasks import Task
 from ..tasks._grade_model import GradeModel
 from ..tasks._grades import contradictions
 from ..tasks._planner import Planner
-from ._offer import Seat
+from ._claims import Seat
 from ._questions import Questions
 from ._turns import NotAllowed
 
@@ -156,8 +156,8 @@ class Review:
     def insights(self) -> Insights:
         """The columns that drive the grade, and how hints compare with people."""
         with self._planner.model() as model:
-            is_graded = isinstance(model, GradeModel)
-            return model.insights(self._known_columns()) if is_graded else Insights()
+            columns = self._known_columns()
+            return model.insights(columns) if isinstance(model, GradeModel) else Insights()
 
     def _known_columns(self) -> list[str] | None:
         """The columns of which this person may hear; None for all."""

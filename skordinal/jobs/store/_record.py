@@ -17,8 +17,8 @@ import numpy as np
 from ... import __version__
 from ...tables import Table, folded
 from .._settings import Settings
+from ..people._claims import Claims
 from ._blobs import save_rows
-from ._claims import Claims
 from ._file import DamagedJob, Store
 from ._history import KINDS, Event, History
 from ._items import Items, load_items, save_cells, save_layout

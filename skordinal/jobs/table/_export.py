@@ -37,7 +37,8 @@ def applied(
         reconnect(grader.featuriser_, cache=Cache(record.store), folder=folder, **record.places)
     columns, _ = new_results(grader, table.cells, embeddings, probabilities=probabilities)
     Drift(model.featuriser).add(table.cells, embeddings).warn()
-    found = {"predicted_grade": None, "graded_by": np.full(len(table), "model")} | columns
+    found: dict[str, Any] = {"predicted_grade": None, "graded_by": np.full(len(table), "model")}
+    found |= columns
     if model.is_audited:
         ends = model.learner.predict_range(table.cells, level, embeddings=embeddings)
         found |= zip(_RANGE, ends, strict=True)
@@ -54,7 +55,8 @@ def _graded(model: GradeModel, level: float, probabilities: bool) -> pd.DataFram
     is_copy = said.copied & (said.low == said.high)
     by_model = columns.pop("graded_by", np.where(ranks >= 0, "model", ""))
     who = np.select([by_person, is_copy], ["person", "copy"], by_model)
-    found = {"predicted_grade": None, "graded_by": who} | _marks(said.disputed) | columns
+    found: dict[str, Any] = {"predicted_grade": None, "graded_by": who}
+    found |= _marks(said.disputed) | columns
     found["confidence"] = np.where(by_person, said.support.round(3), found["confidence"])
     if model.is_audited or said.disputed.any() or (said.answered & ~by_person).any():
         ends: Any = learner.predict_range(None, level) if model.is_audited else ("", "")
@@ -77,13 +79,9 @@ def _tagged(model: TagModel, probabilities: bool) -> pd.DataFrame:
     table, layout = model.items.table, model.layout
     said = list(map(model.verdicts.get, range(len(table))))
     by_person = np.array([each is not None for each in said])
-    cells = np.array(
-        [
-            tag_cell(map(model.spellings.get, each.tags), layout.separator) if each else ""
-            for each in said
-        ],
-        object,
-    )
+    cells = np.full(len(table), "", object)
+    for at, each in model.verdicts.items():
+        cells[at] = tag_cell([model.spellings[tag] for tag in each.tags], layout.separator)
     found = _guessed_tags(model, table, probabilities)
     found["predicted_tags"] = np.where(by_person, cells, found["predicted_tags"])
     found["tagged_by"] = np.where(by_person, "person", found["tagged_by"])

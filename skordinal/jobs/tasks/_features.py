@@ -54,7 +54,9 @@ def featurised(
     """
     like, graded = unfitted(record, items, settings), np.isin(items.rows, brought)
     # A release may change the features.
-    basis = json.dumps([__version__, items.revision, settings.for_features, zlib.crc32(graded)])
+    basis = json.dumps(
+        [__version__, items.revision, settings.for_features, zlib.crc32(graded.data)]
+    )
     if stored := load_computed(record.store, basis, len(items.table)):
         with suppress(ValueError, LookupError, TypeError):
             return Featurised.restore(stored, like)
@@ -72,7 +74,7 @@ def featurised(
 def check_readable(table: Table, settings: Settings) -> None:
     """Refuse a table with a column that can be read in two ways."""
     unlearnt = [name for name in settings.unlearnt if name in table.cells]
-    given = {"kinds": settings.kinds, "order": settings.grades or None}
+    given: dict[str, Any] = {"kinds": settings.kinds, "order": settings.grades or None}
     featuriser = featuriser_for(table, unlearnt=unlearnt, id_column=settings.id_column, **given)
     # With a blank embedding, it is no error that no column is of use.
     with warnings.catch_warnings(action="ignore"):

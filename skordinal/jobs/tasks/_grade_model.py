@@ -12,7 +12,7 @@ from ...active import OrdinalLearner, Question
 from ...features import reconnect
 from .._progress import LEVEL, Annotator, Driver, Figures, Hint, Insights, Point
 from .._settings import Settings
-from ..people._offer import Openings
+from ..people._claims import Openings
 from ..store._history import Event
 from ..store._record import Record
 from ._features import detached, featurised
@@ -174,7 +174,7 @@ class GradeModel:
         if not self.has_learnt:
             return Insights()
         hints = [
-            Hint(h.hint, int(h.n_answers), *_known(h.bias, h.error_before, h.error_after), h.text)
+            Hint(h.hint, int(h.n_answers), h.text, *_known(h.bias, h.error_before, h.error_after))
             for h in self.learner.hint_report().itertuples()
             if columns is None or h.hint in columns
         ]

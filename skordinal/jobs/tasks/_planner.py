@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from .._progress import Figures
 from .._settings import Settings
-from ..people._offer import Openings, Plan, Seat
+from ..people._claims import Openings, Plan, Seat
 from ..store._record import Record
 from ._grade_model import GradeModel
 from ._tag_model import TagModel

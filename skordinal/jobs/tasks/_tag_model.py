@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...active import SLACK, Question
-from ...answers import Log, TagVerdict
+from ...answers import Log
 from ...estimates import TagEstimate, advise_tags, best_constant, estimate_tags, random_rows_wanted
 from ...features import reconnect
 from ...tables import TagColumns, folded
 from .._progress import LEVEL, Annotator, Figures
 from .._settings import Settings
-from ..people._offer import Openings
+from ..people._claims import Openings
 from ..store._blobs import embedding_width
 from ..store._history import OPINIONS, Event
 from ..store._record import Record
@@ -55,10 +55,10 @@ class TagModel:
             warm.predict_top_k(table.cells, 1)
         self.last_id, self._log = -1, Log()
         #: By position, and with the spelling of each folded tag.
-        self.verdicts: dict[int, TagVerdict] = {}
+        self.verdicts: dict[int, Any] = {}
         self.spellings: dict[str, str] = {}
         self._events: list[Event] = []
-        self._taught: list[tuple[int, TagVerdict]] = []
+        self._taught: list[tuple[int, Any]] = []
 
     @property
     def has_learnt(self) -> bool:
@@ -74,7 +74,8 @@ class TagModel:
             if replay.items is not self.items:
                 return
             last_id, log, events = replay.last_id, replay.log, replay.events
-            found, names = verdicts(self.record), spellings(self.record)
+            found: dict[int, Any] = verdicts(self.record)
+            names = spellings(self.record)
         if found is self.verdicts and names == self.spellings:
             return
         taught = [(at, verdict) for at, verdict in found.items() if not verdict.audited]
@@ -192,7 +193,7 @@ class TagModel:
             [at for at in rows if at in places],
             [at for at in rows if at not in places],
         )
-        guesses = dict(
+        guesses: dict[int, Any] = dict(
             zip(learnt, self.tagger.held_out([places[at] for at in learnt]), strict=True)
         )
         if others:

@@ -122,8 +122,8 @@ def rename_tag(record: Record, old: str, new: str) -> str:
     """Inside the record's ``write``. Returns what was done, in words."""
     settings, known = record.settings, spellings(record)
     if (key := folded(str(old))) not in known:
-        tags = listed(known.values()) or "none"
-        raise ValueError(f"This job has no tag {quoted(str(old))}. Its tags: {tags}.")
+        names = listed(known.values()) or "none"
+        raise ValueError(f"This job has no tag {quoted(str(old))}. Its tags: {names}.")
     [(new_key, name)] = _checked([new]).items()
     is_merged = new_key != key and new_key in known
     name = known[new_key] if is_merged else name
@@ -152,7 +152,8 @@ def _spelt(tags: Iterable[Any], known: dict[str, str], settings: Settings) -> tu
     """A tag that has been renamed may still be on a screen or in the table."""
     found = _checked(tags)
     for _, old, new in settings.renamed:
-        if folded(old) not in known and found.pop(folded(old), None):
+        if folded(old) in found.keys() - known.keys():
+            del found[folded(old)]
             found[folded(new)] = new
     return tuple(sorted_tags(known.get(key, tag) for key, tag in found.items()))
 

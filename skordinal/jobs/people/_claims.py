@@ -1,18 +1,26 @@
-"""Which question a place gets. The learner's ``Offer`` has the rules; this adds the claims."""
+"""Who has which question on screen, and which question a place gets next.
+
+The claims are in the job file, so every process heeds them. A claim only keeps two people from the
+same work: no answer needs one in order to be saved. What is open is for ``Offer`` to say.
+"""
 
 import os
 import time
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import psutil
 
 from ...active import Offer, Question
-from ..store import _claims
-from ..store._claims import Claim
+from ..store._file import Store
 from ..store._history import REPLIES
-from ..store._record import Record
 
+if TYPE_CHECKING:
+    from ..store._record import Record
+
+#: How long an item is kept for someone whose page or terminal shows no sign of life.
+CLAIM_SECONDS = 600
 # These keep the random numbers of one purpose apart from another's.
 _OVERLAP, _AUDIT, _STAND_IN = 1, 2, 3
 #: A question's price is kept for a place this long after its last answer, so that people at work
@@ -20,6 +28,59 @@ _OVERLAP, _AUDIT, _STAND_IN = 1, 2, 3
 _FUNDED_SECONDS = 120
 #: So that no guest can hold up the table by opening tabs.
 _MOST_GUEST_PLACES = 4
+
+
+class Claim(NamedTuple):
+    """A question that is open at one place: a tab, a terminal or a program."""
+
+    place: str
+    annotator: str
+    #: It names items by their rows.
+    question: Question
+    expires: float
+    #: Until when the question's price is kept back from others.
+    funded: float
+    #: The process whose end also ends the claim. A tab's claim outlives its server.
+    process: int | None
+
+    @property
+    def is_live(self) -> bool:
+        is_running = self.process is None or psutil.pid_exists(self.process)
+        return is_running and self.expires > time.time()
+
+    @property
+    def needs_renewal(self) -> bool:
+        return not self.is_live or self.expires < time.time() + CLAIM_SECONDS * 0.8
+
+
+class Claims(dict[str, Claim]):
+    """The claims by their places. They are changed inside the record's ``write``."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        #: When each place that this process serves last answered.
+        self.answered_at: dict[str, float] = {}
+
+    def load(self) -> None:
+        stored = self._store.run("SELECT * FROM claims")
+        self.clear()
+        for place, name, row, reference, audit, chance, *rest in stored:
+            question = Question(row, reference, chance=chance, audit=bool(audit))
+            self[place] = Claim(place, name, question, *rest)
+
+    def put(self, claim: Claim) -> None:
+        question = claim.question
+        self._store.run(
+            "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(*claim[:2], question.row, question.reference, question.audit, question.chance),
+            *claim[3:],
+        )
+        self[claim.place] = claim
+
+    def drop(self, *places: str) -> None:
+        for place in self.keys() & places:
+            self._store.run("DELETE FROM claims WHERE place = ?", place)
+            del self[place]
 
 
 class Seat(NamedTuple):
@@ -44,7 +105,9 @@ class Plan(NamedTuple):
 class Openings:
     """What is open at a seat or, with None, to anybody. It is made under the record's lock."""
 
-    def __init__(self, record: Record, seat: Seat | None, copies: np.ndarray | None = None) -> None:
+    def __init__(
+        self, record: "Record", seat: Seat | None, copies: np.ndarray | None = None
+    ) -> None:
         self._record, self._seat, self._copies = record, seat, copies
         self.items, self.settings, self.log = record.items, record.settings, record.replay.log
         self.last_id, self.names = record.history.last_id, seat.names if seat else ()
@@ -138,14 +201,14 @@ class Openings:
         )
 
     def _placed(self, question: Question) -> Question | None:
-        rows = [question.row] + [question.reference] * (question.reference is not None)
+        rows = [row for row in (question.row, question.reference) if row is not None]
         return _moved(question, self.items.positions) if all(map(self.items.has, rows)) else None
 
     def _rng(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, *purpose])
 
 
-def hold(record: Record, seat: Seat, question: Question) -> Claim:
+def hold(record: "Record", seat: Seat, question: Question) -> Claim:
     """Put a question at a seat, in place of its last one and of lapsed claims on the row."""
     claims, name, now = record.claims, seat.names[0], time.time()
     claims.drop(
@@ -156,9 +219,7 @@ def hold(record: Record, seat: Seat, question: Question) -> Claim:
         claims.drop(*(c.place for c in sorted(tabs, key=_expiry)[: 1 - _MOST_GUEST_PLACES]))
     funded = claims.answered_at.get(seat.place, 0) + _FUNDED_SECONDS
     process = os.getpid() if seat.local else None
-    claims.put(
-        claim := Claim(seat.place, name, question, now + _claims.CLAIM_SECONDS, funded, process)
-    )
+    claims.put(claim := Claim(seat.place, name, question, now + CLAIM_SECONDS, funded, process))
     return claim
 
 
