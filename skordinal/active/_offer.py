@@ -172,7 +172,8 @@ class Offer:
 
     def is_finished(self) -> bool:
         """Whether no row is left that nobody has seen and that the budget can pay for."""
-        rows = np.union1d(np.setdiff1d(self.fresh(), self.log.rows_of("skip")), self._held)
+        rows = self.fresh()
+        rows = np.append(rows[~np.isin(rows, self.log.rows_of("skip"))], self._held)
         kinds = [prices for prices in (self.prices, self.comparison_prices) if prices is not None]
         is_left = len(rows) and self.affords(min(prices[rows].min() for prices in kinds))
         return not (is_left or len(self.log.awaiting_audit()) or self.duty())

@@ -99,12 +99,13 @@ class Review:
             exact = [e for e in events if e.row in disputed or self._is_named(e, sought)]
             # Each part lies between two line breaks, which folded text does not hold.
             part, first = f"\n{sought}\n" if exact else sought, {event.id for event in exact}
-            cells = self._view.searchable([event.row for event in events])
+            lines = self._view.lines([event.row for event in events])
             events = exact + [
                 event
-                for event, shown in zip(events, cells, strict=True)
+                for event, line in zip(events, lines, strict=True)
                 if event.id not in first
-                and part in shown + self._searchable(event, notes.get(event.id, event.note))
+                and part
+                in line.searchable + self._searchable(event, notes.get(event.id, event.note))
             ]
         return Found(self._listed(events[offset:][: max(0, limit)]), len(events), offset)
 
@@ -198,9 +199,9 @@ class Review:
     ) -> list[Answer]:
         record, found = self._record, []
         with record.reading():
-            disputed = set(self._disputed())
-            for event in (each for each in events if record.items.has(each.row)):
-                cells, has_picture = self._view.outline(event.row)
+            events = [event for event in events if record.items.has(event.row)]
+            lines, disputed = self._view.lines([e.row for e in events]), set(self._disputed())
+            for event, (cells, _, has_picture) in zip(events, lines, strict=True):
                 summary = " · ".join(f"{title}: {cell}" for title, cell in cells.items())
                 answer = Answer(
                     *(event.id, event.row, event.row + 1, cells, summary[:_SUMMARY_LENGTH]),

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...tables import folded, listed, quoted, result_columns
 from .._progress import counted
@@ -23,7 +23,7 @@ PICTURE_TYPES = {
     ".webp": "image/webp",
 }
 _BLANK = "not named"
-_OUTLINE_CELLS, _OUTLINE_LENGTH = 4, 80
+_FIRST_CELLS, _FIRST_LENGTH = 4, 80
 _SAMPLED_ROWS = 200
 
 
@@ -47,13 +47,21 @@ class Card:
     picture_problem: str | None = None
 
 
+class Line(NamedTuple):
+    #: The start of the first shown cells, by their titles.
+    cells: dict[str, str]
+    #: All shown cells, as typed and as displayed, folded and between line breaks.
+    searchable: str
+    has_picture: bool
+
+
 class View:
     """The shown columns and the pictures of a job's items. ``Job.view`` is one."""
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        #: For one table and choice of columns: its fields, and the rows that have been searched.
-        self._known: tuple[Any, list[Field], dict[int, str]] = None, [], {}
+        #: For one table and choice of columns: its fields, and the rows that have been listed.
+        self._known: tuple[Any, list[Field], dict[int, Line]] = None, [], {}
 
     @property
     def fields(self) -> list[Field]:
@@ -71,24 +79,26 @@ class View:
             problem = f"The picture {quoted(cell)} is {found}." if cell else "No picture is named."
         return Card(row, row + 1, shown, cell or None, problem)
 
-    def outline(self, row: int) -> tuple[dict[str, str], bool]:
-        """The start of a row's first shown cells by their titles, and whether it has a picture."""
-        (items, _), fields, _ = self._current()
-        cells, column = items.table.shown(items.position(row)), self._record.settings.image_column
-        filled = ((field.title, cells[field.name]) for field in fields if cells[field.name].strip())
-        first = {title: cell[:_OUTLINE_LENGTH] for title, cell in islice(filled, _OUTLINE_CELLS)}
-        return first, column is not None and bool(cells[column].strip())
-
-    def searchable(self, rows: list[int]) -> list[str]:
-        """Each row's shown cells, as typed and as displayed, folded and between line breaks."""
+    def lines(self, rows: list[int]) -> list[Line]:
+        """What lists need of some rows. A row that has been removed has a blank line."""
         (items, _), fields, known = self._current()
-        new = [row for row in dict.fromkeys(rows) if row not in known and items.has(row)]
-        table, names = items.table.take(items.positions[new]), [field.name for field in fields]
-        formatted = [table.formatted[name] for name in names if name in table.formatted]
-        for row, line, cells in zip(new, table.lines, table.cells[names].to_numpy(), strict=True):
-            texts = [*cells, *(column[line] for column in formatted if line in column)]
-            known[row] = "\n".join(["", *map(folded, texts), ""])
-        return [known.get(row, "\n") for row in rows]
+        if new := [row for row in dict.fromkeys(rows) if row not in known and items.has(row)]:
+            table, column = (
+                items.table.take(items.positions[new]),
+                self._record.settings.image_column,
+            )
+            typed = table.cells[[field.name for field in fields]].to_numpy().tolist()
+            pictures = table.cells[column].tolist() if column else [""] * len(new)
+            formats = [table.formatted.get(field.name, {}) for field in fields]
+            for row, line, cells, picture in zip(new, table.lines, typed, pictures, strict=True):
+                shown = [each.get(line, cell) for each, cell in zip(formats, cells, strict=True)]
+                filled = ((f.title, s) for f, s in zip(fields, shown, strict=True) if s.strip())
+                known[row] = Line(
+                    {title: cell[:_FIRST_LENGTH] for title, cell in islice(filled, _FIRST_CELLS)},
+                    "\n".join(["", *map(folded, {*cells, *shown}), ""]),
+                    bool(picture.strip()),
+                )
+        return [known.get(row, Line({}, "\n", False)) for row in rows]
 
     def picture(self, row: int) -> Path | None:
         items, column = self._record.glance().items, self._record.settings.image_column
@@ -116,7 +126,7 @@ class View:
             for problem, where in places.items()
         ]
 
-    def _current(self) -> tuple[tuple[Items, list[str]], list[Field], dict[int, str]]:
+    def _current(self) -> tuple[tuple[Items, list[str]], list[Field], dict[int, Line]]:
         items, settings, known = self._record.glance().items, self._record.settings, self._known
         if known[0] != (items, settings.show):
             table = items.table
