@@ -282,9 +282,8 @@ class Job:
         tab = checked_text("A place", place or "")[:_LONGEST_PLACE]
         whose = f"guest/{len(name)}/{name}/" if guest else "owner/"
         names = (name, "") if name and was_unnamed and not guest else (name,)
-        seat = Seat(
-            self._here + name if place is None else whose + tab, names, guest, place is None
-        )
+        where = self._here + name if place is None else whose + tab
+        seat = Seat(where, names, guest, local=place is None)
         return Desk(self._record, self._task, self._planner, self.view, seat)
 
     def hurry(self) -> None:
@@ -341,10 +340,8 @@ class Job:
                 if curve and isinstance(model, GradeModel) and model.has_learnt:
                     figures = replace(figures, curve=model.whole_curve())
         with self._record.reading():
-            outcome, finished = (
-                self._task.outcome(self._record),
-                self._planner.openings(None).is_finished(),
-            )
+            outcome = self._task.outcome(self._record)
+            finished = self._planner.openings(None).is_finished()
             return progress(self._record, self.done, outcome, figures, finished, behind)
 
     def insights(self) -> Insights:

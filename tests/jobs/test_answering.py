@@ -348,6 +348,9 @@ def test_mistakes_of_a_program_are_named(open_job):
         job.start_audit(2.5)
     with pytest.raises(ValueError, match="`order=` or `tags=`, not both"):
         job.configure(tags=["a"])
+    with pytest.raises(ValueError, match="no tag 'low'"):
+        job.rename_tag("low", "high")
+    assert job.status().graded == 6
     with pytest.raises(TypeError, match="None means no item is left"):
         job.answer(None, "low")
     with pytest.raises(ValueError, match="`kinds=` must be a dictionary"):

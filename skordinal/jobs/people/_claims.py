@@ -7,6 +7,7 @@ same work: no answer needs one in order to be saved. What is open is for ``Offer
 import os
 import time
 from dataclasses import replace
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -216,15 +217,13 @@ def hold(record: "Record", seat: Seat, question: Question) -> Claim:
     )
     if seat.guest:
         tabs = [c for c in claims.values() if c.annotator == name and c.place != seat.place]
-        claims.drop(*(c.place for c in sorted(tabs, key=_expiry)[: 1 - _MOST_GUEST_PLACES]))
+        claims.drop(
+            *(c.place for c in sorted(tabs, key=attrgetter("expires"))[: 1 - _MOST_GUEST_PLACES])
+        )
     funded = claims.answered_at.get(seat.place, 0) + _FUNDED_SECONDS
     process = os.getpid() if seat.local else None
     claims.put(claim := Claim(seat.place, name, question, now + CLAIM_SECONDS, funded, process))
     return claim
-
-
-def _expiry(claim: Claim) -> float:
-    return claim.expires
 
 
 def _moved(question: Question, to: np.ndarray) -> Question:

@@ -10,13 +10,9 @@ from typing import TypeVar
 from .._progress import amount, counted
 from .._settings import checked_text
 from ..store._history import ANSWERS, OPINIONS, Event
-from ..store._record import Record
-from ..table._view import View
-from ..tasks import Task
 from ..tasks._grades import comparison, contradictions
-from ..tasks._planner import Planner
-from ._claims import Openings, Seat, hold
-from ._questions import Questions, reply_of
+from ._claims import Openings, hold
+from ._questions import reply_of
 from ._review import Review
 from ._turns import NotAllowed, OverBudget, Receipt, Reply, StaleTurn, Ticket, Turn
 
@@ -35,13 +31,6 @@ class Desk(Review):
     Every change is in the job file by the time its method returns. The budget, and whether a
     question still holds, are checked in the transaction that saves its answer.
     """
-
-    def __init__(
-        self, record: Record, task: Task, planner: Planner, view: View, seat: Seat
-    ) -> None:
-        self.name, self.guest = seat.names[0], seat.guest
-        self._record, self._task, self._planner, self._view = record, task, planner, view
-        self._seat, self._questions = seat, Questions(record, task, seat)
 
     def turn(self) -> Turn:
         """The question for this place, which stays the same until it is dealt with."""

@@ -70,14 +70,12 @@ class Found(Generic[T]):
 class Review:
     """The half of a desk that changes nothing. A guest sees only their own answers."""
 
-    name: str
-    guest: bool
-    _record: Record
-    _task: Task
-    _planner: Planner
-    _view: View
-    _seat: Seat
-    _questions: Questions
+    def __init__(
+        self, record: Record, task: Task, planner: Planner, view: View, seat: Seat
+    ) -> None:
+        self.name, self.guest = seat.names[0], seat.guest
+        self._record, self._task, self._planner, self._view = record, task, planner, view
+        self._seat, self._questions = seat, Questions(record, task, seat)
 
     def require_owner(self) -> None:
         if self.guest:

@@ -104,7 +104,7 @@ def trusted(record: Record, settings: Settings) -> tuple[str | None, ...]:
 def resolved(record: Record) -> Resolution:
     replay, names = record.replay, trusted(record, record.settings)
     sizes = len(record.items.rows), len(record.settings.grades)
-    return replay.derived(names, lambda: resolve(replay.log, *sizes, trusted=names))
+    return replay.derived(("resolved", *names), lambda: resolve(replay.log, *sizes, trusted=names))
 
 
 def standard(record: Record, row: int) -> int | None:

@@ -97,7 +97,7 @@ def spellings(record: Record) -> dict[str, str]:
         given = dict.fromkeys(tag for event in answers for tag in event.tags or ())
         return _checked([*record.settings.tags, *given])
 
-    return record.replay.derived(tuple(record.settings.tags), find)
+    return record.replay.derived(("tags", *record.settings.tags), find)
 
 
 def with_tags(settings: Settings, tags: Iterable[str], last_id: int) -> dict[str, Any]:
