@@ -202,6 +202,14 @@ def test_tags_are_renamed_and_merged_everywhere(job):
     assert job.answer(job.ask(), ["sport"]).text.endswith(" sport.")
 
 
+def test_tags_with_signs_are_shown_plainly_and_read_back(job, tmp_path):
+    assert job.answer(job.ask(), ["x", "and/or", "a; b"]).text.endswith("“a; b”; and/or; x.")
+    job.answer(job.ask(), ["x", "and/or"])
+    with Job.create(posts(80), tmp_path / "other.db", tags=[]) as other:
+        other.import_answers(job.answers())
+        assert sorted(other.tags) == ["a; b", "and/or", "x"]
+
+
 def test_an_export_writes_every_set_of_tags_in_one_way(job):
     answer_tags(job, 30)
     cells = job.results()["predicted_tags"]

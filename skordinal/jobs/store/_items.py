@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...tables import NumberFormat, Table, folded, listed, quoted, restored_table, stored_layout
+from ...features import NumberFormat
+from ...tables import Table, folded, listed, quoted, restored_table, stored_layout
 from ._file import DamagedJob, Store
 
 

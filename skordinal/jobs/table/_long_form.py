@@ -50,7 +50,7 @@ def long_form(record: Record, task: Task) -> pd.DataFrame:
             (
                 names[record.items.position(event.row)],
                 event.annotator,
-                task.describe(event) if event.is_whole else "",
+                task.cell(event) if event.is_whole else "",
                 event.kind,
                 "" if event.is_whole else task.describe(event),
                 history.last_seen(event).note,

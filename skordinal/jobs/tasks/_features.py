@@ -65,8 +65,7 @@ def featurised(
         like, items.table.cells, embeddings=embeddings, graded=graded, guess=guess
     )
     pin_models(record, settings, found.featuriser)
-    # A picture that is missing now may be there next time.
-    if not found.featuriser.not_seen(items.table.cells).any():
+    if found.is_final:
         record.keep_work(lambda: save_computed(record.store, basis, found.stored()))
     return found
 

@@ -68,6 +68,8 @@ class GradeTask:
         joint = "or" if event.high == event.low + 1 else "to"
         return f"{self._grades[event.low]} {joint} {self._grades[event.high]}"
 
+    cell = describe
+
     def names_in(self, event: Event) -> list[str]:
         """The folded grades that an answer allows."""
         return [] if event.high is None else self._names[event.low : event.high + 1]

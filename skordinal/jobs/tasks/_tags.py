@@ -65,9 +65,12 @@ class TagTask:
     def describe(self, event: Event) -> str:
         if not event.tags:
             return "skipped" if event.tags is None else _NO_TAGS
-        tags = sorted_tags(event.tags)
-        cell = tag_cell(tags, self._separator or ";")
-        return "; ".join(tags) if cell == ";".join(tags) else cell
+        return "; ".join(f"“{tag}”" if ";" in tag else tag for tag in sorted_tags(event.tags))
+
+    def cell(self, event: Event) -> str:
+        """A whole answer as ``imported`` reads it back."""
+        cell = tag_cell(tags := sorted_tags(event.tags or ()), self._separator or ";")
+        return self.describe(event) if not tags or cell == ";".join(tags) else cell
 
     def names_in(self, event: Event) -> list[str]:
         """The folded tags of an answer."""
