@@ -6,6 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, read_rows, write_items
+from PIL import Image
+from pretrained_support import PICTURE_MODEL, hub_model
 
 from skordinal import Job, TableGrader
 from skordinal.cli import main
@@ -234,6 +236,22 @@ def test_copies_are_asked_once_and_marked(job_path):
         assert job.status().finished
     assert results["graded_by"].value_counts().to_dict() == {"person": 6, "copy": 6}
     assert results["predicted_grade"].tolist() == [GRADES[rank] for rank in RANKS[:6]] * 2
+
+
+def test_a_row_whose_picture_is_missing_is_marked_as_not_seen(job_path):
+    name, table = hub_model(PICTURE_MODEL), pd.DataFrame({"photo": [f"{n}.png" for n in range(6)]})
+    for at in range(4):
+        Image.new("L", (32, 32), 80 * at).save(job_path.with_name(f"{at}.png"))
+    table["grade"] = ["low", "low", "high", "", "high", ""]
+    given = {"picture_column": "photo", "picture_model": name, "folder": job_path.parent}
+    with (
+        pytest.warns(UserWarning, match="missing"),
+        Job.create(table, job_path, order=GRADES, target="grade", **given) as job,
+    ):
+        own, new = job.results()[3:], job.apply(table)[3:]
+    assert own["graded_by"].tolist() == ["model", "person", "not seen"]
+    assert new["graded_by"].tolist() == ["model", "not seen", "not seen"]
+    assert own["predicted_grade"].tolist()[1:] == ["high", ""]
 
 
 def test_rows_in_other_units_are_pointed_out(open_job, run_command, items):
