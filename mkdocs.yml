@@ -19,6 +19,7 @@ nav:
   - Grade or tag:
       - label.md
       - estimates.md
+      - goals.md
       - text.md
       - jobs.md
       - team.md
@@ -40,6 +41,7 @@ nav:
       - contributing.md
   - Benchmarks:
       - benchmarks/grades.md
+      - benchmarks/goals.md
       - benchmarks/text.md
       - benchmarks/tags.md
       - benchmarks/papers.md
