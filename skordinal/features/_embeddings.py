@@ -35,9 +35,10 @@ def mean_row(features: np.ndarray) -> np.ndarray:
     return (total / max(1, present.sum())).astype(features.dtype)
 
 
-def fill_gaps(features: np.ndarray, row: np.ndarray) -> None:
-    """Write ``row`` over each gap."""
+def filled(features: np.ndarray, row: np.ndarray) -> np.ndarray:
+    """Write ``row`` over each gap, in place."""
     features[np.isnan(features[:, 0])] = row
+    return features
 
 
 def as_embeddings(embeddings: Any, n_rows: int) -> np.ndarray:
@@ -92,13 +93,10 @@ class VectorColumn:
     def fit_transform(self, cells: pd.Series) -> list[Part]:
         vectors = self._read(cells)
         self.mean = mean_row(vectors)
-        fill_gaps(vectors, self.mean)
-        return [Part("embedding", 0, vectors)]
+        return [Part("embedding", 0, filled(vectors, self.mean))]
 
     def transform(self, cells: pd.Series) -> list[Part]:
-        vectors = self._read(cells)
-        fill_gaps(vectors, self.mean)
-        return [Part("embedding", 0, vectors)]
+        return [Part("embedding", 0, filled(self._read(cells), self.mean))]
 
     def stored(self) -> dict[str, Any]:
         return {"mean": self.mean}

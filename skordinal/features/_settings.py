@@ -92,8 +92,6 @@ def _parameters(settings: Mapping[str, Any], cache: Cache, folder: Folder) -> di
     for name, (kind, own) in kinds.items():
         if isinstance(model := parameters.get(name), str | os.PathLike):
             parameters[name] = kind(model, cache=cache, revision=revisions.get(name), **own)
-    if revisions and url is not None:  # The settings come from a file, not from the user's hand.
-        parameters["judge"].ask_first = True
     return parameters
 
 

@@ -37,20 +37,20 @@ class Column:
         self.is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
         if self.is_categorical and cells.dtype.ordered:
             self.order = [key_of(_spelt(value)) for value in cells.dtype.categories]
-        codes, self._values = _distinct(cells)
+        codes, self.values = _distinct(cells)
         self.codes = codes.astype(np.int32)
         #: "number", "date" or "duration" if the values are not text.
-        self.type = _TYPES.get(self._values.dtype.kind)
+        self.type = _TYPES.get(self.values.dtype.kind)
         self._numbers: dict[NumberFormat, np.ndarray] = {}
         self._plain: dict[str, np.ndarray] = {}
 
     def spell(self, positions: np.ndarray) -> list[str]:
         """Return the values at these positions as text."""
         cells = np.full(len(positions), "", dtype=object)
-        held = (positions >= 0) & (positions < len(self._values))
+        held = (positions >= 0) & (positions < len(self.values))
         if not held.any():
             return cells.tolist()
-        values = self._values[positions[held]]
+        values = self.values[positions[held]]
         if self.type == "number":
             cells[held] = [
                 cell.removesuffix(".0") for cell in values.to_numpy().astype(str).tolist()
@@ -67,7 +67,7 @@ class Column:
     @cached_property
     def frequencies(self) -> np.ndarray:
         """How many rows hold each value."""
-        counts = np.bincount(self.codes + 1, minlength=len(self._values) + 1)
+        counts = np.bincount(self.codes + 1, minlength=len(self.values) + 1)
         return np.roll(counts.astype(np.int32), -1)
 
     def unread(self, values: np.ndarray) -> np.ndarray:
@@ -115,7 +115,7 @@ class Column:
         """Whether every value is blank or a number as a program writes it."""
         if self.type:
             return self.type == "number"
-        return bool((np.isfinite(self._plain_numbers(".")[:-1]) | (self._values == "")).all())
+        return bool((np.isfinite(self._plain_numbers(".")[:-1]) | (self.values == "")).all())
 
     def number_format(self, usual_decimal: str | None) -> NumberFormat:
         """How the column writes numbers, given the mark of the table's other columns."""
@@ -124,11 +124,11 @@ class Column:
 
     def matching(self, pattern: str) -> tuple[np.ndarray, pd.Index]:
         """Return the positions and the values of the texts that match, without a Python loop."""
-        if self.type or not len(self._values):
+        if self.type or not len(self.values):
             return np.empty(0, int), pd.Index([], dtype=object)
-        positions = np.flatnonzero(self._values.str.fullmatch(pattern))
-        are_all = len(positions) == len(self._values)
-        return positions, self._values if are_all else self._values[positions]
+        positions = np.flatnonzero(self.values.str.fullmatch(pattern))
+        are_all = len(positions) == len(self.values)
+        return positions, self.values if are_all else self.values[positions]
 
     def numbers(self, number_format: NumberFormat) -> np.ndarray:
         """Each value as a number in this format, or NaN. Durations are in hours, or else days."""
@@ -136,7 +136,7 @@ class Column:
             hours_a_unit = 24 if number_format.unit == "day" else 1
             numbers = self._plain_numbers(number_format.decimal).copy()
             if self.type == "duration":
-                numbers[:-1] = self._values.total_seconds() / (3600 * hours_a_unit)
+                numbers[:-1] = self.values.total_seconds() / (3600 * hours_a_unit)
             elif self.type is None:
                 rest = self.unread(numbers)
                 numbers[rest] = number_format.read(self.spell(rest))
@@ -145,20 +145,16 @@ class Column:
             self._numbers[number_format] = np.where(np.isfinite(numbers), numbers, np.nan)
         return self._numbers[number_format]
 
-    def moments(self) -> pd.DatetimeIndex:
-        """The values of a column of typed dates."""
-        return self._values
-
     def _plain_numbers(self, decimal: str) -> np.ndarray:
         """The values that are typed numbers or written as by a program, all read at once."""
         if decimal not in self._plain:
-            numbers = self._plain[decimal] = np.full(len(self._values) + 1, np.nan)
+            numbers = self._plain[decimal] = np.full(len(self.values) + 1, np.nan)
             if self.type == "number":
-                numbers[:-1] = self._values
+                numbers[:-1] = self.values
             elif self.type is None:
                 try:
-                    _floats(self._values[:SAMPLE_ROWS], decimal)  # Arrow is slow to give up.
-                    numbers[:-1] = _floats(self._values, decimal)
+                    _floats(self.values[:SAMPLE_ROWS], decimal)  # Arrow is slow to give up.
+                    numbers[:-1] = _floats(self.values, decimal)
                 except ValueError:
                     positions, texts = self.matching(_PLAIN_NUMBER.format(f"[{decimal}]"))
                     numbers[positions] = _floats(texts, decimal)
@@ -167,14 +163,14 @@ class Column:
     def _sorted(self) -> np.ndarray:
         """The positions of the values that are not blank, in an order fixed by the values."""
         if self.type:
-            return self._values.argsort()
-        filled = np.flatnonzero(self._values != "")
+            return self.values.argsort()
+        filled = np.flatnonzero(self.values != "")
         numbers = self._plain_numbers(".")[filled]
         # Numbers sort quicker than text, and as the same column would if it were typed.
         is_number = ~np.isnan(numbers)
         others, filled = filled[~is_number], filled[is_number]
         return np.append(
-            filled[numbers[is_number].argsort()], others[self._values[others].argsort()]
+            filled[numbers[is_number].argsort()], others[self.values[others].argsort()]
         )
 
 

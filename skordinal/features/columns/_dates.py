@@ -61,7 +61,7 @@ def _years_last(column: Column) -> Iterable[re.Match[str]]:
 def read_dates(column: Column, day_first: bool) -> np.ndarray:
     """Return each value's seconds since 1970 (UTC if it has a zone), or NaN if it is no date."""
     if column.type == "date":
-        return np.append(_seconds(column.moments()), np.nan)
+        return np.append(_seconds(column.values), np.nan)
     seconds = np.full(len(column.frequencies), np.nan)
     positions, texts = column.matching(_ISO)
     seconds[positions] = _seconds(texts)

@@ -28,7 +28,8 @@ def find_sentinels(values: np.ndarray) -> list[float]:
     if len(some := np.unique(values[:1000])) > 20:  # Only the ends need to be sorted.
         values = values[(values <= some[9]) | (values >= some[-10])]
     levels, counts = np.unique(values, return_counts=True)
-    is_code = {at: _CODE.fullmatch(f"{levels[at]:.15g}") for at in _ends(len(levels))}
+    ends = sorted({*range(len(levels))[:2], *range(len(levels))[-2:]})
+    is_code = {at: _CODE.fullmatch(f"{levels[at]:.15g}") for at in ends}
     rest = np.delete(levels, [at for at in is_code if is_code[at]])
     found = []
     for at, code in is_code.items():
@@ -45,7 +46,3 @@ def find_sentinels(values: np.ndarray) -> list[float]:
         if is_sentinel:
             found.append(float(levels[at]))
     return found
-
-
-def _ends(n_levels: int) -> list[int]:
-    return sorted({at for at in (0, 1, n_levels - 2, n_levels - 1) if 0 <= at < n_levels})

@@ -10,7 +10,7 @@ from PIL import Image
 
 from ..._core import require
 from ...tables import listed, quoted
-from .._embeddings import Part, fill_gaps, mean_row
+from .._embeddings import Part, filled, mean_row
 from ..pretrained._cache import Cache, opened
 from ..pretrained._embedder import Embedder, as_strings
 from ..pretrained._source import load_whole, on_best_device
@@ -173,10 +173,10 @@ class PictureColumn:
         if np.isnan(embeddings[:, 0]).all():
             raise refusal
         self._mean = mean_row(embeddings)
-        return self._parts(embeddings)
+        return [Part("embedding", 0, filled(embeddings, self._mean))]
 
     def transform(self, values: Any) -> list[Part]:
-        return self._parts(self.embedder.transform(values))
+        return [Part("embedding", 0, filled(self.embedder.transform(values), self._mean))]
 
     def stored(self) -> dict[str, Any]:
         return {"embedder": self.embedder._stored(), "mean": self._mean}
@@ -186,7 +186,3 @@ class PictureColumn:
         column = cls(stored["embedder"]["name"])
         column.embedder, column._mean = PictureEmbedder._restore(stored["embedder"]), stored["mean"]
         return column
-
-    def _parts(self, embeddings: np.ndarray) -> list[Part]:
-        fill_gaps(embeddings, self._mean)
-        return [Part("embedding", 0, embeddings)]

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -42,9 +42,7 @@ class Source:
         """
         name = os.fspath(model)
         if revision is not None and _EXACT.fullmatch(revision):
-            source = cls(name, revision, parameter)
-            source.warn_of_another()
-            return source
+            return cls(name, revision, parameter).at(None)
         if name and (folder := Path(name).expanduser()).is_dir():
             if not any((folder / marker).is_file() for marker in _MARKERS):
                 raise ValueError(
@@ -62,15 +60,9 @@ class Source:
 
     def at(self, model: str | os.PathLike[str] | None) -> Self:
         """This revision in another place, as when a folder has moved; None is the same place."""
-        if model is None or os.fspath(model) == self.name:
-            self.warn_of_another()
-            return self
-        found = self.find(model, self.parameter)
-        self._require_same(found)
-        return found
-
-    def warn_of_another(self) -> None:
-        """Say so if this machine has another revision under this name. Nothing is downloaded."""
+        if model is not None and os.fspath(model) != self.name:
+            return self._found_at(model)
+        # Nothing is downloaded or refused yet, since a cache may hold all that is needed.
         found = self.revision
         if self.revision.startswith(_OF_FILES):
             found = _digest(Path(self.name)) if Path(self.name).is_dir() else found
@@ -82,6 +74,7 @@ class Source:
                 f"{self.revision[:19]}, and will use no other.",
                 stacklevel=2,
             )
+        return self
 
     def load(self, loader: Callable[..., Any], dtype: str) -> Any:
         """Return ``loader(name, **options)``, with options that allow no remote code."""
@@ -95,16 +88,16 @@ class Source:
             try:
                 _download(self.name, **options)
             except OSError:
-                self._require_same(self.find(self.name, self.parameter))
+                self._found_at(self.name)
         elif Path(self.name).is_dir():
-            self._require_same(self.find(self.name, self.parameter))
+            self._found_at(self.name)
         else:
             raise FileNotFoundError(
                 f"The model's folder {self.name} is gone. Put it back, or name its new place "
                 f"with `{self.parameter}=`."
             )
         options["trust_remote_code"] = False
-        with _quiet_transformers(), _explained(self.name, self.parameter), enough_memory(self):
+        with _quiet("transformers"), _explained(self.name, self.parameter), enough_memory(self):
             # The models' code loads here, since older torch cannot be imported on the meta device.
             require("transformers.modeling_utils", "models")
             # This weighs a model before it is downloaded. A static one is unknown to transformers.
@@ -115,13 +108,15 @@ class Source:
                 require_memory(size, f"The model {self.name}", _smaller(self))
             return loader(self.name, **options)
 
-    def _require_same(self, found: "Source") -> None:
+    def _found_at(self, model: str | os.PathLike[str]) -> Self:
+        found = self.find(model, self.parameter)
         if found.revision != self.revision:
             raise ValueError(
                 f"This was learnt with revision {self.revision[:19]} of {self.name}, but "
                 f"{found.name} is at revision {found.revision[:19]}, whose numbers would mean "
                 "something else. Bring back the first, or learn again from the grades."
             )
+        return found
 
 
 @contextmanager
@@ -166,7 +161,7 @@ def _downloaded(name: str, revision: str | None = None) -> str | None:
 def _download(name: str, **options: Any) -> str:
     """Fetch the file that marks a model, and return its commit."""
     hub = require("huggingface_hub", "models")
-    with _quiet_hub():
+    with _quiet("huggingface_hub"):
         with suppress(hub.errors.EntryNotFoundError):
             return Path(hub.hf_hub_download(name, _MARKERS[0], **options)).parent.name
         return Path(hub.hf_hub_download(name, _MARKERS[1], **options)).parent.name
@@ -197,7 +192,7 @@ def _digest(folder: Path) -> str:
 def _explained(name: str, parameter: str) -> Iterator[None]:
     """The libraries raise many kinds of error, in paragraphs. Say what happened in one line."""
     try:
-        with _quiet_hub():
+        with _quiet("huggingface_hub"):
             yield
     except (MemoryError, ModuleNotFoundError):
         raise
@@ -232,27 +227,13 @@ def _explanation(error: BaseException, name: str, parameter: str) -> Exception:
 
 
 @contextmanager
-def _quiet_hub() -> Iterator[None]:
-    from huggingface_hub import logging
-
-    level = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
+def _quiet(library: str) -> Iterator[None]:
+    """Hide a library's reports. The hub's bars for downloads stay."""
+    logging = require(library, "models").logging
+    with ExitStack() as undo:
+        undo.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if library == "transformers":
+            hook = logging.set_tqdm_hook(lambda bar, a, kw: bar(*a, **kw | {"disable": True}))
+            undo.callback(logging.set_tqdm_hook, hook)
         yield
-    finally:
-        logging.set_verbosity(level)
-
-
-@contextmanager
-def _quiet_transformers() -> Iterator[None]:
-    """Hide the reports on loading weights. The hub's bars for downloads stay."""
-    from transformers import logging
-
-    level = logging.get_verbosity()
-    logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
-    try:
-        yield
-    finally:
-        logging.set_tqdm_hook(hook)
-        logging.set_verbosity(level)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._embeddings import Part, fill_gaps, mean_row
+from .._embeddings import Part, filled, mean_row
 from ..columns._column import some_rows
 from ._embedder import TextEmbedder
 from ._words import Words, composed
@@ -66,7 +66,7 @@ class TextColumn:
     def stored(self) -> dict[str, Any]:
         return {
             "embedder": None if self.embedder is None else self.embedder._stored(),
-            "words": self._words.stored(),
+            "words": vars(self._words),
             "is_prose": self.is_prose,
             "composes": self._composes,
             "direction": self._direction,
@@ -108,8 +108,7 @@ class TextColumn:
         )
 
     def _parts(self, meaning: np.ndarray, surface: np.ndarray) -> list[Part]:
-        fill_gaps(meaning, self._means[0])
-        fill_gaps(surface, self._means[1])
+        meaning, surface = map(filled, (meaning, surface), self._means)
         parts = [Part("text" if self.embedder is None else "embedding", 0, meaning)]
         if self._direction is not None:
             parts.append(Part("names", 1, meaning @ self._direction[:, None]))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
 
@@ -111,9 +111,6 @@ class Words:
         blank = surface[:, 0] == 0
         about[blank] = surface[blank] = np.nan
         return about, surface
-
-    def stored(self) -> dict[str, np.ndarray]:
-        return asdict(self)
 
     def _of_words(self, words: list[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
         """Each word's weighted runs, and what it adds to each surface feature."""
