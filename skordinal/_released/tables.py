@@ -4,3 +4,4 @@ MOVED = {
     f"skordinal.tables.{name}": "skordinal._released._pickled_featuriser"
     for name in ("_category_scores", "_encoders", "_featuriser", "_gaps")
 }
+MOVED["skordinal.tables._numbers"] = "skordinal.features.columns._numbers"

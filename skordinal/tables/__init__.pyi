@@ -4,9 +4,6 @@ from ._grades import parse_grades as parse_grades
 from ._grades import read_ranks as read_ranks
 from ._limits import check_size as check_size
 from ._limits import text_lines as text_lines
-from ._numbers import LOOSE as LOOSE
-from ._numbers import NumberFormat as NumberFormat
-from ._numbers import decimal_mark as decimal_mark
 from ._overwriting import check_nothing_lost as check_nothing_lost
 from ._overwriting import check_output as check_output
 from ._read import iter_table as iter_table

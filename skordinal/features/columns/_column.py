@@ -186,6 +186,11 @@ def key_of(cell: str) -> str:
     return match[1] + match[2] if (match := _WHOLE_NUMBER.fullmatch(key)) else key
 
 
+def words_of(name: str) -> str:
+    """Spell a heading such as orderDate or ORDER_DATE as plain words."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
 def hours_of(cell: str) -> float:
     """Read a duration such as "2 days 03:00:00", or return NaN."""
     if not (match := _DURATION.fullmatch(cell.strip().lower())):

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ...tables import folded, words_of
-from ._column import Column
+from ...tables import folded
+from ._column import Column, words_of
 
 _YEAR = r"(?:1[6-9]|2[0-2])[0-9]{2}"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"

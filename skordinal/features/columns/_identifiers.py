@@ -4,8 +4,7 @@ import re
 
 import numpy as np
 
-from ...tables import words_of
-from ._column import Column
+from ._column import Column, words_of
 
 _NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|idx|index|row( no| number)?|unnamed 0|no|nr")
 _LIKELY_NAME = re.compile(r"(.* )?(key|code|ref|reference|sku|serial|no|nr|number|phone)|column 1")
