@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, Phase, event, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -371,6 +371,7 @@ def test_a_job_holds_what_a_list_of_the_answers_would(machine):
         max_examples=int(os.environ.get("JOB_EXAMPLES", 3)),
         stateful_step_count=30,
         derandomize=True,
+        phases=[Phase.generate],  # Shrinking would fit thousands of models.
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
