@@ -217,6 +217,16 @@ def test_a_file_with_typed_grades_is_not_replaced(open_job, tmp_path):
     assert job.results()["given_grade"].tolist() == typed["given_grade"].tolist()
 
 
+@pytest.mark.parametrize("n_answers", [0, 2])
+def test_answers_replace_only_earlier_answers(open_job, run_command, tmp_path, n_answers):
+    answer(open_job(), n_answers)
+    (notes := tmp_path / "notes.csv").write_text("day,note\n1,rain\n")
+    assert run_command("export items.db --answers notes.csv")[0] == 2
+    assert "rain" in notes.read_text()
+    assert run_command("export items.db --answers notes.csv --overwrite")[0] == 0
+    assert run_command("export items.db --answers notes.csv")[0] == 0
+
+
 def test_a_moved_workbook_is_reported_to_the_caller(items, job_path):
     pd.read_csv(items).to_excel(book := items.with_suffix(".xlsx"), index=False)
     with Job.create(book, job_path, order=GRADES, target="known") as job:

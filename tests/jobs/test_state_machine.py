@@ -193,7 +193,8 @@ class Work(RuleBasedStateMachine):
             if self.show(turn := self.desk(who).turn()):
                 own = self.model.at(turn.row, "grade", "skip")
                 assert who not in [said.who for said in own]
-                assert self.send(self.screens[-1], number, note)
+                # Only a grade in place of a comparison can cost more than is left.
+                assert self.send(self.screens[-1], number, note) or turn.outcomes
 
     @rule(who=PEOPLE)
     def look(self, who):
@@ -245,10 +246,10 @@ class Work(RuleBasedStateMachine):
     def answer_and_undo_changes_no_figure(self, who, number):
         if self.show(self.desk(who).turn()):
             before = self.figures()
-            said = self.send(self.screens[-1], number, "")
-            self.figures()
-            self.desk(who).undo()
-            self.model.undo(said)
+            if said := self.send(self.screens[-1], number, ""):
+                self.figures()
+                self.desk(who).undo()
+                self.model.undo(said)
             assert self.figures() == before
 
     @precondition(lambda self: self.model.visible("grade"))

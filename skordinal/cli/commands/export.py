@@ -1,6 +1,7 @@
 """Write a job's table with a grade on every row, its model or its answers, or grade a new table."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--features", metavar="FILE.npy", help="the new rows' embeddings, if the job has any")
     _grading.add_probabilities_option(parser)
     add("--level", type=float, default=0.9, help="coverage of the ranges (default: 0.9)")
-    add("--overwrite", action="store_true", help="replace --out whatever it holds")
+    add("--overwrite", action="store_true", help="replace the outputs whatever they hold")
     _table_options.add_reading_options(parser)
     _model_options.add_saved_model_options(parser)
 
@@ -50,12 +51,27 @@ def _check_names(job: "Job", arguments: argparse.Namespace) -> None:
     others = [job.path, job.source, arguments.apply, arguments.features, arguments.out]
     if arguments.answers:
         check_output(arguments.answers, others)
+        if not arguments.overwrite and _holds_other_things(arguments.answers):
+            raise ValueError(
+                f"{arguments.answers} is not a file of exported answers. Name another, or give "
+                "--overwrite."
+            )
         if arguments.out and arguments.out.resolve() == arguments.answers.resolve():
             raise ValueError("--out and --answers name the same file. Give each its own.")
     if arguments.model:
         _grading.check_model_output(
             arguments.model, [*others, arguments.answers], arguments.overwrite
         )
+
+
+def _holds_other_things(path: Path) -> bool:
+    from ...tables import read_table
+
+    if not (path.exists() and path.stat().st_size):
+        return False
+    with suppress(ValueError):
+        return list(read_table(path).cells)[-1] != "named_by"
+    return True
 
 
 def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
