@@ -34,9 +34,8 @@ def rows_of(matrix: Any, block: slice = slice(0, None)) -> Rows:
         first, end = matrix.indptr[start], matrix.indptr[stop]
         indptr = matrix.indptr[start : stop + 1] - first
         indices, data = matrix.indices[first:end], matrix.data[first:end]
-    return Rows(
-        indptr.astype(np.int64), indices.astype(np.int64), np.require(data, float, ["C", "W", "A"])
-    )
+    data = data.astype(np.float64, copy=not data.flags.carray)
+    return Rows(indptr.astype(np.int64), indices.astype(np.int64), data)
 
 
 def narrowed(X: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:

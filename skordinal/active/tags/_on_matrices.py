@@ -12,7 +12,7 @@ from sklearn.utils import gen_batches
 
 from ..._core import n_rows, take
 from ...metrics import label_probabilities
-from ...multilabel import narrowed
+from ...multilabel import OnlineRanker, narrowed
 from ..strategies._base import Strategy, check_batch_size
 from ._choose import choose_rows
 
@@ -60,7 +60,8 @@ def nearest_threshold(
 
 
 def _chances(estimator: Any, X: Any) -> np.ndarray:
-    if hasattr(estimator, "predict_proba"):
+    # Doubt about an online ranker's own threshold picks better rows than its probabilities do.
+    if hasattr(estimator, "predict_proba") and not isinstance(estimator, OnlineRanker):
         return label_probabilities(estimator, X)
     return expit(estimator.decision_function(X)).reshape(n_rows(X), -1)
 
