@@ -4,7 +4,6 @@ from ._advice import advise_tags as advise_tags
 from ._advice import has_levelled as has_levelled
 from ._advice import meets_target as meets_target
 from ._advice import share_removed as share_removed
-from ._anytime import anytime_interval as anytime_interval
 from ._audit import AuditReport as AuditReport
 from ._audit import audit_report as audit_report
 from ._audit import conformal_ranges as conformal_ranges

@@ -131,17 +131,18 @@ def estimate_error(evidence: Evidence, level: float = 0.9) -> Estimate:
 
 def random_rows_lacking(evidence: Evidence) -> int:
     """How many more random rows a figure needs."""
-    answered = ~evidence.is_passed
-    is_one = (
-        evidence.n_answers > 1 and evidence.low[answered].max() <= evidence.high[answered].min()
-    )
-    needed = _ONE_GRADE_PROOF if is_one and len(evidence.grades) > 1 else FEWEST_RANDOM
+    needed = _ONE_GRADE_PROOF if _is_one_grade(evidence) else FEWEST_RANDOM
     return min(max(needed - evidence.n_random, 0), evidence.table.n_open)
 
 
+def _is_one_grade(evidence: Evidence) -> bool:
+    is_shared = evidence.allowed.all(axis=0).any()
+    return bool(is_shared and evidence.n_answers > 1 and len(evidence.grades) > 1)
+
+
 def _caveat(evidence: Evidence) -> str | None:
-    lacking, answered = random_rows_lacking(evidence), ~evidence.is_passed
-    if lacking and evidence.n_answers > 1 and evidence.allowed[answered].all(axis=0).any():
+    lacking = random_rows_lacking(evidence)
+    if lacking and _is_one_grade(evidence):
         grade = evidence.grades[evidence.low.max()]
         return f"Only one grade seen so far ({grade}), so the error cannot be estimated yet."
     if not evidence.n_labels or (evidence.n_answers < FEWEST_ANSWERS and evidence.table.n_open):
