@@ -1,6 +1,6 @@
 """Whatever several people do to a job, it holds what a list of their answers would.
 
-For a long run: ``JOB_EXAMPLES=150 pytest --timeout 0 --hypothesis-show-statistics`` on this file.
+For a long run: ``JOB_EXAMPLES=150 pytest --timeout 0`` on this file.
 """
 
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, Phase, event, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -159,21 +159,18 @@ class Work(RuleBasedStateMachine):
         try:
             receipt = self.desk(turn.annotator).answer(turn.token, reply, note)
         except StaleTurn as refusal:
-            event(f"Refused: {refusal.reason}")
             assert (
                 turn.reference is not None
                 if refusal.reason == "reference"
                 else (now[refusal.reason] != then[refusal.reason] or not now["removed"])
             )
         except OverBudget:
-            event("Refused: budget")
             assert model.spent() + extra > BUDGET
         except ValueError:
             assert is_audited and not turn.audit
         else:
             if not receipt.repeated:
                 assert now["removed"] and now["changed"] == then["changed"]
-                event(f"Saved in {turn.mode}: {said.kind}")
                 model.add(said)
                 return said
 

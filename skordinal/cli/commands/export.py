@@ -71,7 +71,8 @@ def _holds_other_things(path: Path) -> bool:
         return False
     with suppress(ValueError):
         return list(read_table(path).cells)[-1] != "named_by"
-    return True
+    with path.open("rb") as file:  # A header alone is no table.
+        return b"named_by" not in file.readline(200)
 
 
 def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
