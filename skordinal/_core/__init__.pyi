@@ -8,6 +8,7 @@ from ._compile import compiled_sums as compiled_sums
 from ._compile import compiled_with as compiled_with
 from ._extras import require as require
 from ._files import atomic_path as atomic_path
+from ._files import check_writable as check_writable
 from ._files import keep_private as keep_private
 from ._memory import release_memory as release_memory
 from ._memory import require_memory as require_memory

@@ -15,6 +15,16 @@ _TOKEN_BYTES = 8
 _DAY = 86_400
 
 
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is done, a path at which no file can be written."""
+    if path.is_dir():
+        raise ValueError(f"Cannot write {path}: it is a folder. Name a file.")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
+
+
 def keep_private(path: str | os.PathLike[str], source: str | os.PathLike[str] | None) -> None:
     """Create ``path`` if it is missing, and close it to everyone who may not use ``source``.
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..active import OrdinalLearner, Predictor
 from ..ordinal import among
-from ..tables import probability_column
 from ._grader import TableGrader
 
 
@@ -78,7 +77,7 @@ def _results(
         )
     if with_probabilities:
         # Five places, so that sums over many rows are not moved by the rounding of small ones.
-        columns |= dict(zip(map(probability_column, names), proba.round(5).T, strict=True))
+        columns |= {f"probability_{name}": proba[:, at].round(5) for at, name in enumerate(names)}
     return Results(columns | _judge_results(predictor.featuriser, cells, names), ranks)
 
 

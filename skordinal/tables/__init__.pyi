@@ -11,7 +11,6 @@ from ._read import read_table as read_table
 from ._results import RESULT_COLUMNS as RESULT_COLUMNS
 from ._results import by_priority as by_priority
 from ._results import check_target as check_target
-from ._results import probability_column as probability_column
 from ._results import result_columns as result_columns
 from ._results import result_name as result_name
 from ._results import with_results as with_results
@@ -21,7 +20,6 @@ from ._spelling import guarded as guarded
 from ._spelling import listed as listed
 from ._spelling import quoted as quoted
 from ._spelling import unguarded as unguarded
-from ._spelling import words_of as words_of
 from ._stored import restored_table as restored_table
 from ._stored import stored_layout as stored_layout
 from ._table import Table as Table

@@ -13,11 +13,9 @@ from ._spelling import GAPS, folded, listed, quoted
 from ._table import Table
 
 MAX_GRADES = 101
-# A grade that a spreadsheet takes for a date, and the forms in which it then saves it.
-_LIKE_DATE = re.compile(r"[0-9]{1,2} ?[/.-] ?[0-9]{1,2}")
-_DATE = re.compile(
-    r"\d{1,4}([/.-]\d{1,4}){2}|\d{1,2}[-. ]+[^\W\d]{3,4}|[^\W\d]{3,4}[- ]\d\d|4\d{4}"
-)
+_LIKE_DATE = re.compile(r"[0-9]{1,2} ?[/-] ?[0-9]{1,2}|[0-9]{1,2}\.[1-9]")
+# A comma before exactly three digits may group thousands, so 1,000 is not the grade 1.
+_NUMBER = re.compile(r"[+-]?(?![1-9]\d*,\d{3}$)(\d+[.,]?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _SPAN = re.compile(r"([+-]?[0-9]{1,9}) ?(?:\.{2,3}|…) ?([+-]?[0-9]{1,9})")
 
 
@@ -76,22 +74,20 @@ def read_ranks(table: Table, column: str, grades: Sequence[str]) -> np.ndarray:
             (f"{quoted(spellings[codes[at]])} in row {table.lines[at]}" for at in rows), 5
         )
 
-    if unknown.any() and _DATE.fullmatch(spellings[codes[unknown.argmax()]].strip()):
-        for grade in filter(_LIKE_DATE.fullmatch, map(str, grades)):
-            raise ValueError(
-                f"{table.name}, column {quoted(column)}: {places(unknown)}. A spreadsheet has "
-                f"turned grades such as {grade} into dates. Format the column as text and type "
-                "them again, or use grades that do not look like dates."
-            )
+    where = f"{table.name}, column {quoted(column)}"
     if unknown.any():
+        cure = "Correct or clear the cell, or add it to `order=`."
+        if grade := next(filter(_LIKE_DATE.fullmatch, map(str, grades)), None):
+            cure += (
+                f" If a spreadsheet has turned grades such as {grade} into dates, format the "
+                "column as text and type them again."
+            )
         raise ValueError(
-            f"{table.name}, column {quoted(column)}: unknown grade {places(unknown)}. "
-            f"The grades are {listed(grades)}. Correct or clear the cell, or add it to `order=`."
+            f"{where}: unknown grade {places(unknown)}. The grades are {listed(grades)}. {cure}"
         )
     if unread.any():
         warnings.warn(
-            f"{table.name}, column {quoted(column)}: read as not graded: {places(unread)}. "
-            "If that is a grade, add it to `order=`.",
+            f"{where}: read as not graded: {places(unread)}. If it is a grade, add it to `order=`.",
             stacklevel=2,
         )
     return ranks
@@ -132,8 +128,7 @@ def numeric_grades(table: Table, column: str) -> list[str]:
 def _key(cell: str) -> Decimal | str:
     text = folded(cell).replace("−", "-")
     text = re.sub(r"(?<=[0-9]) ?%$", "e-2", text)  # A workbook holds 50% as 0.5.
-    is_number = re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", text)
-    return Decimal(text.replace(",", ".")) if is_number else text
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 
 def _rank_by_key(grades: Sequence[str]) -> dict[Decimal | str, int]:

@@ -34,7 +34,7 @@ class Grid:
     reading: str
     #: Whether the format itself names the columns. Their names are then all of ``head``.
     is_named: bool = False
-    #: Fields of the table. Those that are about columns give them by position.
+    #: Fields of the table. "formatted" gives its columns by position, as they have no names yet.
     about: dict[str, Any] = field(default_factory=dict)
 
 
@@ -56,6 +56,5 @@ def frames_of(
             flat += cells if len(cells) == width else Row(line, cells).at_width(width)
         if not lines:
             return
-        yield pd.DataFrame(
-            np.fromiter(flat, object, len(flat)).reshape(-1, width), lines, dtype=str
-        )
+        cells = np.fromiter(flat, object, len(flat)).reshape(-1, width)
+        yield pd.DataFrame(cells, lines, dtype=str)

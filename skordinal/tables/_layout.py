@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -183,19 +184,16 @@ def is_total(rows: pd.DataFrame) -> bool:
     It is if it skips a column that they all fill, or holds a column's sum. Only the last rows
     count, so that chunks give the answer of the whole table.
     """
-    items, cells = rows.iloc[-HEAD_ROWS - 1 : -1], Row(0, rows.iloc[-1].tolist()).filled
+    rows, cells = rows.tail(HEAD_ROWS + 1), Row(0, rows.iloc[-1].tolist()).filled
     label, *figures = cells.values() or [""]
     if not _TOTAL.fullmatch(folded(label)) or not all(re.search(r"\d", one) for one in figures):
         return False
-    if (items.drop(columns=list(cells)) != "").all().any():
+    if np.delete(rows[:-1].to_numpy() != "", list(cells), axis=1).all(axis=0).any():
         return True
-    for at in list(cells)[1:]:
-        for mark in ".,":
-            texts = rows[at].tail(len(items) + 1).str.replace(f"[^0-9{mark}-]", "", regex=True)
-            *values, total = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").astype(
-                float
-            )
-            added = np.nansum(values)
-            if np.isclose(total, added, 0.01) or (len(items) == HEAD_ROWS and total > added > 0):
-                return True
+    for at, mark in product(list(cells)[1:], ".,"):
+        texts = rows.iloc[:, at].str.replace(f"[^0-9{mark}-]", "", regex=True).str.replace(",", ".")
+        *values, total = pd.to_numeric(texts, errors="coerce").astype(float)
+        added = np.nansum(values)
+        if np.isclose(total, added, 0.01) or (len(values) == HEAD_ROWS and total > added > 0):
+            return True
     return False

@@ -1,6 +1,7 @@
 """The largest table that is read whole, and the errors for what cannot be done."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -33,6 +34,20 @@ def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int =
                 f"{name} is past the limit of {limit:,} {unit}. "
                 "Split it, or drop the columns that do not bear on the grade."
             )
+
+
+@contextmanager
+def naming_damage(name: str, kind: str) -> Iterator[None]:
+    """Turn whatever a format's library raises into one message."""
+    try:
+        yield
+    except (TooLargeError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in calamine is no Exception.
+        raise ValueError(
+            f"{name} is damaged, locked with a password or not {kind} "
+            f"({str(error).strip()[:200]}). Save it again, or as CSV."
+        ) from None
 
 
 def text_lines(file: TextIO, name: str = "") -> Iterator[str]:

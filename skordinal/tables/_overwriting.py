@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._core import check_writable
 from ._limits import MAX_ROWS, NotEditableError
 from ._read import digest_of, iter_table, require_extra
 from ._results import PREDICTIONS, earlier_results, result_name
@@ -47,15 +48,12 @@ def check_output(
     >>> seen = check_output(getfixture("tmp_path") / "graded.csv")
     """
     path = Path(path)
-    if (suffix := path.suffix.lower()) not in _SUFFIXES or path.is_dir():
+    if (suffix := path.suffix.lower()) not in _SUFFIXES:
         raise ValueError(f"Cannot write {path}: name a .csv, .tsv, .xlsx or .parquet file.")
     if suffix == ".xlsm" and like is not None and not like.name.lower().endswith(".xlsm"):
         raise ValueError(f"Cannot write {path}: only a copy of an .xlsm file can be one.")
     require_extra(suffix)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
+    check_writable(path)
     if not overwrite and any(is_same_file(path, source) for source in inputs):
         raise ValueError(f"{path} is also an input, and would be overwritten. Name another file.")
     return digest_of(path)
@@ -89,6 +87,8 @@ def check_nothing_lost(
     first, cure = next(chunks), "Name another file, or add `overwrite=True`."
     # An answer is safe if its row is found by its cells or, after an edit, all are by position.
     filled, by_cells, by_place, n_rows, shared = Counter[str](), set(), set(), 0, []
+    complete = [name for name, cells in first.cells.items() if (cells != "").all()]
+    items, shares_items = _keys(first.cells, complete), False
     for cells in _numbered(_cells_if_readable(path)):
         if not (ours := earlier_results(cells)):
             raise ValueError(f"{path} exists, and is not an earlier result. {cure}")
@@ -99,6 +99,7 @@ def check_nothing_lost(
         typed = own[(given != "").any(axis=1) & ~is_exported]
         by_cells |= _keys(typed, shared)
         by_place |= _keys(typed, answers, with_place=True)
+        shares_items = shares_items or not items.isdisjoint(_keys(own, complete))
         filled.update((own.drop(columns=list(given)) != "").sum().to_dict())
     known = Counter[str]()
     for cells in _numbered(chunk.cells for chunk in chain([first], chunks)):
@@ -107,7 +108,8 @@ def check_nothing_lost(
         if by_cells:
             by_cells -= _keys(cells, shared)
             by_place -= _keys(cells, answers, with_place=True)
-    is_same_table = answers and not n_rows
+    # Another table's results may well have more cells. This table's have more only if typed.
+    is_same_table = n_rows <= 0 and (answers or shares_items)
     columns = [name for name in filled - known if is_same_table or not known[name]]
     if n_lost := min(len(by_cells), len(by_place)):
         columns, what = list(answers), f"answers on {n_lost:,} row{'s' * (n_lost > 1)}"

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -13,70 +13,52 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ._grid import Grid, Row
-from ._limits import TooLargeError, check_size
+from ._limits import check_size, naming_damage
 from ._spelling import column_names
 from ._values import text_of
 
 _BATCH_ROWS = 4096
 
 
-@contextmanager
-def parquet_grid(path: Path) -> Iterator[Grid]:
+def parquet_grid(file: BinaryIO, name: str) -> Grid:
     """Rows are numbered as a spreadsheet would show them."""
-    with path.open("rb") as file:
-        try:
-            source = pq.ParquetFile(file, pre_buffer=False)
-            names = source.schema_arrow.names
-            check_size(path.name, n_rows=source.metadata.num_rows, n_columns=len(names))
-            size = 0  # A file holds a repeated text once, so only unpacking tells the size.
-            for batch in source.iter_batches(_BATCH_ROWS // 16, use_threads=False):
-                check_size(path.name, n_bytes=(size := size + _unpacked_size(batch)))
-            index = (source.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            labels, first = _class_labels(source.schema_arrow), next(source.iter_batches(1), None)
-            coded = {
-                at: column
-                for at, column in enumerate(first.columns if first else ())
-                if pa.types.is_dictionary(column.type)
-            }
-            about = {
-                "orders": {
-                    at: _texts(one.dictionary).to_pylist()
-                    for at, one in coded.items()
-                    if one.type.ordered
-                },
-                "categories": list(coded),
-                "index_columns": [names.index(name) for name in index if name in names],
-            }
-        except Exception as error:
-            raise _damaged(path, error) from None
+    with naming_damage(name, "a Parquet file"):
+        source = pq.ParquetFile(file, pre_buffer=False)
+        schema, size = source.schema_arrow, 0
+        check_size(name, n_rows=source.metadata.num_rows, n_columns=len(schema))
+        # A file holds a repeated text once, so only unpacking tells the size.
+        for batch in source.iter_batches(_BATCH_ROWS // 16, use_threads=False):
+            for one in batch.columns:
+                size += (one.dictionary_decode() if _is_coded(one) else one).nbytes
+            check_size(name, n_bytes=size)
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        labels, first = _class_labels(schema), next(source.iter_batches(1), None)
+        columns = dict(
+            zip(column_names(schema.names), first.columns if first else (), strict=False)
+        )
+        coded = {column: one for column, one in columns.items() if _is_coded(one)}
+        ordered = {column: one.dictionary for column, one in coded.items() if one.type.ordered}
+        about = {
+            "orders": {column: _texts(values).to_pylist() for column, values in ordered.items()},
+            "categories": list(coded),
+            "index_columns": [column for column in columns if column in index],
+        }
 
-        def body(*_: int) -> Iterator[pd.DataFrame]:
-            line = 2
-            try:
-                for batch in source.iter_batches(_BATCH_ROWS, use_threads=False):
-                    batch.validate(full=True)
-                    texts = list(map(_texts, batch.columns, map(labels.get, names)))
-                    frame = pa.table(texts, list(map(str, range(len(names))))).to_pandas()
-                    frame.columns = range(len(names))
-                    yield frame.set_axis(range(line, line := line + len(batch)))
-            except Exception as error:
-                raise _damaged(path, error) from None
+    def body(*_: int) -> Iterator[pd.DataFrame]:
+        line = 2
+        with naming_damage(name, "a Parquet file"):
+            for batch in source.iter_batches(_BATCH_ROWS, use_threads=False):
+                batch.validate(full=True)
+                texts = list(map(_texts, batch.columns, map(labels.get, schema.names)))
+                frame = pa.table(texts, list(columns)).to_pandas()
+                yield frame.set_axis(range(line, line := line + len(batch)))
 
-        yield Grid([Row(1, names)] if names else [], body, "Parquet", is_named=True, about=about)
+    head = [Row(1, schema.names)] if len(schema) else []
+    return Grid(head, body, "Parquet", is_named=True, about=about)
 
 
-def _damaged(path: Path, error: Exception) -> Exception:
-    if isinstance(error, TooLargeError):
-        return error
-    return ValueError(f"{path.name} is damaged or not a Parquet file: {str(error).strip()[:200]}")
-
-
-def _unpacked_size(batch: Any) -> int:
-    """Count a category as often as it occurs."""
-    return sum(
-        (one.dictionary_decode() if pa.types.is_dictionary(one.type) else one).nbytes
-        for one in batch.columns
-    )
+def _is_coded(column: Any) -> bool:
+    return pa.types.is_dictionary(column.type)
 
 
 def _class_labels(schema: Any) -> dict[str, list[str]]:
@@ -174,7 +156,7 @@ def _coded(texts: Any, like: Any, labels: list[str]) -> Any:
 def _cast(texts: Any, like: Any) -> Any:
     """Give texts the type of ``like`` if they fit it."""
     texts = pc.if_else(pc.equal(texts, ""), None, texts)
-    if pa.types.is_dictionary(like.type):
+    if _is_coded(like):
         known = like.dictionary.cast(texts.type)
         values = pc.unique(pa.concat_arrays([known, texts.drop_null()]))
         codes = pc.index_in(texts, values)

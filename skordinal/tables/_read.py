@@ -4,10 +4,10 @@ import hashlib
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,27 +19,11 @@ from ._grid import HEAD_ROWS, Grid, Row
 from ._json_lines import json_lines_grid
 from ._layout import find_header, headings_of, is_total, n_named
 from ._limits import MAX_ROWS, check_size
+from ._results import PREDICTIONS
 from ._spelling import column_names, quoted
 from ._table import PARQUET, WORKBOOKS, Table
 
 _UNREAD = (".xlsb", ".numbers", ".pdf", ".json", ".zip", ".gz")
-
-
-class _Options(NamedTuple):
-    encoding: str | None = None
-    sheet: str | None = None
-    has_column: str | Sequence[str] | None = None
-    separator: str | None = None
-    header_row: int | Sequence[int] | None = None
-    no_header: bool = False
-
-    @property
-    def lines(self) -> list[int]:
-        return [] if self.header_row is None else sorted(np.ravel(self.header_row).tolist())
-
-    @property
-    def expected(self) -> list[str]:
-        return [self.has_column] if isinstance(self.has_column, str) else [*(self.has_column or ())]
 
 
 def read_table(
@@ -82,8 +66,8 @@ def read_table(
     >>> read_table(path).cells.to_dict("records")
     [{'id': '007', 'price': '1,50'}]
     """
-    options = _Options(encoding, sheet, has_column, separator, header_row, no_header)
-    (table,) = _tables(Path(path), None, options)
+    options = encoding, sheet, has_column, separator, header_row, no_header
+    (table,) = _tables(Path(path), None, *options)
     return _without_empty_columns(table)
 
 
@@ -114,7 +98,7 @@ def iter_table(
     """
     if chunk_rows < 1:
         raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}.")
-    yield from _tables(Path(path), chunk_rows, _Options(**options))
+    yield from _tables(Path(path), chunk_rows, **options)
 
 
 def digest_of(path: Path) -> str:
@@ -133,18 +117,39 @@ def require_extra(suffix: str) -> None:
         require(module, "excel")
 
 
-def _tables(path: Path, chunk_rows: int | None, options: _Options) -> Iterator[Table]:
-    if options.header_row is not None and (options.no_header or min(options.lines, default=0) < 1):
-        raise ValueError(
-            "`header_row=` counts lines from 1, and does not go with `no_header=True`."
-        )
+def _tables(
+    path: Path,
+    chunk_rows: int | None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    has_column: str | Sequence[str] | None = None,
+    separator: str | None = None,
+    header_row: int | Sequence[int] | None = None,
+    no_header: bool = False,
+) -> Iterator[Table]:
+    lines = [] if header_row is None else sorted(np.ravel(header_row).tolist())
+    expected = [has_column] if isinstance(has_column, str) else list(has_column or ())
+    if header_row is not None and (no_header or min(lines, default=0) < 1):
+        raise ValueError("`header_row=` counts from 1, and does not go with `no_header=True`.")
     _check_file(path, is_held=chunk_rows is None)
-    digest = digest_of(path)
-    with _open(path, options) as grid:
-        if not grid.head:
-            raise ValueError(f"{path.name} is empty.")
-        check_size(path.name, n_columns=max(len(row.cells) for row in grid.head))
-        header = _header(grid, path.name, options)
+    suffix, digest, first_line = path.suffix.lower(), digest_of(path), min(lines, default=1)
+    with ExitStack() as files:
+        if suffix in WORKBOOKS:
+            from ._workbook import workbook_grid
+
+            grid = workbook_grid(path, sheet, expected, first_line)
+        elif sheet is not None:
+            raise ValueError(f"`sheet=` is for workbooks, and {path.name} is not one.")
+        elif suffix in PARQUET:
+            from ._parquet import parquet_grid
+
+            grid = parquet_grid(files.enter_context(path.open("rb")), path.name)
+        elif suffix in (".jsonl", ".ndjson"):
+            grid = json_lines_grid(files.enter_context(open_text(path, encoding)))
+        else:
+            file = files.enter_context(open_text(path, encoding))
+            grid = delimited_grid(file, separator, first_line)
+        header = _header(grid, path.name, expected, lines, no_header)
         blank = replace(_blank(grid, header, path), digest=digest)
         frames = grid.body(header[-1].line if header else 0, blank.cells.shape[1])
         for frame, totals in _chunks(frames, chunk_rows, path.name):
@@ -166,37 +171,20 @@ def _check_file(path: Path, is_held: bool) -> None:
     require_extra(suffix)
 
 
-@contextmanager
-def _open(path: Path, options: _Options) -> Iterator[Grid]:
-    suffix, header_line = path.suffix.lower(), min(options.lines, default=1)
-    if suffix in WORKBOOKS:
-        from ._workbook import workbook_grid
-
-        yield workbook_grid(path, options.sheet, options.expected, header_line)
-    elif options.sheet is not None:
-        raise ValueError(f"`sheet=` is for workbooks, and {path.name} is not one.")
-    elif suffix in PARQUET:
-        from ._parquet import parquet_grid
-
-        with parquet_grid(path) as grid:
-            yield grid
-    else:
-        with open_text(path, options.encoding) as file:
-            if suffix in (".jsonl", ".ndjson"):
-                yield json_lines_grid(file)
-            else:
-                yield delimited_grid(file, options.separator, header_line)
-
-
-def _header(grid: Grid, name: str, options: _Options) -> list[Row]:
+def _header(
+    grid: Grid, name: str, expected: list[str], lines: list[int], no_header: bool
+) -> list[Row]:
+    if not grid.head:
+        raise ValueError(f"{name} is empty.")
+    check_size(name, n_columns=max(len(row.cells) for row in grid.head))
     if grid.is_named:
         return grid.head
-    if options.no_header:
-        if n_named(grid.head[0], ["predicted_grade", "predicted_tags"]):
+    if no_header:
+        if n_named(grid.head[0], PREDICTIONS):
             raise ValueError(f"{name} was written with a header. Leave out `no_header=True`.")
         return []
-    if not (lines := options.lines):
-        return find_header(grid.head, name, options.expected)
+    if not lines:
+        return find_header(grid.head, name, expected)
     if not (header := [row for row in grid.head if lines[0] <= row.line <= lines[-1]]):
         raise ValueError(f"No row of {name} starts on line {lines[0]}. Check `header_row=`.")
     return header
@@ -208,10 +196,7 @@ def _blank(grid: Grid, header: list[Row], path: Path) -> Table:
     headings, notes = headings_of(header, width)
     names, lines = column_names(headings), [row.line for row in header]
     about: dict[str, Any] = dict(grid.about, reading=grid.reading)
-    for key in ("formatted", "orders"):
-        about[key] = {names[at]: value for at, value in about.get(key, {}).items()}
-    for key in ("index_columns", "categories"):
-        about[key] = [names[at] for at in about.get(key, ())]
+    about["formatted"] = {names[at]: cells for at, cells in about.get("formatted", {}).items()}
     if not grid.is_named:
         about["header_lines"] = lines
         about["above"] = [row.cells for row in grid.head if lines and row.line < lines[0]]

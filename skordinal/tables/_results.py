@@ -56,11 +56,6 @@ def _cells_of(role: str, prediction: str) -> str | None:
     return next(found, None)
 
 
-def probability_column(grade: object) -> str:
-    """Return the name of the column for a grade's probability."""
-    return f"probability_{grade}"
-
-
 def result_columns(names: Iterable[str]) -> list[str]:
     """Return the columns that are named and placed as results, and so are never learnt from."""
     found, passed = [], set()
@@ -103,12 +98,12 @@ def _add_up(shares: pd.DataFrame) -> bool:
     return bool(np.allclose(values.dropna(how="all").astype(float).sum(axis=1), 1, atol=0.01))
 
 
-def check_target(name: str) -> None:
-    """Refuse to take a column of results for people's grades."""
-    if result_columns([name]):
+def check_target(*names: str) -> None:
+    """Refuse to take a column of results for people's grades or tags."""
+    if results := result_columns(names):
         raise ValueError(
-            f"The column {name!r} is replaced by results on every run. "
-            "Keep your own grades in a column with another name, and give that as `target=`."
+            f"The column {results[0]!r} is replaced by results on every run. "
+            "Keep your own grades or tags in a column with another name, and name that one."
         )
 
 

@@ -56,11 +56,6 @@ def folded(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").casefold().split())
 
 
-def words_of(name: str) -> str:
-    """Spell a heading such as orderDate or ORDER_DATE as plain words."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-
-
 def column_names(headings: list[str]) -> list[str]:
     """Give every column a name of its own."""
     names = [text.strip() or f"column {at}" for at, text in enumerate(headings, 1)]

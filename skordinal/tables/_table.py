@@ -80,12 +80,12 @@ class Table:
     titles: Mapping[str, str] = field(default_factory=dict)
     formatted: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     orders: Mapping[str, list[str]] = field(default_factory=dict)
-    index_columns: Sequence[str] = ()
+    index_columns: Sequence[str] = field(default_factory=list)
     sheet: str | None = None
     source: Path | None = None
     reading: str = ""
     encoding: str | None = None
-    categories: Sequence[str] = ()
+    categories: Sequence[str] = field(default_factory=list)
     hidden: Sequence[int] = ()
     digest: str | None = None
 

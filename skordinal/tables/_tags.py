@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Self
 
-from ._results import result_columns
+from ._results import check_target, result_columns
 from ._spelling import GAPS, folded, listed, quoted
 from ._table import Table
 from ._tag_cells import SEPARATORS, listed_tags, unwrapped
@@ -47,11 +47,7 @@ class TagColumns:
             raise ValueError("`tag_separator=` cannot be empty.")
         asked = [columns] if isinstance(columns, str) else columns
         found = _asked(table, asked) if asked else _usual(table)
-        if results := result_columns(found):
-            raise ValueError(
-                f"The column {quoted(results[0])} is replaced by results on every run. Keep your "
-                "own tags in a column with another name."
-            )
+        check_target(*found)
         has_marks = len(set(found.values())) > 1 and all(_marks(table, name) for name in found)
         names = list(found.values()) if has_marks else None
         return cls(list(found), names, separator and _SPELT_OUT.get(separator, separator))
@@ -80,7 +76,7 @@ class TagColumns:
         for column in self.columns:
             for line, cell in zip(table.lines, table.cells[column].tolist(), strict=True):
                 lines.setdefault(cell.strip(), line)
-        lists = {cell: _listed(cell, line, table) for cell, line in lines.items()}
+        lists = {cell: _listed(cell) for cell in lines}
         plain = [cell for cell in lines if lists[cell] is None and folded(cell) not in GAPS]
         is_wrapped = self.is_wrapped
         if is_wrapped is None and (
@@ -111,7 +107,10 @@ class TagColumns:
                 try:
                     parts.append(split(cell, at))
                 except ValueError as reason:
-                    raise _unreadable(cell, line, table, reason) from None
+                    raise ValueError(
+                        f"The tags {quoted(cell)} in row {line} of {table.name} cannot be read: "
+                        f"{reason}. Correct that cell."
+                    ) from None
             tags = {key: tag for part in parts for key, tag in (part or {}).items()}
             rows.append(None if all(part is None for part in parts) else tags)
         spelt = {key: tag for row in rows for key, tag in (row or {}).items()}
@@ -235,18 +234,11 @@ def _marks(table: Table, column: str) -> bool:
     return counts[:20][known].sum() >= 0.95 * len(table)
 
 
-def _listed(cell: str, line: int, table: Table) -> list[str] | None:
+def _listed(cell: str) -> list[str] | None:
     try:
         return listed_tags(cell)
-    except ValueError as reason:
-        raise _unreadable(cell, line, table, reason) from None
-
-
-def _unreadable(cell: str, line: int, table: Table, reason: ValueError) -> ValueError:
-    return ValueError(
-        f"The tags {quoted(cell)} in row {line} of {table.name} cannot be read: {reason}. "
-        "Correct that cell."
-    )
+    except ValueError:  # Reported with its row when the tags are read.
+        return []
 
 
 def _usual_separator(cells: dict[str, int], table: Table) -> str | None:

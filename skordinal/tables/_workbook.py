@@ -4,7 +4,6 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ._grid import HEAD_ROWS, Grid, Row, frames_of
 from ._layout import first_full, n_named
-from ._limits import TooLargeError, check_size
+from ._limits import check_size, naming_damage
 from ._number_formats import formatted
 from ._sheet_details import Details, ods_details, xlsx_details
 from ._spelling import folded, listed, quoted
@@ -25,28 +24,27 @@ _PADDING = re.compile(r"(0+)(?:\.(0+))?(E\+00)?")
 
 def workbook_grid(path: Path, title: str | None, expected: Sequence[str], header_line: int) -> Grid:
     """Read the named sheet, or else the first with the most expected columns, and with rows."""
-    with path.open("rb") as file:
-        with _reading(path):
-            if zipfile.is_zipfile(file):
-                unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
-                check_size(path.name, n_bytes=unpacked)
-            file.seek(0)
-            book = CalamineWorkbook.from_filelike(file)
-        sheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
-        titles = listed(quoted(sheet.name) for sheet in sheets)
-        if title is None:
-            likely = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        elif not (likely := [one.name for one in sheets if folded(one.name) == folded(title)]):
-            raise ValueError(f"{path.name} has no sheet {quoted(title)}. Its sheets are {titles}.")
-        found: dict[tuple[bool, int], list[tuple[str, list[Row], Details]]] = {}
-        for name in likely:
-            with _reading(path):
-                rows, details = _sheet(path, book, name)
-            if head := rows[:HEAD_ROWS]:
-                n_found = max(n_named(row, expected) for row in head[: first_full(head) + 2])
-                found.setdefault((len(rows) > 1, n_found), []).append((name, rows, details))
-                if n_found == len(expected) > 0 and len(rows) > 1:
-                    break
+    with path.open("rb") as file, naming_damage(path.name, "an Excel workbook"):
+        if zipfile.is_zipfile(file):
+            unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+            check_size(path.name, n_bytes=unpacked)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+    titles = listed(quoted(sheet.name) for sheet in sheets)
+    if title is None:
+        likely = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    elif not (likely := [one.name for one in sheets if folded(one.name) == folded(title)]):
+        raise ValueError(f"{path.name} has no sheet {quoted(title)}. Its sheets are {titles}.")
+    found: dict[tuple[bool, int], list[tuple[str, list[Row], Details]]] = {}
+    for name in likely:
+        with naming_damage(path.name, "an Excel workbook"):
+            rows, details = _sheet(path, book, name)
+        if head := rows[:HEAD_ROWS]:
+            n_found = max(n_named(row, expected) for row in head[: first_full(head) + 2])
+            found.setdefault((len(rows) > 1, n_found), []).append((name, rows, details))
+            if n_found == len(expected) > 0 and len(rows) > 1:
+                break
     if not found:
         raise ValueError(f"{path.name} is empty.")
     (name, rows, details), *rivals = found[max(found)]
@@ -78,19 +76,6 @@ def workbook_grid(path: Path, title: str | None, expected: Sequence[str], header
         reading += f", with its {len(hidden):,} hidden row{'s' * (len(hidden) > 1)}"
     about = {"sheet": name, "for_excel": True, "formatted": shown, "hidden": hidden}
     return Grid(rows[: HEAD_ROWS + header_line], body, reading, about=about)
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (TooLargeError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except BaseException as error:  # A panic in calamine is no Exception.
-        raise ValueError(
-            f"{path.name} is damaged, locked with a password or not an Excel workbook "
-            f"({str(error)[:200]}). Save it again as .xlsx or CSV."
-        ) from None
 
 
 def _sheet(path: Path, book: CalamineWorkbook, title: str) -> tuple[list[Row], Details]:

@@ -1,13 +1,13 @@
 """Write a table that is safe to open in a spreadsheet."""
 
 import csv
-import io
 import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -127,16 +127,15 @@ def _write_plain(
     encoding, separator = like.encoding or "utf-8", "\t" if suffix == ".tsv" else like.separator
     with path.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
         file.write("\ufeff" * like.for_excel)
-        while block := list(islice(rows, 100)):
-            csv.writer(text := io.StringIO(), delimiter=separator).writerows(block)
-            try:
-                file.write(with_strays(text.getvalue()))
-            except UnicodeEncodeError as error:
-                raise ValueError(
-                    f"{like.name} is {encoding} text, which has no "
-                    f"{quoted(error.object[error.start : error.end])}. Write an .xlsx file, or "
-                    "save the table as CSV UTF-8 first."
-                ) from None
+        raw = SimpleNamespace(write=lambda text: file.write(with_strays(text)))
+        try:
+            csv.writer(raw, delimiter=separator).writerows(rows)
+        except UnicodeEncodeError as error:
+            raise ValueError(
+                f"{like.name} is {encoding} text, which has no "
+                f"{quoted(error.object[error.start : error.end])}. Write an .xlsx file, or "
+                "save the table as CSV UTF-8 first."
+            ) from None
 
 
 def _titles(table: Table) -> list[list[str]]:

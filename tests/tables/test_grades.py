@@ -32,6 +32,15 @@ def test_an_unknown_grade_is_reported_with_its_row(cell):
         read_ranks(table_of("low", "", cell), "grade", ["low", "high"])
 
 
+def test_a_thousand_is_not_the_grade_one():
+    with pytest.raises(ValueError, match="unknown grade '1,000'"):
+        read_ranks(table_of("1,000"), "grade", ["1", "10", "1000"])
+    assert read_ranks(table_of("1,000", "0,125"), "grade", ["0.125", "1", "1,000"]).tolist() == [
+        2,
+        0,
+    ]
+
+
 def test_na_is_a_gap_only_with_a_warning():
     with pytest.warns(UserWarning, match="'NA' in row 3"):
         assert read_ranks(table_of("low", "NA"), "grade", ["low", "high"]).tolist() == [0, -1]

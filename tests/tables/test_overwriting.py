@@ -77,3 +77,14 @@ def test_an_earlier_output_is_replaced_unless_it_was_added_to(source, change, lo
     else:
         with pytest.raises(ValueError, match=lost):
             check_nothing_lost(out, table, ["grade"])
+
+
+@pytest.mark.parametrize("n_deleted", [0, 1])
+def test_typed_cells_are_kept_though_no_column_is_known_to_hold_answers(source, n_deleted):
+    out, table = source.with_stem("out"), read_table(source)
+    typed = with_results(table, PREDICTED).assign(grade="high")[n_deleted:]
+    write_table(out, typed)
+    with pytest.raises(ValueError, match="under 'grade'"):
+        check_nothing_lost(out, table)
+    write_table(out, typed.assign(id="of another table"))
+    assert check_nothing_lost(out, table) is None
