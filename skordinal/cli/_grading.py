@@ -1,9 +1,25 @@
 """What the commands that write grades or models share."""
 
 import argparse
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from .._core import check_writable
+
+
+def add_output_options(parser: argparse.ArgumentParser, default: str) -> None:
+    """Add --out and --overwrite."""
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help=f"the .csv, .tsv, .xlsx or .parquet file to write (default: {default})",
+    )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="let --out replace the input, or a file that is not just an earlier result",
+    )
 
 
 def add_probabilities_option(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +37,7 @@ def check_model_output(
 
     if any(other and Path(other).resolve() == path.resolve() for other in others):
         raise ValueError(f"{path} is another of this command's files. Give {flag} its own.")
-    if path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: name a file in a folder that exists.")
-    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
+    check_writable(path)
     if path.exists() and path.stat().st_size and not overwrite:
         try:
             model_kind(path)

@@ -16,19 +16,17 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that say how a file is laid out."""
     group = parser.add_argument_group("reading the table")
     add = group.add_argument
-    add("--encoding", help="of a text file, such as cp1252 (default: detected)")
-    add("--sheet", help="of a workbook (default: the first with a table)")
-    add(
-        "--separator", metavar="SIGN", help="of a text file, such as ';' or tab (default: detected)"
-    )
+    add("--encoding", help="the encoding of a text file, such as cp1252 (default: detected)")
+    add("--sheet", help="the sheet of a workbook (default: the first that has the table)")
+    add("--separator", metavar="SIGN", help="between cells, such as ';' or tab (default: detected)")
     header = group.add_mutually_exclusive_group()
     header.add_argument(
         "--header-row",
         metavar="N",
         type=_lines,
-        help="the line of the headings, or their lines, as in 1-2 (default: detected)",
+        help="the line that holds the headings, or lines such as 1-2 (default: detected)",
     )
-    header.add_argument("--no-header", action="store_true", help="the first row is an item")
+    header.add_argument("--no-header", action="store_true", help="there are no headings")
 
 
 def _lines(text: str) -> list[int]:
@@ -71,7 +69,8 @@ def add_grade_options(parser: argparse.ArgumentParser, target_required: bool = F
     parser.add_argument(
         "--grades",
         metavar="LOW,...,HIGH",
-        help="every grade, lowest first, or 1..10 (write --grades=-1,0,1 if the first is negative)",
+        help="every grade, lowest first, such as low,medium,high or 1..10 "
+        "(write --grades=-1,0,1 if the first is negative)",
     )
 
 
@@ -86,7 +85,7 @@ def add_feature_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--features",
         metavar="FILE.npy",
-        help="ready embeddings, one row per item, used beside the table's columns",
+        help="your own embeddings, one row for each item, to learn from beside the columns",
     )
     add_kind_option(parser)
 

@@ -1,17 +1,23 @@
 """Grade a table in one go, from the grades that it already holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._core import check_count, check_number
 from ..active import OrdinalLearner
+from ..estimates import means_text, shares_text
 from ..features import Featurised, featuriser_for
 from ..tables import Table, check_target, numeric_grades, read_ranks, with_results
 from ._results import pool_results
 from ._rounds import Rounds
+
+_MAX_NEXT = 1000
+_DRIVERS = 3
+_LEAST_IMPORTANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,12 +34,46 @@ class Grading:
         How many rows came with each grade, lowest first.
     next_rows : ndarray of int
         The positions of the rows to grade next, in turn.
+    target_error : float or None
+        As it was given.
     """
 
     frame: pd.DataFrame
     learner: OrdinalLearner
     given: dict[str, int]
     next_rows: np.ndarray
+    target_error: float | None = None
+
+    def findings(self, *, by: str | None = None) -> Iterator[str]:
+        """Yield the estimates and the advice in words, with the shares within each group ``by``."""
+        learner, n_graded = self.learner, sum(self.given.values())
+        if not n_graded:
+            yield "Predictions will follow the first grades."
+            return
+        is_whole = n_graded == len(learner.resolved_.allowed())
+        estimate = learner.estimate_error()
+        advice = learner.advice(target_error=self.target_error)
+        if is_whole:
+            yield "Every row has a grade: there is nothing to predict, and no error to estimate."
+        elif estimate.text not in advice.text:
+            yield estimate.text
+        if estimate.caveat is None:
+            yield from shares_text(learner.estimate_shares())
+            if by:
+                yield f"By {by}:"
+                yield from (f"  {line}" for line in shares_text(learner.estimate_shares(by=by)))
+            drivers = learner.drivers().head(_DRIVERS)
+            drivers = drivers["text"][drivers["importance"] >= _LEAST_IMPORTANCE]
+            if estimate.beats_constant and len(drivers):
+                yield "What drives the grade:"
+                yield from (f"  {line}" for line in drivers)
+            yield from learner.hint_report()["text"]
+        if report := learner.goal_report():
+            yield from means_text(report.means, report.differences)
+        if not is_whole or report:
+            yield advice.text
+        if advice.n_random and len(self.next_rows):
+            yield "The rows to grade next are drawn at random, so leave none of them out."
 
 
 def grade_table(
@@ -82,6 +122,11 @@ def grade_table(
     >>> grade_table(table, "grade", ["low", "high"]).frame["predicted_grade"].tolist()
     ['low', 'low', 'high', 'high']
     """
+    if not 0 <= n_next <= _MAX_NEXT:
+        raise ValueError(f"`n_next=` must be between 0 and {_MAX_NEXT:,}, not {n_next}.")
+    check_count("`random_state=`", random_state, least=0)
+    if target_error is not None:
+        check_number("`target_error=`", target_error, above=0)
     target = table.column(target)
     check_target(target)
     grades = numeric_grades(table, target) if order is None else list(map(str, order))
@@ -113,7 +158,5 @@ def grade_table(
     first = {name: results.pop(name) for name in ("predicted_grade", "confidence")}
     results = first | {"label_next": turns.reindex(range(len(table)))} | results
     results |= rounds.column(questions)
-    given = np.bincount(ranks[graded], minlength=len(grades)).tolist()
-    return Grading(
-        with_results(table, results), learner, dict(zip(grades, given, strict=True)), next_rows
-    )
+    given = {grade: int(np.sum(ranks == rank)) for rank, grade in enumerate(grades)}
+    return Grading(with_results(table, results), learner, given, next_rows, target_error)

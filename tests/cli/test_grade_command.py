@@ -215,7 +215,7 @@ def test_a_column_that_only_graded_rows_fill_is_left_out(grade, items, capsys):
         (["--kind", "size=float"], "--kind gives the column 'size'"),
         (["--rises-with", "grade"], "is a hint, but"),
         (["--model", "items.csv"], "Give --model its own"),
-        (["--model", "absent/model"], "folder that exists"),
+        (["--model", "absent/model"], "no folder"),
         (["--features", "absent.npy"], "absent.npy"),
     ],
 )

@@ -118,6 +118,10 @@ def test_pictures_are_found_beside_each_table(run, tmp_path):
     assert "(0 embedded now)" in run("label", "--job", "old/t.db")
     run("export", "old/t.db", "--apply", "new/t.csv", "--out", "a.csv")
     assert predicted("p.csv")[:2] == predicted("a.csv")[:2] == ORDER
+    for name in ("o.csv", "p.csv", "a.csv"):
+        *seen, missing = pd.read_csv(name, na_filter=False, dtype=str).itertuples()
+        assert (missing.predicted_grade, missing.confidence) == ("", "")
+        assert (seen[-1].graded_by, missing.graded_by) == ("model", "not seen")
 
 
 def test_a_judge_is_paid_once_sees_no_grade_and_is_marked_as_a_model(run, tmp_path, monkeypatch):

@@ -4,21 +4,15 @@ import argparse
 from pathlib import Path
 
 from ..._core import printable
-from .. import _model_options, _table_options, _tagging
-from .._grading import add_probabilities_option, counted
+from .. import _grading, _model_options, _table_options, _tagging
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, help="a file written by the --model of grade or export, or by rank")
+    add("model", type=Path, help="a file from grade --model, export --model or rank --save")
     add("table", type=Path, help="a table with the columns that the model learnt from")
-    add("--out", type=Path, help="the table to write (default: TABLE-predicted.csv)")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="let --out replace the input, or a file that is not just an earlier result",
-    )
-    add_probabilities_option(parser)
+    _grading.add_output_options(parser, "TABLE-predicted.csv")
+    _grading.add_probabilities_option(parser)
     _tagging.add_top_option(parser)
     add("--features", metavar="FILE.npy", help="the rows' embeddings, if the model learnt from any")
     _table_options.add_reading_options(parser)
@@ -49,5 +43,5 @@ def run(arguments: argparse.Namespace) -> None:
             tables.check_nothing_lost(out, grading.chunks())
         tables.write_table(out, grading, like=grading.first, seen=seen)
     rows = f"{(n_rows := sum(grading.counts.values())):,} row{'s' * (n_rows != 1)}"
-    print(printable(f"Graded by the model: {rows} ({counted(grading.counts)})."))
+    print(printable(f"Graded by the model: {rows} ({_grading.counted(grading.counts)})."))
     print(printable(f"Wrote {out}."))
