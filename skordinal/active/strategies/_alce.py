@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn import config_context
+from sklearn.isotonic import IsotonicRegression
+from sklearn.metrics import euclidean_distances
 from sklearn.svm import SVR
 
 from ..._core import cost_matrix
@@ -13,6 +15,9 @@ from .._pool import Pool
 from ._base import Strategy
 from ._graded import graded
 from ._skactiveml import check_options, utilities
+
+#: The settings of ``CostEmbeddingAL``'s scaling: its starts, most steps, and tolerance.
+_STARTS, _STEPS, _TOLERANCE = 8, 300, 1e-6
 
 
 class ALCE(Strategy):
@@ -60,10 +65,18 @@ class ALCE(Strategy):
         X, ranks = graded(pool)
         if len(np.unique(ranks)) < 2:  # The regressors would be constant, so every row ties.
             return np.zeros(len(rows))
+        costs = cost_matrix(self.cost, len(pool.scale))
         if not self.shortcut:
-            return utilities(self._wrapped(pool), X, ranks, pool.X[rows])
+            from skactiveml.pool import CostEmbeddingAL
+
+            # One embedding for every query, so that a resumed run finds the same one.
+            seed = {"random_state": 0}
+            theirs = CostEmbeddingAL(range(len(costs)), cost_matrix=costs, mds_params=seed, **seed)
+            return utilities(theirs, X, ranks, pool.X[rows])
         if "embedding" not in pool.state:
-            pool.state["embedding"] = _embedding(cost_matrix(self.cost, len(pool.scale)))
+            rng = np.random.RandomState(0)
+            tries = [_embedding(costs, rng) for _ in range(_STARTS)]
+            pool.state["embedding"] = np.split(min(tries, key=lambda each: each[0])[1], 2)
         truths, predictions = pool.state["embedding"]
 
         # SVR's default gamma="scale", spelt out so that the regressors share one kernel matrix.
@@ -77,25 +90,34 @@ class ALCE(Strategy):
         points = expand(Kernel(gamma=gamma), pool.X, X, coefficients, rows)
         return cdist(predictions - intercepts, points).min(axis=0)
 
-    def _wrapped(self, pool: Pool) -> Any:
-        from skactiveml.pool import CostEmbeddingAL
 
-        return CostEmbeddingAL(
-            classes=np.arange(len(pool.scale)),
-            cost_matrix=cost_matrix(self.cost, len(pool.scale)),
-            # One embedding for every query, so that a resumed run finds the same one.
-            mds_params={"random_state": 0},
-            random_state=0,
-        )
+def _embedding(costs: np.ndarray, rng: np.random.RandomState) -> tuple[float, np.ndarray]:
+    """From one random start: the stress, and each rank's truth point, then its prediction point.
+
+    This is non-metric SMACOF in which only the distances from truths to predictions have weight.
+    scikit-learn's takes no weights, and scikit-activeml's is private. A test holds the scores
+    against those of ``CostEmbeddingAL``.
+    """
+    n = 2 * len(costs)
+    wanted = np.block([[0 * costs, costs], [costs.T, 0 * costs]])
+    weights, is_cost = np.kron(1 - np.eye(2), np.ones(costs.shape)), wanted > 0
+    inverse = np.linalg.inv(_laplacian(weights) + 1 / n) - 1 / n
+    points, before = rng.rand(n, len(costs)), np.inf
+    for _ in range(_STEPS):
+        distances = euclidean_distances(points)
+        fitted = distances.copy()
+        monotone = IsotonicRegression().fit(wanted[is_cost], distances[is_cost])
+        fitted[is_cost] = monotone.predict(wanted[is_cost])
+        fitted *= is_cost * np.sqrt(n * (n - 1) / 2 / (fitted**2).sum())
+        stress = (weights * (distances - fitted) ** 2).sum() / 2
+        pulls = weights * fitted / np.where(distances > 0, distances, 1)
+        points = inverse @ (_laplacian(pulls) @ points)
+        relative = stress / np.linalg.norm(points, axis=1).sum()
+        if before - relative < _TOLERANCE:
+            break
+        before = relative
+    return stress, points
 
 
-def _embedding(costs: np.ndarray) -> list[np.ndarray]:
-    """Each rank's truth point and prediction point, as ``CostEmbeddingAL`` places them."""
-    # The library exports no way to get them. A test holds the scores against its own.
-    from skactiveml.pool._cost_embedding_al import MDSP
-
-    n, settings = len(costs), {"n_init": 8, "eps": 1e-6, "dissimilarity": "precomputed"}
-    scaling = MDSP(n_components=n, n_uq=n, metric=False, random_state=0, **settings)
-    distances = np.block([[0 * costs, costs], [costs.T, 0 * costs]])
-    with config_context(transform_output="default"):  # It indexes what transformers return.
-        return np.split(scaling.fit(distances).embedding_, 2)
+def _laplacian(weights: np.ndarray) -> np.ndarray:
+    return np.diag(weights.sum(axis=1)) - weights
