@@ -10,7 +10,7 @@ from modAL.uncertainty import margin_sampling
 from skactiveml.pool import UncertaintySampling
 from sklearn.linear_model import LogisticRegression
 
-from skordinal import KELMORClassifier, OrdinalLearner
+from skordinal import GPORClassifier, KELMORClassifier, OrdinalLearner
 from skordinal.active import MarginSampling
 from skordinal.adapters import modal, skactiveml
 from skordinal.experiments import compare
@@ -62,6 +62,24 @@ def test_a_cold_start_in_batches_that_heeds_exclusions(strategy):
         assert rows.min() >= 45
         cold.teach(rows, y[rows])
     assert len(np.unique(cold.labelled_)) == 9
+
+
+def test_another_framework_does_not_take_the_end_of_a_range_for_a_grade():
+    shown = []
+
+    def first_rows(learner, X, n_instances):
+        shown.append(learner.y_training.tolist())
+        return np.arange(n_instances)
+
+    class Watched(UncertaintySampling):
+        def query(self, X, y, clf, **options):
+            shown.append(y[~np.isnan(y)].tolist())
+            return super().query(X, y, clf, **options)
+
+    for strategy in (first_rows, Watched()):
+        taught = learner(strategy, GPORClassifier()).teach_range([0], high=1).teach([1], [2])
+        assert taught.query(3).min() > 1
+    assert shown == [[2], [2]]
 
 
 def test_mistakes_name_the_cure():

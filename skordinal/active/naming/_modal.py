@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from .._pool import Pool
 from ..strategies._base import Selection, Strategy, check_batch_size
+from ..strategies._random import RandomSampling
 from ._picks import checked_picks
 
 
@@ -28,8 +29,8 @@ class ModalStrategy(Strategy):
     def select(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator
     ) -> Selection:
-        if not len(pool.answers):
-            return super().select(pool, model, batch_size, rng)
+        if not pool.answers.exact.any():
+            return RandomSampling().select(pool, model, batch_size, rng)
         check_batch_size(batch_size, len(pool.candidates))
         # modAL breaks ties by position.
         rows = rng.permutation(pool.candidates)
@@ -43,7 +44,7 @@ class ModalStrategy(Strategy):
 
 @dataclass
 class _Learner:
-    """What modAL's functions ask of a learner. The classes are ranks."""
+    """What modAL's functions ask of a learner. The classes are ranks; ranges are left out."""
 
     _pool: Pool
     _model: Any
@@ -52,11 +53,11 @@ class _Learner:
 
     @property
     def X_training(self) -> np.ndarray:
-        return self._pool.X[self._pool.answers.rows]
+        return self._pool.X[self._pool.answers.rows[self._pool.answers.exact]]
 
     @property
     def y_training(self) -> np.ndarray:
-        return self._pool.answers.low
+        return self._pool.answers.low[self._pool.answers.exact]
 
     @cached_property
     def estimator(self) -> Any:

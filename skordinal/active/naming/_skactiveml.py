@@ -89,8 +89,8 @@ class SkactivemlStrategy(Strategy):
                 arguments["discriminator"].set_params(classes=None)
             pool.state["skactiveml"] = ready(self.strategy), arguments
         strategy, arguments = pool.state["skactiveml"]
-        y = np.full(len(pool.X), np.nan)
-        y[pool.answers.rows] = pool.answers.low
+        y, grades = np.full(len(pool.X), np.nan), pool.answers[pool.answers.exact]
+        y[grades.rows] = grades.low
         if len(pool.candidates) < np.isnan(y).sum():  # Not every strategy takes candidates.
             arguments = {**arguments, "candidates": pool.candidates}
         with config_context(transform_output="default"):  # It indexes what transformers return.
