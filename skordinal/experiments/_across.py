@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ._statistics import LEVEL, holm, signed_rank_test
+from ._statistics import LEVEL, holm, mean_losses, signed_rank_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +42,6 @@ class Friedman:
         ]
 
 
-def mean_losses(losses: pd.DataFrame) -> pd.DataFrame:
-    """A row per dataset, and a column for each strategy that ran on them all."""
-    return losses.groupby("dataset", sort=False).mean().dropna(axis="columns").round(9)
-
-
 def friedman(losses: pd.DataFrame) -> Friedman:
     means = mean_losses(losses)
     n, k = means.shape
@@ -80,9 +75,7 @@ def effect_sizes(losses: pd.DataFrame, reference: str) -> pd.DataFrame:
             continue
         ratios = both[reference] / both[rival]
         rows[rival] = {
-            "ratio": stats.gmean(ratios)
-            if (ratios.between(0, np.inf, "neither")).all()
-            else np.nan,
+            "ratio": stats.gmean(ratios) if ratios.between(0, np.inf, "neither").all() else np.nan,
             "superiority": ((np.sign(gains) + 1) / 2).groupby("dataset").mean().mean(),
             "p": signed_rank_test((both[rival] - both[reference]).round(9).to_numpy())[1],
         }

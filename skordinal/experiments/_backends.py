@@ -45,9 +45,7 @@ def _in_parallel(tasks: list[tuple[int, Task]], jobs: int) -> Outcomes:
     with thread_pools().limit(limits=1):
         try:
             parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
-        except (
-            ValueError
-        ):  # This backend gives all its results at once, so it gets a few at a time.
+        except ValueError:  # This backend gives all its results at once, so it gets a few.
             wave = 8 * joblib.effective_n_jobs(jobs)
             with joblib.Parallel(jobs, batch_size=1) as parallel:
                 for start in range(0, len(calls), wave):

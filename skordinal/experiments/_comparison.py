@@ -184,11 +184,8 @@ class Comparison:
         return having.aulc(metric) * (-1 if having.higher_is_better(metric) else 1)
 
     def _having(self, metric: str) -> "Comparison":
-        return (
-            self
-            if metric in self.results.columns.drop(STEP)
-            else self.with_metrics({metric: metric})
-        )
+        is_held = metric in self.results.columns.drop(STEP)
+        return self if is_held else self.with_metrics({metric: metric})
 
     def _scores(self, run: tuple, metrics: Sequence[Metric]) -> dict[str, np.ndarray]:
         predictions = self.predictions(*run)

@@ -174,30 +174,19 @@ def _from_table(table: Table, settings: _Settings, kinds: Any) -> Dataset:
     if settings.tags is None:
         target, order = _target(settings.target, table.cells.columns, table.name), settings.order
         grades = numeric_grades(table, target) if order is None else list(map(str, order))
-        ranks, scale, answers, Y = (
-            read_ranks(table, target, grades),
-            GradeScale(grades),
-            [target],
-            None,
-        )
+        ranks, scale = read_ranks(table, target, grades), GradeScale(grades)
+        answers, Y = [target], None
     else:
         columns = TagColumns.find(table, settings.tags, None).settled(table)
-        tags = columns.read(table)
+        answers, tags = list(columns.columns), columns.read(table)
         ranks, scale = -np.array([row is None for row in tags], int), _NO_GRADES
-        answers, Y = (
-            columns.columns,
-            MultiLabelBinarizer().fit_transform([row for row in tags if row is not None]),
-        )
+        Y = MultiLabelBinarizer().fit_transform([row for row in tags if row is not None])
     cells = table.cells.drop(columns=[*answers, *table.index_columns])
     cells, groups, splits = _set_aside(cells, settings, table.name, table.cells)
     graded = _graded(ranks >= 0, table.name)
     kinds = {name: order for name, order in table.orders.items() if name in cells} | (kinds or {})
-    dataset = Dataset(
-        *(table.name, cells.loc[graded], ranks[graded], scale),
-        *(_featuriser(kinds), StandardScaler()),
-        graded=graded,
-        Y=Y,
-    )
+    X, ranks, featuriser = cells.loc[graded], ranks[graded], _featuriser(kinds)
+    dataset = Dataset(table.name, X, ranks, scale, featuriser, StandardScaler(), graded=graded, Y=Y)
     return divided(dataset, groups, splits)
 
 

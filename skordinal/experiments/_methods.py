@@ -14,7 +14,7 @@ from .. import active, ordinal
 from .._core import Block
 from ..active import split_pipeline
 from ..ordinal import RankModel
-from ._names import MODELS, imported, known_name
+from ._names import MODELS, imported, known_name, labelled
 from ._tags import tag_model, tag_strategy
 
 
@@ -105,16 +105,8 @@ def _made(name: str, kind: str) -> Any:
 
 
 def _labelled(entries: Any, kind: str) -> Iterable[tuple[str, Any]]:
-    if isinstance(entries, str):
-        entries = [name for name in entries.split(",") if name.strip()]
-    if isinstance(entries, Mapping):
-        pairs = [(str(label), entry) for label, entry in entries.items()]
-    else:
-        entries = entries if isinstance(entries, list | tuple) else [entries]
-        pairs = [(_label(entry), entry) for entry in entries]
+    pairs = labelled(entries, kind, _label)
     labels = [label for label, _ in pairs]
-    if not labels:
-        raise ValueError(f"Give at least one {kind}.")
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise ValueError(
             f"The {kind} {repeated[0]!r} is given twice. List it once or, from Python, tell "

@@ -1,7 +1,7 @@
 """The metrics of a comparison: our own by name, and any scikit-learn scorer."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from ..metrics import SIGNS
-from ._names import METRICS, TAG_METRICS, imported
+from ._names import METRICS, TAG_METRICS, imported, labelled
 from ._predictions import NoProbabilities, Predictions
 from ._protocol import TIMES
 from ._statistics import STEP, USUAL_METRICS
@@ -53,23 +53,13 @@ class Metric:
 
 def resolve_metrics(metrics: Any) -> list[Metric]:
     """The metrics that the argument of ``compare`` stands for."""
-    if metrics is None:
-        metrics = USUAL_METRICS
-    elif isinstance(metrics, str):
-        metrics = [name for name in metrics.split(",") if name.strip()]
-    if isinstance(metrics, Mapping):
-        resolved = [Metric(str(label), _source(entry)) for label, entry in metrics.items()]
-    else:
-        entries = metrics if isinstance(metrics, Sequence) else [metrics]
-        resolved = [Metric(_label(entry), _source(entry)) for entry in entries]
-    if not resolved:
-        raise ValueError("Give at least one metric.")
+    pairs = labelled(USUAL_METRICS if metrics is None else metrics, "metric", _label)
+    resolved = [Metric(label, _source(entry)) for label, entry in pairs]
     taken = {*STEP, *TIMES, *USUAL_METRICS}
     for metric in resolved:
         is_usual = metric.label in USUAL_METRICS and metric.source == metric.label
-        if (metric.label in taken and not is_usual) or not re.fullmatch(
-            r"\w[\w .-]*", metric.label
-        ):
+        is_word = re.fullmatch(r"\w[\w .-]*", metric.label)
+        if (metric.label in taken and not is_usual) or not is_word:
             raise ValueError(
                 f"The name {metric.label!r} is taken, or will not do for a column and a file. "
                 "List a metric once or, from Python, name it in a dictionary: {label: metric}."
@@ -80,9 +70,7 @@ def resolve_metrics(metrics: Any) -> list[Metric]:
 
 def resolve_tag_metrics(metrics: Any) -> dict[str, str]:
     """The titles of the ranking metrics that ``metrics`` names. A run on tags holds all four."""
-    if isinstance(metrics, str):
-        metrics = [name for name in metrics.split(",") if name.strip()]
-    names = list(map(_label, metrics or TAG_METRICS))
+    names = [_label(name) for name, _ in labelled(metrics or TAG_METRICS, "metric", _label)]
     if unknown := [name for name in names if name not in TAG_METRICS]:
         raise ValueError(
             f"Unknown metric of tags {unknown[0]!r}. Choose from: {', '.join(TAG_METRICS)}."

@@ -1,7 +1,7 @@
 """What can be asked for by name, and how it is written. Quick to import, for ``--help``."""
 
 import pkgutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from ..active import named_strategy
@@ -57,6 +57,20 @@ def published_labels(labels: Collection[str]) -> dict[str, str]:
     names = [published(label) for label in labels]
     pairs = zip(labels, names, strict=True)
     return {label: name if names.count(name) == 1 else label for label, name in pairs}
+
+
+def labelled(entries: Any, kind: str, label_of: Callable[[Any], str]) -> list[tuple[str, Any]]:
+    """Each entry under its label, from one, a list, a dictionary, or names with commas between."""
+    if isinstance(entries, str):
+        entries = [name for name in entries.split(",") if name.strip()]
+    if isinstance(entries, Mapping):
+        pairs = [(str(label), entry) for label, entry in entries.items()]
+    else:
+        entries = entries if isinstance(entries, list | tuple) else [entries]
+        pairs = [(label_of(entry), entry) for entry in entries]
+    if not pairs:
+        raise ValueError(f"Give at least one {kind}.")
+    return pairs
 
 
 def known_name(name: str, kind: str, known: Collection[str]) -> str:

@@ -42,10 +42,14 @@ def _in_order(table: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return table.loc[results["dataset"].unique(), results["strategy"].unique()]
 
 
+def mean_losses(losses: pd.DataFrame) -> pd.DataFrame:
+    """A row per dataset, and a column for each strategy that ran on them all."""
+    return losses.groupby("dataset", sort=False).mean().dropna(axis="columns").round(9)
+
+
 def average_ranks(losses: pd.DataFrame) -> pd.Series:
     """Each strategy's mean rank over the datasets, among the strategies that have them all."""
-    means = losses.groupby("dataset", sort=False).mean().dropna(axis="columns")
-    return means.round(9).rank(axis="columns").mean().reindex(losses.columns)
+    return mean_losses(losses).rank(axis="columns").mean().reindex(losses.columns)
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from time import thread_time
 from typing import Any
 
@@ -11,7 +10,7 @@ from sklearn.base import clone
 
 from .. import active, multilabel
 from .._core import take
-from ..metrics import label_scores, ranking_metrics
+from ..metrics import label_probabilities, label_scores, ranking_metrics
 from ..ordinal import seeded
 from ._dataset import Dataset, Split
 from ._names import TAG_METRICS, TAG_MODELS, TAG_STRATEGIES, known_name
@@ -58,6 +57,12 @@ class _Learner:
     X_training: Any
     y_training: np.ndarray
 
+    def predict(self, X: Any) -> np.ndarray:
+        return self.estimator.predict(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return label_probabilities(self.estimator, X)
+
 
 def tag_curve(
     dataset: Dataset,
@@ -97,7 +102,7 @@ def tag_curve(
             else:
                 estimator.fit(take(pool, tagged), oracle[tagged])
         clock.append(thread_time())
-        predicted = list(map(partial(label_scores, X=test), estimators))
+        predicted = [label_scores(estimator, test) for estimator in estimators]
         times.append(np.diff([*clock, thread_time()]))
         scores.append([ranking_metrics(truth, each) for each in predicted])
 

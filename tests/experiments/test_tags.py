@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from experiment_parts import graded_rows
+from modAL.multilabel import max_score, min_confidence
 from scipy import sparse
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import RandomForestClassifier
@@ -52,6 +53,10 @@ def test_a_name_and_modal_s_function_pick_alike_on_sparse_rows():
         (sparse.csr_array(X), sparse.csr_array(Y)), ["threshold", threshold_sampling]
     ).aulc()
     assert areas["threshold"].tolist() == areas["threshold_sampling"].tolist()
+
+
+def test_modal_s_own_functions_for_tags_run():
+    assert not small((X, Y), [min_confidence, max_score]).failures
 
 
 def test_a_table_of_tags_on_the_command_line(tmp_path, capsys):

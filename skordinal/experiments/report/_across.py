@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from .._across import Friedman, mean_losses
+from .._across import Friedman
 from .._comparison import Comparison
-from .._statistics import LEVEL
+from .._statistics import LEVEL, mean_losses
 from ._document import Plot, Section, Table, formatted
 from ._plots import Panels, shortened
 
