@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 _LIMITING = Lock()
 #: In the thread that has lowered that limit, ``threads`` is how many it was allowed before.
 _BEFORE = local()
+_cores = lru_cache(maxsize=1)(cpu_count)  # which reads files
 
 
 def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
@@ -37,11 +38,6 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, block_rows: int
     # Each thread's matrix products would otherwise start threads of their own.
     with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, blocks))
-
-
-@lru_cache(maxsize=1)
-def _cores() -> int:
-    return cpu_count()  # which reads files
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 from ._checks import check_strategy as check_strategy
 from ._defaults import declared_order as declared_order
 from ._defaults import default_estimator as default_estimator
-from ._defaults import default_strategy as default_strategy
 from ._engine import Engine as Engine
 from ._engine import split_pipeline as split_pipeline
 from ._figures import Advice as Advice

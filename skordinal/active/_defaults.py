@@ -4,16 +4,10 @@ from typing import Any
 
 from ..ordinal import BlendedClassifier, OrdinalEstimator
 from ._engine import split_pipeline
-from .strategies._base import Strategy
-from .strategies._expected_cost import ExpectedCostReduction
 
 
 def default_estimator() -> OrdinalEstimator:
     return BlendedClassifier(cost="absolute")
-
-
-def default_strategy() -> Strategy:
-    return ExpectedCostReduction()
 
 
 def declared_order(order: Any, estimator: Any) -> Any:

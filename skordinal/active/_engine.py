@@ -104,7 +104,7 @@ class Engine:
     def reseed(self, seed: int) -> None:
         self.seed, self.pool = seed, replace(self.pool, queue=Queue(self._keys, seed))
 
-    def rebind(self, X: Any, labelled: np.ndarray | None = None) -> bool:
+    def rebind(self, X: Any, labelled: np.ndarray) -> bool:
         """Take the caller's positions from ``X`` if it holds this pool's rows in any order.
 
         Copies of a row cannot be told apart; ``labelled``, the positions in ``X`` of the
@@ -112,15 +112,12 @@ class Engine:
         """
         keys = row_keys(as_rows(X))
         order = np.argsort(keys, kind="stable")
-        if not np.array_equal(keys[order], self._keys):
+        answered = self.pool.answers.rows
+        is_same = np.array_equal(keys[order], self._keys)
+        if not is_same or not np.array_equal(keys[labelled], self._keys[answered]):
             return False
-        if labelled is not None:
-            answered = self.pool.answers.rows
-            if not np.array_equal(keys[labelled], self._keys[answered]):
-                return False
-            others = order[~np.isin(order, labelled)]
-            order[answered] = labelled
-            order[self.pool.candidates] = others
+        order[self.pool.candidates] = order[~np.isin(order, labelled)]
+        order[answered] = labelled
         self._place(order)
         return True
 
@@ -129,15 +126,14 @@ class Engine:
         return self.pool.answers.moved(self.to_caller)
 
     def add(self, answers: Answers) -> None:
-        """Record answers. One that repeats a row and annotator replaces the earlier one."""
-        new = answers.moved(self.from_caller)
-        old, candidates = self.pool.answers, self.pool.candidates
-        if len(new) > 1:
-            new = new[np.argsort(new.rows, kind="stable")]
-        left = without(candidates, new.rows)
-        if len(left) > len(candidates) - len(new):
-            old = old[~np.isin(old.keys(), new.keys())]
-        self.pool = self.pool._answered(old + new, left)
+        """Record an answer for each of some rows that had none."""
+        new, left = answers.moved(self.from_caller), self.pool.candidates
+        if len(new) == 1:  # as at every step of a loop, in a third of the time
+            at = left.searchsorted(new.rows.item())
+            left = np.concatenate([left[:at], left[at + 1 :]])
+        else:
+            new, left = new[np.argsort(new.rows)], np.delete(left, left.searchsorted(new.rows))
+        self.pool = self.pool._answered(self.pool.answers + new, left)
 
     def hold(self, answers: Answers) -> None:
         """Hold these answers and no others. Those held already keep their order, and come first."""
@@ -229,10 +225,9 @@ class Engine:
 
 def _checked(estimator: Any, scale: GradeScale) -> Any:
     """A clone of ``estimator``, if it can learn these grades."""
-    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+    is_instance = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+    if not is_instance or not is_classifier(estimator):
         raise TypeError(f"estimator must be a classifier or regressor instance; got {estimator!r}.")
-    if not is_classifier(estimator):
-        raise TypeError(f"estimator must be a classifier or regressor; got {estimator!r}.")
     if estimator.__sklearn_tags__().input_tags.pairwise:
         raise ValueError(
             "Choosing rows needs their features, so a precomputed kernel cannot be used. "
@@ -247,18 +242,6 @@ def _checked(estimator: Any, scale: GradeScale) -> Any:
                 f"{scale.grades.tolist()}. Give both the same order."
             )
     return estimator
-
-
-def without(ascending: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
-    """``ascending`` less any of ``unwanted``, for the price of one copy."""
-    if len(unwanted) == 1:  # as at every step of a loop, in a third of the time
-        at = ascending.searchsorted(unwanted.item())
-        if at == len(ascending) or ascending[at] != unwanted.item():
-            return ascending
-        return np.concatenate([ascending[:at], ascending[at + 1 :]])
-    places = np.searchsorted(ascending, unwanted)
-    present = places < np.searchsorted(ascending, unwanted, side="right")
-    return np.delete(ascending, places[present]) if present.any() else ascending
 
 
 def split_pipeline(estimator: Any) -> tuple["Pipeline | None", Any]:

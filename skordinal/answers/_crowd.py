@@ -42,9 +42,8 @@ def crowd_ranks(
 def _posterior(answers: Answers, item: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """The probability of each of the ``allowed`` ranks for each item."""
     n_grades, who = allowed.shape[1], np.unique(answers.annotator, return_inverse=True)[1]
-    named = between(answers.low, answers.high, n_grades)
-    said = (named / named.sum(axis=1, keepdims=True))[:, None, :]
-    nearness = _FALL ** np.abs(np.subtract.outer(*[np.arange(n_grades)] * 2))
+    said = np.eye(n_grades)[answers.low, None, :]
+    nearness = _FALL ** cost_matrix("absolute", n_grades)
 
     def weighed(confusions: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
         evidence = _totals(item, np.log((confusions * said).sum(axis=2)))
@@ -64,11 +63,6 @@ def _posterior(answers: Answers, item: np.ndarray, allowed: np.ndarray) -> np.nd
         proba = weighed(personal, shares)
     people_differ = surprise(personal, proba) < surprise(crowd, weighed(crowd, shares))
     return proba if people_differ else weighed(nearness, 1.0)
-
-
-def between(low: np.ndarray, high: np.ndarray, n_grades: int) -> np.ndarray:
-    ranks = np.arange(n_grades)
-    return (low[:, None] <= ranks) & (ranks <= high[:, None])
 
 
 def _totals(group: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core import Answers
-from ._crowd import between, crowd_ranks
+from ._crowd import crowd_ranks
 from ._log import Log
 from ._opinions import latest, ranges_at, with_comparisons
 from ._scales import Clash, find_clash
@@ -65,7 +65,7 @@ class Resolution:
 
     def allowed(self) -> np.ndarray:
         """For each row, which ranks are left open."""
-        return between(self.low, self.high, self.n_grades)
+        return _between(self.low, self.high, self.n_grades)
 
     def counts(self) -> np.ndarray:
         """How many rows people have given each rank."""
@@ -128,7 +128,7 @@ def resolve(
     loose = _counted(opinions[rank[opinions.rows] < 0], numbers)
     rows, item = np.unique(loose.rows, return_inverse=True)
     votes = np.zeros((len(rows), n_grades), np.intp)
-    np.add.at(votes, item, between(loose.low, loose.high, n_grades))
+    np.add.at(votes, item, _between(loose.low, loose.high, n_grades))
     low[rows], high[rows] = votes.argmax(axis=1), top - votes[:, ::-1].argmax(axis=1)
 
     said_low, said_high = _span(lessons.rows, lessons.low, lessons.high, n_rows, top)
@@ -193,6 +193,11 @@ def _span(
     np.minimum.at(least, rows, low)
     np.maximum.at(most, rows, high)
     return least, most
+
+
+def _between(low: np.ndarray, high: np.ndarray, n_grades: int) -> np.ndarray:
+    ranks = np.arange(n_grades)
+    return (low[:, None] <= ranks) & (ranks <= high[:, None])
 
 
 def _marked(rows: np.ndarray, n_rows: int) -> np.ndarray:

@@ -200,6 +200,12 @@ def test_a_log_that_does_not_fit_is_refused(pool):
     assert learner.n_labels_ == 5
 
 
+def test_replayed_answers_may_hold_numpy_s_numbers(pool):
+    learner = pool.learner(5, **QUICK)
+    learner.replay(Answer(row, pool.ranks[row], pool.ranks[row]) for row in learner.query(3))
+    assert reopened(learner, pool.learner(0, **QUICK)).answers_ == learner.answers_
+
+
 ROWS, NAMES = st.integers(0, 11), st.sampled_from([None, "a", "b"])
 STEPS = st.tuples(
     st.sampled_from(["grade", "range", "compare", "skip", "audit", "ask"]), ROWS, ROWS, NAMES

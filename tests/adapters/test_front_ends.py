@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from loops import ORDER, graded_rows, learner_loop, modal_loop, skactiveml_loop
 from scipy import sparse
@@ -24,12 +24,10 @@ X, RANKS = graded_rows()
 GRADES = np.array(ORDER)[RANKS]
 
 
-@pytest.fixture(autouse=True, scope="module")
-def copies_are_rows_like_any_other():
+@pytest.fixture
+def copies_are_rows_like_any_other(monkeypatch):
     """Only the learner avoids copies of a graded row. All else must agree, on them too."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("skordinal.active.learner._tutor.pool_copies", lambda *_: None)
-        yield
+    monkeypatch.setattr("skordinal.active.learner._tutor.pool_copies", lambda *_: None)
 
 
 def sampling_function(strategy):
@@ -57,11 +55,13 @@ def test_every_strategy(strategy):
     picks_of_all(strategy, KELMORClassifier(order=ORDER))
 
 
+@pytest.mark.usefixtures("copies_are_rows_like_any_other")
 @pytest.mark.parametrize("strategy", strategy_classes())
 def test_every_strategy_on_copies_of_rows_with_conflicting_grades(strategy):
     picks_of_all(strategy, KELMORClassifier(order=ORDER), X=np.tile(X[:6], (5, 1)), y=GRADES[:30])
 
 
+@pytest.mark.usefixtures("copies_are_rows_like_any_other")
 def test_a_sampled_pool_of_copies_in_modal_where_taught_rows_move():
     rows, strategy = np.tile(X[:6], (10, 1)), active.AOCECM(subset=None, sample_size=8)
     estimator = KELMORClassifier(order=ORDER)
@@ -113,7 +113,8 @@ def test_a_pipeline_on_a_frame_with_text():
     picks_of_all(active.AOCECM, pipeline, X=frame, batches=[3, 1, 2])
 
 
-@settings(max_examples=15)
+@pytest.mark.usefixtures("copies_are_rows_like_any_other")
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.sampled_from(ORDER)), min_size=8),
     st.integers(0, 99),

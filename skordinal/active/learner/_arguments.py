@@ -1,5 +1,6 @@
 """Checks of what callers hand to a learner."""
 
+from collections import Counter
 from collections.abc import Set
 from numbers import Real
 from typing import Any
@@ -32,11 +33,9 @@ def as_positions(rows: Any, n_rows: int, name: str = "rows") -> np.ndarray:
     return positions.astype(np.intp)
 
 
-def as_position(positions: np.ndarray, name: str) -> int:
-    """The only one of ``positions``."""
+def check_one(positions: np.ndarray, name: str) -> None:
     if len(positions) != 1:
         raise ValueError(f"{name} must be one position in X; got {len(positions)}.")
-    return int(positions[0])
 
 
 def as_ranks(scale: GradeScale, grades: Any, n_rows: int) -> np.ndarray:
@@ -121,11 +120,12 @@ def checked_answers(log: Log, n_rows: int, n_grades: int) -> Log:
 
 
 def as_answers(
-    asked: dict[int, float],
     rows: np.ndarray,
+    kind: str,
+    asked: dict[int, float],
+    *,
     low: np.ndarray | None = None,
     high: np.ndarray | None = None,
-    kind: str = "grade",
     annotator: Any = None,
     chance: Any = None,
     prices: np.ndarray | None = None,
@@ -133,8 +133,10 @@ def as_answers(
     """An answer about each row. Its ``chance`` is by default that of the question ``asked``."""
     listed, n = rows.tolist(), len(rows)
     names, stated = as_names(annotator, n), as_chances(chance, n)
-    if n > 1 and (repeated := pd.MultiIndex.from_arrays([rows, names]).duplicated()).any():
-        raise ValueError(f"Row {rows[repeated][0]} is given twice. Give it once per annotator.")
+    if n > 1:
+        (row, _), count = Counter(zip(listed, names, strict=True)).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"Row {row} is given twice. Give it once per annotator.")
     chances = [asked.get(r) if c is None else c for r, c in zip(listed, stated, strict=True)]
     nothing: list[Any] = [None] * n
     ends = [nothing if end is None else end.tolist() for end in (low, high)]

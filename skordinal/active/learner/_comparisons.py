@@ -3,6 +3,8 @@
 import warnings
 from typing import Any
 
+import numpy as np
+
 from ...answers import Answer, compared_range
 from ._arguments import as_ranks
 from ._tutor import Tutor
@@ -14,7 +16,8 @@ def with_range(tutor: Tutor, comparison: Answer, reference_grade: Any) -> Answer
     if row == reference:
         raise ValueError(f"Row {row} cannot be compared with itself. Choose another reference.")
     found = tutor.resolved
-    own = found.opinions[found.opinions.annotator == _number(tutor, comparison.annotator)]
+    numbers = tutor.log.numbers_of([comparison.annotator])
+    own = found.opinions[np.isin(found.opinions.annotator, numbers)]
     if reference_grade is not None:
         shown = as_ranks(tutor.engine.scale, reference_grade, 1).tolist() * 2
     elif not found.answered[reference] or found.audited[reference]:
@@ -31,10 +34,6 @@ def with_range(tutor: Tutor, comparison: Answer, reference_grade: Any) -> Answer
     elif ((earlier.high < low) | (high < earlier.low)).any():
         _warn(f"{subject} contradicts an earlier answer.")
     return comparison._replace(low=low, high=high)
-
-
-def _number(tutor: Tutor, name: str | None) -> int:
-    return (*tutor.log.numbers_of([name]), len(tutor.log.names))[0]
 
 
 def _warn(contradiction: str) -> None:

@@ -4,7 +4,6 @@ A learner makes its features before it sees any answer, so it has to be built ag
 """
 
 import warnings
-from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,31 +15,18 @@ if TYPE_CHECKING:
     from ._loop import OrdinalLearner
 
 
-def arguments(learner: "OrdinalLearner", estimator: Any, prices: Any, embeddings: Any) -> dict:
-    """What it takes to build a learner again."""
-    return {
-        "order": learner.order_,
-        "estimator": clone(estimator),
-        "strategy": learner._engine.strategy,
-        "prices": copy(prices),
-        "comparison_price": learner._comparison_prices,
-        "random_state": learner._engine.seed,
-        "trusted": learner._tutor.trusted,
-        "embeddings": embeddings,
-    }
-
-
-def heed(learner: "OrdinalLearner", rows: np.ndarray) -> None:
-    """Look for such a column as ``rows`` are about to be taught, until the learner has asked."""
-    if learner._arguments is None or learner._asked or learner._cells is None:
-        return
+def without_leaks(learner: "OrdinalLearner", rows: np.ndarray) -> "OrdinalLearner | None":
+    """A learner to teach ``rows`` instead, if they show such a column before any was asked for."""
+    if learner._arguments is None or learner._asked or learner._cells is None or not len(rows):
+        return None
     graded = np.union1d(learner.answers_.rows, rows)
     read = learner._cells.columns.intersection([b.column for b in learner._engine.space.blocks])
     mask = np.isin(np.arange(len(learner._cells)), graded)
-    if names := features.filled_only_on(learner._cells[read], mask):
-        listed = tables.listed(map(tables.quoted, names))
-        warnings.warn(f"Left out {listed}, filled only on the graded rows.", stacklevel=4)
-        vars(learner).update(vars(rebuilt(learner, graded.tolist()).replay(learner.answers_)))
+    if not (names := features.filled_only_on(learner._cells[read], mask)):
+        return None
+    listed = tables.listed(map(tables.quoted, names))
+    warnings.warn(f"Left out {listed}, filled only on the graded rows.", stacklevel=4)
+    return rebuilt(learner, graded.tolist()).replay(learner.answers_)
 
 
 def rebuilt(learner: "OrdinalLearner", graded: Any) -> "OrdinalLearner":
@@ -54,6 +40,16 @@ def rebuilt(learner: "OrdinalLearner", graded: Any) -> "OrdinalLearner":
     made = features.Featurised.of(
         clone(learner.featuriser_), cells, embeddings=arguments["embeddings"], graded=mask
     )
-    other = type(learner)(cells, featuriser=made, goal=learner.goal, **arguments)
+    other = type(learner)(
+        cells,
+        order=learner.order_,
+        strategy=learner._engine.strategy,
+        goal=learner.goal,
+        comparison_price=learner._comparison_prices,
+        random_state=learner._engine.seed,
+        trusted=learner._tutor.trusted,
+        featuriser=made,
+        **arguments,
+    )
     other._arguments, other._brought, other._index = arguments, graded, learner._index
     return other

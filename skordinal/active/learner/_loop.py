@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from ..._core import GradeScale, check_count
 from ...answers import Answer, Log, Resolution
 from ...ordinal import Ability
-from .._defaults import declared_order, default_estimator, default_strategy
+from .._defaults import declared_order, default_estimator
 from .._figures import Figures
 from .._offer import Question
 from ..goals._best_model import BestModel
@@ -20,14 +21,7 @@ from ..goals._stored import as_goal
 from ..naming._resolve import as_strategy
 from ..strategies._base import check_batch_size
 from . import _annotators, _comparisons, _draws, _leaks, _questions, _scales, _state
-from ._arguments import (
-    as_answers,
-    as_bounds,
-    as_position,
-    as_ranks,
-    as_trusted,
-    checked_answers,
-)
+from ._arguments import as_answers, as_bounds, as_ranks, as_trusted, check_one, checked_answers
 from ._frames import featurised, is_ready
 from ._workings import Workings
 
@@ -116,14 +110,18 @@ class OrdinalLearner(Figures, Workings):
                 "Pass them lowest first, as in order=['low', 'medium', 'high']."
             )
         scale = GradeScale(order)
-        strategy = default_strategy() if strategy is None else as_strategy(strategy, estimator)
+        strategy = as_strategy("default" if strategy is None else strategy, estimator)
         self.classes_ = np.sort(scale.grades)
         self.featuriser_, rows = featurised(X, embeddings, featuriser, columns, scale, estimator)
         self._start(X, rows, scale, estimator, strategy, random_state, as_trusted(trusted))
         self._set_prices(prices, comparison_price)
         self.goal = goal
+        #: What ``_leaks`` needs to make the features again, and the rows that made it do so.
+        self._arguments: dict[str, Any] | None = None
+        self._brought: list[int] | None = None
         if self.featuriser_ is not None and not is_ready(featuriser):
-            self._arguments = _leaks.arguments(self, estimator, prices, embeddings)
+            copies = {"estimator": clone(estimator), "prices": copy(prices)}
+            self._arguments = copies | {"embeddings": embeddings}
 
     # Asking
 
@@ -210,8 +208,8 @@ class OrdinalLearner(Figures, Workings):
         check_batch_size(n, len(waiting) + len(fresh))
         order = engine.to_caller[np.random.default_rng(engine.seed).permutation(len(engine.X))]
         drawn = order[np.isin(order, fresh)][: max(n - len(waiting), 0)]
-        chances = 1 / (len(fresh) - np.arange(len(drawn)))
-        self._record(drawn, kind="draw", chance=chances, prices=None)
+        turns = enumerate(drawn.tolist())
+        self._tutor.add([Answer(row, kind="draw", chance=1 / (len(fresh) - t)) for t, row in turns])
         return np.append(waiting[:n], drawn)
 
     # Teaching
@@ -249,7 +247,7 @@ class OrdinalLearner(Figures, Workings):
         ranks = as_ranks(self._engine.scale, grades, len(rows))
         if at_random:
             chance = 1 / (len(self._offer().fresh(copies=True)) - np.arange(len(rows))).clip(1)
-        return self._record(rows, ranks, ranks, "grade", annotator, chance, self._prices)
+        return self._teach(rows, low=ranks, high=ranks, annotator=annotator, chance=chance)
 
     def teach_range(
         self,
@@ -270,7 +268,16 @@ class OrdinalLearner(Figures, Workings):
             raise ValueError(f"For row {rows[low > high][0]}, low is above high. Swap them.")
         if (low < high).any():
             self._require(Ability.RANGES, "teach_range")
-        return self._record(rows, low, high, "grade", annotator, chance, self._prices)
+        return self._teach(rows, low=low, high=high, annotator=annotator, chance=chance)
+
+    def _teach(self, rows: np.ndarray, **said: Any) -> Self:
+        answers = as_answers(rows, "grade", self._asked, prices=self._prices, **said)
+        if (other := _leaks.without_leaks(self, rows)) is None:
+            self._tutor.add(answers)
+        else:
+            other._tutor.add(answers)
+            vars(self).update(vars(other))
+        return self
 
     def teach_comparison(
         self,
@@ -288,13 +295,14 @@ class OrdinalLearner(Figures, Workings):
         answers. The other parameters are as for ``teach``. A contradiction gives a warning.
         """
         self._require(Ability.RANGES, "teach_comparison")
-        row = as_position(self._outside_audit(self._positions(row, "row")), "row")
-        reference = as_position(self._positions(reference, "reference"), "reference")
+        rows = self._outside_audit(self._positions(row, "row"))
+        check_one(rows, "row")
+        check_one(references := self._positions(reference, "reference"), "reference")
         prices = self._prices if self._comparison_prices is None else self._comparison_prices
         (answer,) = as_answers(
-            self._asked, np.array([row]), None, None, "comparison", annotator, chance, prices
+            rows, "comparison", self._asked, annotator=annotator, chance=chance, prices=prices
         )
-        answer = answer._replace(reference=reference, outcome=outcome)
+        answer = answer._replace(reference=references.item(), outcome=outcome)
         self._tutor.add([_comparisons.with_range(self._tutor, answer, reference_grade)])
         return self
 
@@ -308,12 +316,14 @@ class OrdinalLearner(Figures, Workings):
                 "Draw the rows with query_audit."
             )
         draws = [Answer(row, kind="draw") for row in rows[~np.isin(rows, drawn)].tolist()]
-        self._tutor.add(draws + as_answers(self._asked, rows, ranks, ranks, prices=self._prices))
+        graded = as_answers(rows, "grade", self._asked, low=ranks, high=ranks, prices=self._prices)
+        self._tutor.add(draws + graded)
         return self
 
     def skip(self, rows: ArrayLike, *, annotator: Any = None) -> Self:
         """Pass over rows, free of charge. The estimates allow for any grade that they may have."""
-        return self._record(self._positions(rows), kind="skip", annotator=annotator)
+        self._tutor.add(as_answers(self._positions(rows), "skip", self._asked, annotator=annotator))
+        return self
 
     def forget(self, rows: ArrayLike) -> Self:
         """Drop every answer about ``rows``, in the audit too, and what was paid for them."""

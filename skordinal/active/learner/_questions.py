@@ -12,7 +12,6 @@ from ...ordinal import Fit, LookAhead, Outcomes, row_costs
 from .._engine import Engine
 from .._offer import SLACK, Offer, Question
 from .._pool import Pool
-from ..strategies._base import Selection
 from ..strategies._expected_cost import ExpectedCostReduction, discovery_rewards, rewards_left
 from ._annotators import held_out, slip_table
 from ._tutor import Tutor
@@ -64,18 +63,20 @@ def grade_questions(
     pool = _pool(engine, rows[offer.prices[rows] <= offer.money + SLACK])
     if not len(pool.candidates):
         return []
+    n = min(n, len(pool.candidates))
+    gains = np.full(n, np.nan)
     if at_random:
         rows = engine.to_caller[pool.at_random(n)]
-        chosen = Selection(rows, rows, rows, [], 1 / (len(pool.candidates) - np.arange(len(rows))))
+        chances = [1 / (len(pool.candidates) - turn) for turn in range(n)]
     else:
-        chosen = engine.select(pool, min(n, len(pool.candidates)))
-    prices, gains = offer.prices[chosen.rows], np.full(len(chosen.rows), np.nan)
-    if engine.strategy._gives_gains and not at_random:
-        per_row = chosen.scores * (1 if pool.prices is None else prices)
-        own_costs = _own_costs(engine, engine.from_caller[chosen.rows])
-        gains = per_row * len(engine.pool.candidates) + own_costs
+        chosen = engine.select(pool, n)
+        rows, chances = chosen.rows, chosen.draw_chances()
+        if engine.strategy._gives_gains:
+            per_row = chosen.scores * (1 if pool.prices is None else offer.prices[rows])
+            own_costs = _own_costs(engine, engine.from_caller[rows])
+            gains = per_row * len(engine.pool.candidates) + own_costs
     found, money = [], offer.money
-    columns = chosen.rows.tolist(), gains.tolist(), prices.tolist(), chosen.draw_chances()
+    columns = rows.tolist(), gains.tolist(), offer.prices[rows].tolist(), chances
     for row, gain, price, chance in zip(*columns, strict=True):
         if price <= money + SLACK:
             found.append(Question(row, None, gain, price, chance))

@@ -4,6 +4,8 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..._core import Answers, all_or_nothing
 from ..._released._learner_state import upgraded
 from ...answers import Answer, Log
@@ -26,7 +28,7 @@ def dump(tutor: Tutor, asked: dict[int, float]) -> dict[str, Any]:
     return _setting(tutor) | {
         "version": VERSION,
         "seed": engine.seed,
-        "log": {name: [each[at] for each in log] for at, name in enumerate(_FIELDS)},
+        "log": {name: [_plain(each[at]) for each in log] for at, name in enumerate(_FIELDS)},
         "asked": [list(pair) for pair in asked.items()],
         "moments": [
             {
@@ -71,6 +73,11 @@ def load(tutor: Tutor, state: dict[str, Any]) -> dict[int, float]:
         return asked
     except (KeyError, TypeError, IndexError, AttributeError) as error:
         raise ValueError(f"The state is damaged ({error!r}). Teach the answers again.") from error
+
+
+def _plain(value: Any) -> Any:
+    """An answer that was replayed may hold NumPy's numbers, which ``json`` refuses."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _setting(tutor: Tutor) -> dict[str, Any]:

@@ -97,6 +97,8 @@ class Tutor:
         return other
 
     def add(self, answers: list[Answer]) -> None:
+        if not answers:
+            return
         with all_or_nothing(self), all_or_nothing(self.engine):
             self._remember()
             self._learn(self.log.plus(answers))

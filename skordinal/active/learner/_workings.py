@@ -1,10 +1,9 @@
 """What a learner holds, and the private steps that its methods and figures share."""
 
-from collections import ChainMap
 from collections.abc import Collection, Iterable
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,28 +14,17 @@ from ...ordinal import Ability
 from .._engine import Engine
 from .._offer import Offer, Question
 from .._predictor import Predictor
-from . import _draws, _leaks, _questions, _scales
-from ._arguments import (
-    as_answers,
-    as_names,
-    as_positions,
-    as_prices,
-)
+from . import _draws, _questions, _scales
+from ._arguments import as_names, as_positions, as_prices
 from ._frames import named_cells
 from ._index import IndexGuard
 from ._tutor import Tutor
-
-if TYPE_CHECKING:
-    from ._loop import OrdinalLearner
 
 
 class Workings:
     """The engine has the pool and the models, and the tutor keeps those up with the answers."""
 
     featuriser_: Any
-    #: For ``_leaks``: how to build this learner again, and for which brought rows it was.
-    _arguments: dict[str, Any] | None = None
-    _brought: list[int] | None = None
 
     def _start(
         self,
@@ -49,10 +37,8 @@ class Workings:
         trusted: tuple[str | None, ...],
     ) -> None:
         """``rows`` are the features of ``X``."""
-        named, blocks = (
-            [name for name in trusted if name is not None],
-            getattr(self.featuriser_, "blocks_", None),
-        )
+        named = [name for name in trusted if name is not None]
+        blocks = getattr(self.featuriser_, "blocks_", None)
         self._engine = Engine(
             rows,
             scale,
@@ -82,13 +68,6 @@ class Workings:
             self._require(Ability.RANGES, "comparison_price")
             self._require_gains("comparison_price")
             self._comparison_prices = as_prices(comparison_price, len(engine.X), "comparison_price")
-
-    def _record(self, rows: np.ndarray, *said: Any, **more: Any) -> Self:
-        if answers := as_answers(self._asked, rows, *said, **more):
-            if answers[0].kind == "grade":
-                _leaks.heed(cast("OrdinalLearner", self), rows)
-            self._tutor.add(answers)
-        return self
 
     def _note(self, asked: Iterable[tuple[int, Any]]) -> None:
         """A row that was drawn stays a random one, though it be chosen later."""
@@ -158,7 +137,7 @@ class Workings:
     def _positions(self, rows: Any, name: str = "rows", grades: Any = None) -> np.ndarray:
         positions = as_positions(rows, len(self._prices), name)
         if self._index.is_ambiguous:
-            met = ChainMap[int, Any](self._asked, dict.fromkeys(self._tutor.log.rows.tolist()))
+            met = {*self._asked, *self._tutor.log.rows.tolist()}
             self._index.check(rows, positions, grades, met)
         return positions
 

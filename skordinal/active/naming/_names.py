@@ -25,7 +25,7 @@ STRATEGIES = {
     "alce": Named("ALCE", "ALCE"),
     "logita": Named("LogitA", "LogitA"),
     "alor": Named("ALOR", "ALOR"),
-    "default": Named("Default", "default_strategy"),
+    "default": Named("Default", "ExpectedCostReduction"),
 }
 
 

@@ -138,7 +138,9 @@ class ExpectedCostReduction(Strategy):
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
         chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
         if (unmet := _unmet_ranks(pool.answers, len(pool.scale))).any():
-            chances = self._rough_proba(pool, model, rows) @ unmet
+            fit = model.fit_for(pool.X).rough
+            mean, variance = fit.latent(pool.X[rows])
+            chances = grade_probabilities(mean, variance, fit.prior.cuts) @ unmet
             chosen = np.union1d(chosen, np.argsort(-chances, kind="stable")[: len(costliest)])
         return rows[chosen]
 
@@ -199,12 +201,6 @@ class ExpectedCostReduction(Strategy):
             return row_costs(fit, pool.X.take(rows[block], axis=0), costs)
 
         return np.concatenate(map_blocks(some, len(rows), _BLOCK_ROWS))
-
-    @staticmethod
-    def _rough_proba(pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
-        fit = model.fit_for(pool.X).rough
-        mean, variance = fit.latent(pool.X[rows])
-        return grade_probabilities(mean, variance, fit.prior.cuts)
 
     @staticmethod
     def _prices(pool: Pool, rows: np.ndarray) -> np.ndarray | float:

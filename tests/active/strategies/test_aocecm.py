@@ -106,7 +106,7 @@ def test_what_is_kept_between_queries_follows_new_and_corrected_answers():
         labelled += rows.tolist()
     assert_brute_force(engine, X, y, labelled)
     y[0] = 3 - y[0]
-    engine.add(Answers.of([0], y[:1]))
+    engine.hold(Answers.of(labelled, y[labelled]))
     assert_brute_force(engine, X, y, labelled)
     assert_brute_force(pickle.loads(pickle.dumps(engine)), X, y, labelled)
 
