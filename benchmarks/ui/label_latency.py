@@ -26,6 +26,8 @@ from skordinal import Job
 
 GRADES = ["low", "medium", "high"]
 N_ROWS = 100_000
+#: As on the page, a panel rests so many times as long as it took, and at most 10 s.
+PANELS = {"progress": 0, "past": 0, "review": 2, "team": 10, "insights": 20}
 FINDINGS = [
     "Lining intact and joints tight along the whole run.",
     "Light scale on the invert, no loss of section.",
@@ -81,7 +83,7 @@ def served(folder, *options):
 def person(link, name, ranks, n_answers, pause, undo=False):
     """The seconds from each answer, or each undo, to the next item. ``pause`` is the mean time
     for which an item is read."""
-    rng, waits = random.Random(name), []
+    rng, waits, due = random.Random(name), [], dict.fromkeys(PANELS, 0)
     with closing(HTTPConnection(link.netloc)) as connection:
 
         def fetch(route, body=None):
@@ -99,8 +101,11 @@ def person(link, name, ranks, n_answers, pause, undo=False):
             start = time.perf_counter()
             turn = fetch(route, body)["turn"]
             shown = time.perf_counter()
-            for panel in ("progress", "past", "review"):
-                fetch(panel)
+            for panel, rest in PANELS.items():
+                if (asked := time.perf_counter()) >= due[panel]:
+                    fetch(panel)
+                    now = time.perf_counter()
+                    due[panel] = now + min(rest * (now - asked), 10)
             time.sleep(max(0, shown + pause * rng.uniform(0.5, 1.5) - time.perf_counter()))
             return turn, shown - start
 

@@ -72,7 +72,8 @@ class Loop(ABC):
                 case "s":
                     return self._save(turn, Reply(skip=True))
                 case "r":
-                    return self._save(turn, Reply(*sorted(map(self._end, ["Lowest", "Highest"]))))
+                    low, high = sorted(map(self._end, ["Lowest", "Highest"]))
+                    return self._save(turn, Reply(low, high))
                 case key if receipt := self._command(turn, key):
                     return receipt
 
@@ -84,7 +85,8 @@ class Loop(ABC):
             self._screen.menu(menu)
         key = self._read([*outcomes, *grades, *commands], self._spelt)
         if key in grades:
-            return Reply(*[list(grades).index(key)] * 2)
+            rank = list(grades).index(key)
+            return Reply(rank, rank)
         return Reply(outcome=outcomes[key]) if key in outcomes else key
 
     def _end(self, which: str) -> int:

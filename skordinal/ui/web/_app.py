@@ -59,7 +59,7 @@ def _add_files(app: Flask, job: Job) -> None:
     @app.after_request
     def state_type(response: Response) -> Response:
         if request.endpoint == "static" and response.status_code == 200:
-            response.mimetype = _TYPES.get(Path(request.path).suffix, response.mimetype)
+            response.mimetype = _TYPES.get(Path(request.path).suffix, "text/html")
         return response
 
     # An address holds a row, never a path: only what the table names can be asked for.
