@@ -11,8 +11,8 @@ SIDEWAYS = PHONE | {"viewport": {"width": 740, "height": 360}}
 READY = "body[aria-busy=false]:is([data-seen=true], .stopped):not([data-holding])"
 #: Runs the page's clocks faster, so that a test need not wait as a person would.
 HURRY = """{
-  const later = setTimeout;
-  window.setTimeout = (work, time) => later(work, { 300: 0, 1500: 0, 2000: 400 }[time] ?? time);
+  const [later, quick] = [setTimeout, { 300: 0, 700: 100, 1500: 0, 2000: 400 }];
+  window.setTimeout = (work, time) => later(work, quick[time] ?? time);
 }"""
 
 

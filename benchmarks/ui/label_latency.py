@@ -26,8 +26,8 @@ from skordinal import Job
 
 GRADES = ["low", "medium", "high"]
 N_ROWS = 100_000
-#: As on the page, a panel rests so many times as long as it took, and at most 10 s.
-PANELS = {"progress": 0, "past": 0, "review": 2, "team": 10, "insights": 20}
+#: As on the page, the least time in seconds between two requests for a panel.
+PANELS = {"progress": 0.7, "past": 0, "review": 0.7, "team": 2, "insights": 2}
 FINDINGS = [
     "Lining intact and joints tight along the whole run.",
     "Light scale on the invert, no loss of section.",
@@ -101,11 +101,10 @@ def person(link, name, ranks, n_answers, pause, undo=False):
             start = time.perf_counter()
             turn = fetch(route, body)["turn"]
             shown = time.perf_counter()
-            for panel, rest in PANELS.items():
-                if (asked := time.perf_counter()) >= due[panel]:
+            for panel, least in PANELS.items():
+                if time.perf_counter() >= due[panel]:
                     fetch(panel)
-                    now = time.perf_counter()
-                    due[panel] = now + min(rest * (now - asked), 10)
+                    due[panel] = time.perf_counter() + least
             time.sleep(max(0, shown + pause * rng.uniform(0.5, 1.5) - time.perf_counter()))
             return turn, shown - start
 

@@ -13,6 +13,7 @@ def progress(job: Job, desk: Desk) -> Json:
     return {
         "tally": " · ".join(filter(None, [f"{status.graded:,} {job.done}", status.headline])),
         "tone": status.figures.advice.tone if status.figures.advice else "neutral",
+        "graded": status.graded,
         "counts": status.counts,
         "spent": status.spent,
         "budget": job.settings.budget,
@@ -37,18 +38,18 @@ def review(job: Job, desk: Desk) -> Json:
         found = desk.disagreements()
         disputes = {"items": list(map(_dispute, found.items)), "total": found.total}
     return {
-        "behind": job.status().behind,
         "doubts": {"items": list(map(_answer, desk.doubts()))},
         "disagreements": disputes,
     }
 
 
 def insights(job: Job, desk: Desk) -> Json:
-    drivers = desk.insights().drivers[:_DRIVERS]
+    found = desk.insights()
+    drivers = found.drivers[:_DRIVERS]
     return {
         "figures": {"drivers": figure("drivers", drivers)},
         "telling": [driver.column for driver in drivers],
-        "graded": job.status().graded,
+        "behind": found.behind,
     }
 
 

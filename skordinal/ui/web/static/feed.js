@@ -4,16 +4,12 @@ import { request } from "./connection.js";
 import { state, version } from "./desk.js";
 import { all } from "./dom.js";
 
-const AGAIN_IF_BEHIND = 700;
-
 /**
  * Returns a function that fetches `api/name` and draws it, unless it is up to date. Calls that come
- * during a fetch make one more, so a fast typist adds no load. After a fetch, the feed rests `rest`
- * times as long as that took, so a busy server is asked less.
+ * during a fetch make one more, so a fast typist adds no load. Fetches are `pause` ms apart at least.
  */
-export function feed(name, draw, { query = () => ({}), rest = 0 } = {}) {
+export function feed(name, draw, { query = () => ({}), pause = 0 } = {}) {
   const wanted = () => JSON.stringify([version, state.annotator, query()]);
-  const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
   let drawn = null;
   let isFetching = false;
 
@@ -27,13 +23,13 @@ export function feed(name, draw, { query = () => ({}), rest = 0 } = {}) {
     isFetching = true;
     // A failure leaves the part marked as old, and the next pulse tries again.
     while (drawn !== wanted()) {
-      const [asked, start] = [wanted(), Date.now()];
+      const asked = wanted();
       const reply = await request(name, { query: query() }).catch(() => null);
       if (!reply) break;
       drawn = reply.behind ? null : asked;
       draw(reply);
       mark();
-      await pause(Math.max(reply.behind ? AGAIN_IF_BEHIND : 0, Math.min(rest * (Date.now() - start), 10000)));
+      await new Promise((resolve) => setTimeout(resolve, pause));
     }
     isFetching = false;
   };

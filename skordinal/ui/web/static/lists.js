@@ -65,7 +65,7 @@ function drawPast(past) {
   if (document.activeElement === box) box.closest("details").scrollIntoView({ block: "nearest" });
 }
 
-function drawReview({ doubts, disagreements }) {
+export function drawReview({ doubts, disagreements }) {
   drawList("slips", doubts, answerLine);
   byId("review").hidden = doubts.items.length === 0;
   drawList("disagreements", disagreements, disagreementLine);
@@ -73,10 +73,7 @@ function drawReview({ doubts, disagreements }) {
   byId("disputes").hidden = disagreements.total === 0;
 }
 
-const refreshPast = feed("past", drawPast, { query: () => ({ text: box.value, offset }) });
-const refreshReview = feed("review", drawReview, { rest: 2 });
-
-export const refreshLists = () => (refreshPast(), refreshReview());
+export const refreshPast = feed("past", drawPast, { query: () => ({ text: box.value, offset }) });
 
 function turnTo(first) {
   offset = Math.max(first, 0);
