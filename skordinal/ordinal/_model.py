@@ -14,15 +14,12 @@ _FOLDS = 5
 class Ability(Flag):
     """What a model can do, beyond learning single grades and predicting them."""
 
-    PROBABILITIES = auto()
     #: ``taught`` copes with ranges, and with answers corrected or withdrawn.
     RANGES = auto()
-    #: It weighs several answers about a row, and judges those who gave them.
+    #: It weighs several answers about a row, and its ``fit_for`` judges those who gave them.
     ANNOTATORS = auto()
     #: It has ``importances``.
     IMPORTANCES = auto()
-    #: It has ``fit_for``, and its ``held_out_proba`` is in closed form.
-    POSTERIOR = auto()
     #: Several threads may predict with it at once.
     THREADS = auto()
 
@@ -36,7 +33,7 @@ class RankModel(ABC):
     """
 
     n_grades: int
-    can = Ability.PROBABILITIES | Ability.THREADS
+    can = Ability.THREADS
 
     @abstractmethod
     def cleared(self) -> Self:

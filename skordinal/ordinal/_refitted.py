@@ -26,15 +26,13 @@ class RefittedModel(RankModel):
     fitted: Any = None
     weights: np.ndarray | None = None
 
+    can = Ability(0)
+
     @classmethod
     def blank(cls, estimator: Any, scale: GradeScale) -> Self:
         # Classifiers take fractional grades for a regression target, so they get ranks instead.
         fractional = scale.grades.dtype.kind == "f" and (scale.grades % 1).any()
         return cls(estimator, len(scale), GradeScale(range(len(scale))) if fractional else scale)
-
-    @property
-    def can(self) -> Ability:  # type: ignore[override]
-        return Ability.PROBABILITIES if hasattr(self.estimator, "predict_proba") else Ability(0)
 
     def cleared(self) -> Self:
         return type(self)(self.estimator, self.n_grades, self.labels)

@@ -29,8 +29,7 @@ class GPORModel(RankModel):
     blocks: tuple[Block, ...] = ()
     trusted: tuple[int, ...] = ()
 
-    can = Ability.PROBABILITIES | Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES
-    can |= Ability.POSTERIOR | Ability.THREADS
+    can = Ability.RANGES | Ability.ANNOTATORS | Ability.IMPORTANCES | Ability.THREADS
 
     @classmethod
     def blank(cls, n_grades: int, blocks: Sequence[Block] = (), trusted: tuple = ()) -> Self:
