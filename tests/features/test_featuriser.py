@@ -49,7 +49,13 @@ def test_times_of_day_are_hours():
     assert features(["9:30", "12:15 am", "1:00:00 PM"]).ravel().tolist() == [9.5, 0.25, 13]
 
 
+def test_short_lengths_beside_those_with_hours_are_minutes():
+    assert features(["3:45", "59:30", "1:02:15"]).ravel() == pytest.approx([3.75, 59.5, 62.25])
+    assert features(["9:30", "17:00", "12:15:00"]).ravel().tolist() == [9.5, 17, 12.25]
+
+
 def test_thousands_and_millions():
+    assert features(["84k", "1.2m", "30m"]).ravel().tolist() == [84_000, 1.2e6, 3e7]
     assert features(["84k", "910", "1.1K"]).ravel().tolist() == [84_000, 910, 1100]
     assert features(["1.2M", "950000", "80000"]).ravel().tolist() == [1.2e6, 950_000, 80_000]
     assert features(["1.2m", "2", "3.5 m"]).ravel().tolist() == [1.2, 2, 3.5]
@@ -87,7 +93,7 @@ def test_a_doubtful_mark_follows_the_other_columns_or_stops(cells, with_comma):
     assert told.fit_transform(frame[["a"]])[:, 0].tolist() == with_comma
 
 
-@pytest.mark.parametrize("odd", ["{} kg|{} km", "${}|€{}", "1.{}m|1{}", "1.{}M|9{}"])
+@pytest.mark.parametrize("odd", ["{} kg|{} km", "${}|€{}", "1.{}m|1{}", "1.{}M|9{}", "{}0m|{}k"])
 def test_units_that_cannot_be_converted_stop(odd):
     usual, odd = odd.split("|")
     cells = [(usual if at % 3 else odd).format(at) for at in range(50, 90)]
@@ -225,6 +231,7 @@ def test_a_code_for_missing_is_named_and_treated_as_a_gap(code):
     [
         [*range(0, 200, 9), 999, 999, 999],
         [*range(9, 99, 4), 999],
+        [*range(20, 80, 3), 999, 999, 999],
         [5, 99, 499, 999],
         [0] * 9 + [1, 2, 3, 4, 10**7],
         [-1, 0, 1],
@@ -236,10 +243,10 @@ def test_ordinary_extremes_are_kept(values):
 
 
 def test_a_recurring_999_far_out_is_a_code_unless_the_column_is_declared():
-    frame = pd.DataFrame({"age": [999] * 3 + [*range(20, 80, 3)]})
+    frame = pd.DataFrame({"rooms": [999] * 3 + [1, 2, 3, 4, 5] * 4})
     with pytest.warns(UserWarning, match="'999' is a code"):
-        assert Featuriser().fit_transform(frame).max() < 80
-    assert Featuriser(kinds={"age": "number"}).fit_transform(frame).max() == 999
+        assert Featuriser().fit_transform(frame).max() <= 5
+    assert Featuriser(kinds={"rooms": "number"}).fit_transform(frame).max() == 999
 
 
 def test_gaps_are_filled_from_related_columns():

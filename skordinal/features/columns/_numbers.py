@@ -54,7 +54,8 @@ class NumberFormat:
     """How one column writes its numbers.
 
     Other units of the same measure are converted to ``unit``, and 15% is 0.15. The unit "k" marks
-    a column in which m and b are millions and billions, as they are for money.
+    a column in which m and b are millions and billions, as they are for money, and "m:s" one of
+    lengths such as 3:45 and 1:02:03, which are read in minutes.
     """
 
     decimal: str
@@ -66,6 +67,8 @@ class NumberFormat:
     def of(cls, cells: Sequence[str]) -> "NumberFormat":
         """Find the format that reads most of these folded cells."""
         decimal = decimal_mark(cells) or "."
+        if _are_minutes(cells):
+            return cls(decimal, "m:s")
         sizes = _sizes(cells, decimal)
         total, bare = sum(map(len, sizes.values())), sizes.pop("", [])
         if "k" in sizes or sizes.keys() & _MONEY or _ratio(bare, sizes.get("m", [])) > 1e4:
@@ -102,8 +105,13 @@ class NumberFormat:
         """Return a cell in a unit that cannot be told or converted, if such are more than slips."""
         units = {cell: _parsed(cell, self.decimal)[1] for cell in cells}
         odd = [cell for cell in cells if units[cell] in _UNITS and np.isnan(self._value(cell))]
-        if self.unit in _UNITS.keys() - _MONEY:
-            sizes = _sizes(cells, self.decimal)
+        sizes = _sizes(cells, self.decimal)
+        if self.unit == "k" and not sizes.keys() & _MONEY:
+            # 800m is nearer to 5k as metres. 1.2m is nearer to 84k, or to 1k, as millions.
+            metres, largest = sizes.get("m", []), max(sizes.get("k", []), default=0)
+            if _ratio([largest], metres) < 1000 and median(metres) > _APART:
+                return next(cell for cell in cells if units[cell] == "m")
+        elif self.unit in _UNITS.keys() - _MONEY:
             ratio = _ratio(sizes.get("", []), sizes.get(self.unit, []))
             if ratio > _APART or ratio < 1 / _APART:
                 odd += [cell for cell in cells if units[cell] == "" and self._value(cell)]
@@ -118,7 +126,8 @@ class NumberFormat:
         cell = folded(cell)
         if clock := _CLOCK.fullmatch(cell):
             hours = int(clock[1]) % 12 + 12 * (clock[4] == "p") if clock[4] else int(clock[1])
-            return hours + int(clock[2]) / 60 + float(clock[3] or 0) / 3600
+            value = hours + int(clock[2]) / 60 + float(clock[3] or 0) / 3600
+            return 60 * value if clock[3] and self.unit == "m:s" else value
         if self.is_literal:
             match = None if LOOSE.search(cell) else _match(cell)
             unit = match and match["currency"].strip() + match["unit"].removesuffix("s")
@@ -138,6 +147,14 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """Return the decimal mark that most of these folded cells prove, if any does."""
     votes = Counter(marks[0] for marks in map(_marks, cells) if len(marks) == 1)
     return max(_DIGITS, key=votes.__getitem__) if votes else None
+
+
+def _are_minutes(cells: Iterable[str]) -> bool:
+    """Whether, read as hours, most cells such as 3:45 would be longer than all such as 1:02:03."""
+    clocks = [clock for clock in map(_CLOCK.fullmatch, cells) if clock and not clock[4]]
+    short = [int(clock[1]) for clock in clocks if not clock[3]]
+    long = [int(clock[1]) for clock in clocks if clock[3]]
+    return bool(short and long) and min(long) > 0 and median(short) > max(long)
 
 
 def _marks(cell: str) -> list[str]:

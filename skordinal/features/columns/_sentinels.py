@@ -40,7 +40,7 @@ def find_sentinels(values: np.ndarray) -> list[float]:
         if code and levels[at] < 0:
             is_sentinel = distance > 3 or others[0] >= 0
         elif code:
-            is_sentinel = distance > (10 if counts[at] >= 3 else 1000)
+            is_sentinel = distance > (100 if counts[at] >= 3 else 1000)
         else:
             is_sentinel = distance > 1000 and counts[at] > 1
         if is_sentinel:
