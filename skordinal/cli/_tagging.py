@@ -21,7 +21,9 @@ def add_top_option(parser: argparse.ArgumentParser) -> None:
 
 def add_separator_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--tag-separator", metavar="SIGN", help="such as ';' or space (default: detected)"
+        "--tag-separator",
+        metavar="SIGN",
+        help="what stands between the tags in a cell, such as ';' or space (default: detected)",
     )
 
 

@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--keep-probabilities",
         action="store_true",
         default=None,
-        help="for later scorers, even if they take more than 1 MB a run",
+        help="store the probabilities for later --metrics, even if they take more than 1 MB a run",
     )
     add_running_options(parser)
 
@@ -66,11 +66,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "rows labelled at the start (default: one a grade, or 20 with tags)",
         ),
         ("--batch-size", 1, "rows to query at each step (default: 1)"),
-        ("--seed", 0, "for the splits, strategies and models (default: 0)"),
+        ("--seed", 0, "the seed of the splits, strategies and models (default: 0)"),
     ]:
         protocol.add_argument(option, metavar="N", type=int, default=default, help=text)
     protocol.add_argument(
-        "--target-error", metavar="MAE", type=float, help="report the labels needed to reach it"
+        "--target-error", metavar="MAE", type=float, help="count the labels to reach this error"
     )
 
     tables = parser.add_argument_group(

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..._core import printable
+from ..._core import check_count, printable
 from .. import _model_options, _table_options, _tagging
-from .._grading import check_model_output
+from .._grading import add_output_options, check_model_output
 
 if TYPE_CHECKING:
     from ...models import Quality, TableTagger, TagFile
@@ -32,25 +32,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("train", help="a table with tags, an ARFF file, or a benchmark's name")
     add("--test", type=Path, help="rows to rank (default: a benchmark's own, or those not tagged)")
-    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: ./TEST-ranked.csv)")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="let --out replace the table that is ranked, or a file that is not an earlier result",
-    )
+    add_output_options(parser, "./TEST-ranked.csv")
     _tagging.add_top_option(parser)
     add("--probabilities", action="store_true", help="add a column for each tag's probability")
     add("--next", type=int, metavar="N", help="mark the N untagged rows that would teach most")
     add("--save", type=Path, metavar="FILE", help="save the model, for --resume and predict")
     add("--resume", type=Path, metavar="FILE", help="add to this model, and save it there again")
-    add("--seed", type=int, default=0, help="of every random choice (default: 0)")
-    add("--labels", metavar="XML|N", help="of an ARFF file: Mulan's list, the first N or last -N")
+    add("--seed", type=int, default=0, help="the seed of every random choice (default: 0)")
+    add(
+        "--labels",
+        metavar="XML|N",
+        help="which attributes of an ARFF file are tags: Mulan's list, the first N or the last -N",
+    )
     add = parser.add_argument_group("the columns of a table").add_argument
     add(
         "--tags",
         metavar="COLUMNS",
         action="append",
-        help="one of tags, or a 0/1 column a tag, as in a,b,c or 'topic_*' (default: detected)",
+        help="the column of tags, or a column of 0 and 1 for each tag, as in a,b,c or 'topic_*' "
+        "(default: detected)",
     )
     _tagging.add_separator_option(parser)
     add(
@@ -63,19 +63,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ignore", metavar="COLUMNS", action="append", help="columns not to learn from")
     _table_options.add_kind_option(parser)
     add("--text-model", metavar="NAME", help="learn what texts mean, as with all-MiniLM-L6-v2")
-    add("--n-features", type=int, metavar="N", help="to hash words into")
+    add("--n-features", type=int, metavar="N", help="hash the words into N features")
     _table_options.add_reading_options(parser)
     parser.set_defaults(picture_model=None, judge=None, judge_url=None)
 
 
 def run(arguments: argparse.Namespace) -> None:
     _tagging.result_options(arguments)
-    if arguments.seed < 0:
-        raise ValueError(f"--seed must be 0 or more, not {arguments.seed}.")
-    if arguments.next is not None and arguments.next < 1:
-        raise ValueError(f"--next must be 1 or more, not {arguments.next}.")
-    if arguments.n_features is not None and not 1 <= arguments.n_features < 2**31:
-        raise ValueError(f"--n-features must be between 1 and 2³¹, not {arguments.n_features}.")
+    check_count("--seed", arguments.seed, least=0)
+    check_count("--next", arguments.next, optional=True)
+    check_count("--n-features", arguments.n_features, optional=True)
 
     from ...datasets import is_arff, list_multilabel
 
