@@ -170,29 +170,12 @@ class Progress:
         return [] if self.figures.shares is None else shares_text(self.figures.shares)
 
 
-@dataclass(frozen=True)
-class Driver:
-    column: str
-    importance: float
-    text: str
+class Insights(NamedTuple):
+    """Rows of the learner's ``drivers`` and ``hint_report``, perhaps ``behind`` the answers."""
 
-
-@dataclass(frozen=True)
-class Hint:
-    hint: str
-    n_answers: int
-    text: str
-    bias: float | None
-    error_before: float | None
-    error_after: float | None
-
-
-@dataclass(frozen=True)
-class Insights:
-    """The columns that drive the grade, and how hints compare with people."""
-
-    drivers: list[Driver] = field(default_factory=list)
-    hints: list[Hint] = field(default_factory=list)
+    drivers: list[Any]
+    hints: list[Any]
+    behind: bool
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..estimates import standings
@@ -29,7 +30,7 @@ def templates() -> Environment:
 
 
 def _formatter(form: str) -> Callable[[float | None], str]:
-    return lambda number: "–" if number is None else format(number, form)
+    return lambda number: "–" if pd.isna(number) else format(number, form)
 
 
 def figure(name: str, content: object) -> str:

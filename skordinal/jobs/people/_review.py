@@ -154,9 +154,14 @@ class Review:
 
     def insights(self) -> Insights:
         """The columns that drive the grade, and how hints compare with people."""
-        with self._planner.model() as model:
-            columns = self._known_columns()
-            return model.insights(columns) if isinstance(model, GradeModel) else Insights()
+        (drivers, hints), behind = self._planner.latest(
+            "insights",
+            lambda model: model.insights() if isinstance(model, GradeModel) else ([], []),
+        )
+        if (columns := self._known_columns()) is not None:
+            drivers = [each for each in drivers if each.column in columns]
+            hints = [each for each in hints if each.hint in columns]
+        return Insights(drivers, hints, behind)
 
     def _known_columns(self) -> list[str] | None:
         """The columns of which this person may hear; None for all."""

@@ -10,7 +10,7 @@ from typing import Any
 from ... import __version__
 from ...active import OrdinalLearner, Question
 from ...features import reconnect
-from .._progress import LEVEL, Annotator, Driver, Figures, Hint, Insights, Point
+from .._progress import LEVEL, Annotator, Figures, Point
 from .._settings import Settings
 from ..people._claims import Openings
 from ..store._history import Event
@@ -169,23 +169,14 @@ class GradeModel:
             if (key := (self.items.rows.item(slip.row), slip.annotator)) in latest
         }
 
-    def insights(self, columns: Collection[str] | None) -> Insights:
-        """Of these columns, or of all."""
+    def insights(self) -> tuple[list[Any], list[Any]]:
+        """The drivers, which mean nothing unless the model beats a constant, and the hints."""
         if not self.has_learnt:
-            return Insights()
-        hints = [
-            Hint(h.hint, int(h.n_answers), h.text, *_known(h.bias, h.error_before, h.error_after))
-            for h in self.learner.hint_report().itertuples()
-            if columns is None or h.hint in columns
-        ]
+            return [], []
+        hints = list(self.learner.hint_report().itertuples())
         if not self.learner.estimate_error(LEVEL).beats_constant:
-            return Insights([], hints)
-        drivers = [
-            Driver(each.column, float(each.importance), each.text)
-            for each in self.learner.drivers().head(_MOST_DRIVERS).itertuples()
-            if columns is None or each.column in columns
-        ]
-        return Insights(drivers, hints)
+            return [], hints
+        return list(self.learner.drivers().head(_MOST_DRIVERS).itertuples()), hints
 
     def explain(self, row: int, columns: Collection[str] | None) -> list[str]:
         """With the reasons that lie in these columns, or in any."""
