@@ -14,12 +14,14 @@ from ._memory import release_memory as release_memory
 from ._memory import require_memory as require_memory
 from ._parameters import check_count as check_count
 from ._parameters import check_number as check_number
-from ._printable import printable as printable
 from ._rows import n_rows as n_rows
 from ._rows import take as take
 from ._scale import GradeScale as GradeScale
 from ._scale import as_grades as as_grades
 from ._scale import cost_matrix as cost_matrix
+from ._text import counted as counted
+from ._text import printable as printable
+from ._text import say as say
 from ._threads import map_blocks as map_blocks
 from ._threads import one_blas_thread as one_blas_thread
 from ._threads import thread_pools as thread_pools

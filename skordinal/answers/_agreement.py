@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 from scipy import sparse
 
+from .._core import counted
 from ._log import Log
 from ._opinions import latest, ranges_at
 from ._tags import tag_opinions
@@ -126,7 +127,7 @@ def tag_agreement(log: Log, level: float = 0.95) -> Agreement | None:
 
 def _sizes(sizes: np.ndarray, done: str) -> tuple[int, int, str]:
     """From each item's number of answers: the items, the pairs of answers, and that in words."""
-    subject = f"On {len(sizes):,} item{'s' * (len(sizes) > 1)} {done} by two or more people"
+    subject = f"On {counted(len(sizes), 'item')} {done} by two or more people"
     return len(sizes), int((sizes * (sizes - 1)).sum() // 2), subject
 
 

@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from .. import tables
+
 #: For each goal, the option that sets it and those that go with it.
 _OPTIONS = {
     "find": ("recall",),
@@ -40,8 +42,6 @@ def share(text: str) -> float:
 
 def goal_settings(arguments: argparse.Namespace, grades: list[str]) -> dict[str, Any] | None:
     """The goal as a learner or a job takes it, or None if the options say nothing of one."""
-    from ..tables import folded
-
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     chosen = next((name for name in _OPTIONS if name in given), None)
     own = [*_OPTIONS[chosen], "level"] if chosen else []
@@ -57,6 +57,8 @@ def goal_settings(arguments: argparse.Namespace, grades: list[str]) -> dict[str,
     if chosen == "max_wrong":
         return settings | {"kind": "certify", "wrong": arguments.max_wrong}
     if chosen:
-        is_low = chosen == "find_at_most" or [folded(given[chosen])] == [*map(folded, grades[:1])]
+        is_low = chosen == "find_at_most" or [tables.folded(given[chosen])] == [
+            *map(tables.folded, grades[:1])
+        ]
         return settings | {"kind": "find", "at_most" if is_low else "at_least": given[chosen]}
     return {} if given.get("no_goal") else None

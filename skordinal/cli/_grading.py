@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from .. import models
 from .._core import check_writable
 
 
@@ -33,14 +34,12 @@ def check_model_output(
     path: Path, others: Iterable[str | Path | None], overwrite: bool, flag: str = "--model"
 ) -> None:
     """Refuse, before any work is done, a --model that cannot be written or is another file."""
-    from ..models import model_kind
-
     if any(other and Path(other).resolve() == path.resolve() for other in others):
         raise ValueError(f"{path} is another of this command's files. Give {flag} its own.")
     check_writable(path)
     if path.exists() and path.stat().st_size and not overwrite:
         try:
-            model_kind(path)
+            models.model_kind(path)
         except ValueError:
             raise ValueError(
                 f"{path} exists and is not a model that can be read. Give {flag} another name"
@@ -48,7 +47,7 @@ def check_model_output(
             ) from None
 
 
-def counted(counts: Mapping[str, int]) -> str:
+def by_grade(counts: Mapping[str, int]) -> str:
     """Rows by grade, as in "13 low, 7 high" or "3 of grade 1, 9 of grade 2"."""
     of = " of grade" * any(grade[:1].isdigit() or grade[:1] in "+-" for grade in counts)
     return ", ".join(f"{count:,}{of} {grade}" for grade, count in counts.items())

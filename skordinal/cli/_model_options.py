@@ -4,14 +4,11 @@ import argparse
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .._core import printable, require
+from .. import features, tables
+from .._core import require, say
 from ._table_options import column_names
-
-if TYPE_CHECKING:
-    from ..features import Featuriser
-    from ..tables import Table
 
 _MODELS = ("text_model", "picture_model", "judge")
 
@@ -56,7 +53,7 @@ def add_saved_model_options(parser: argparse.ArgumentParser) -> None:
     add("--judge-url", metavar="URL", help="agree to send the rows to the judge at this server")
 
 
-def model_settings(arguments: argparse.Namespace, table: "Table") -> dict[str, Any]:
+def model_settings(arguments: argparse.Namespace, table: "tables.Table") -> dict[str, Any]:
     """Return the options that were given, as plain values for ``features.featuriser_for``."""
     settings = {name: getattr(arguments, name) for name in (*_MODELS, "question", "judge_url")}
     for name in ("rises_with", "falls_with"):
@@ -66,33 +63,27 @@ def model_settings(arguments: argparse.Namespace, table: "Table") -> dict[str, A
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def grader_parameters(arguments: argparse.Namespace, table: "Table", path: Path) -> dict[str, Any]:
+def grader_parameters(
+    arguments: argparse.Namespace, table: "tables.Table", path: Path
+) -> dict[str, Any]:
     """Return the options as parameters of a grader of the table at ``path``."""
-    from ..features import featuriser_for
-
     settings = model_settings(arguments, table)
-    featuriser = featuriser_for(cache=_cache_file(settings), folder=Path(path).parent, **settings)
+    featuriser = features.featuriser_for(
+        cache=cache_file(settings), folder=Path(path).parent, **settings
+    )
     return {name: value for name, value in featuriser.get_params(False).items() if name in settings}
 
 
-def text_model_parameter(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return --text-model as the parameter of a tagger."""
-    from ..features import featuriser_for
-
-    cache = _cache_file(["text_model"] if arguments.text_model else [])
-    return {"text_model": featuriser_for(text_model=arguments.text_model, cache=cache).text_model}
-
-
-def prepare_saved(arguments: argparse.Namespace, featuriser: "Featuriser", path: Path) -> None:
+def prepare_saved(
+    arguments: argparse.Namespace, featuriser: "features.Featuriser", path: Path
+) -> None:
     """Make a featuriser that was read from a file ready for the table at ``path``."""
-    from ..features import reconnect
-
     places = {name: getattr(arguments, name) for name in (*_MODELS, "judge_url")}
-    cache = _cache_file(model.parameter for model in featuriser.pretrained())
-    reconnect(featuriser, cache=cache, folder=Path(path).parent, **places)
+    cache = cache_file(model.parameter for model in featuriser.pretrained())
+    features.reconnect(featuriser, cache=cache, folder=Path(path).parent, **places)
 
 
-def print_models(featuriser: "Featuriser") -> None:
+def print_models(featuriser: "features.Featuriser") -> None:
     """Name each pretrained model in use, or say what one would do for a table of text."""
     used: dict[str, list[Any]] = {}
     for model in featuriser.pretrained():
@@ -104,7 +95,7 @@ def print_models(featuriser: "Featuriser") -> None:
         else:
             work = f"{sum(each.n_embedded_ for each in (model, *others)):,} embedded now"
         title = parameter.replace("_", " ").capitalize()
-        print(printable(f"{title}: {model.name_}{revision * bool(model.revision_)} ({work})."))
+        say(f"{title}: {model.name_}{revision * bool(model.revision_)} ({work}).")
     prose = {name for name, kind in featuriser.kinds_.items() if kind == "text"}
     if hasattr(featuriser, "blocks_"):
         prose &= {block.column for block in featuriser.blocks_ if block.kind == "surface"}
@@ -115,7 +106,7 @@ def print_models(featuriser: "Featuriser") -> None:
         )
 
 
-def _cache_file(parameters: Iterable[str]) -> Path | None:
+def cache_file(parameters: Iterable[str]) -> Path | None:
     """Where the results of these kinds of pretrained model are kept, if there is any."""
     if not (used := set(parameters).intersection(_MODELS)):
         return None

@@ -4,12 +4,10 @@ import argparse
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .._core import printable
-
-if TYPE_CHECKING:
-    from ..tables import Table
+from .. import tables
+from .._core import counted, say
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -43,19 +41,19 @@ def reading(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names}
 
 
-def read(arguments: argparse.Namespace, path: str | Path, has_column: str | None = None) -> "Table":
+def read(
+    arguments: argparse.Namespace, path: str | Path, has_column: str | None = None
+) -> "tables.Table":
     """Read a table as the options ask, and say how it was read."""
-    from ..tables import read_table
-
-    table = read_table(path, has_column=has_column, **reading(arguments))
-    print_reading(table, f"{len(table):,} row{'s' * (len(table) != 1)}, ")
+    table = tables.read_table(path, has_column=has_column, **reading(arguments))
+    print_reading(table, f"{counted(len(table), 'row')}, ")
     return table
 
 
-def print_reading(table: "Table", rows: str = "") -> None:
+def print_reading(table: "tables.Table", rows: str = "") -> None:
     """Say in a line how a file was read."""
-    columns = f"{table.cells.shape[1]:,} column{'s' * (table.cells.shape[1] != 1)}"
-    print(printable(f"Read {table.name}: {rows}{columns}; {table.reading}."), flush=True)
+    columns = counted(table.cells.shape[1], "column")
+    say(f"Read {table.name}: {rows}{columns}; {table.reading}.")
 
 
 def add_grade_options(parser: argparse.ArgumentParser, target_required: bool = False) -> None:
@@ -101,7 +99,7 @@ def add_kind_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def column_kinds(table: "Table", options: Iterable[str] | None) -> dict[str, str]:
+def column_kinds(table: "tables.Table", options: Iterable[str] | None) -> dict[str, str]:
     """Return the kind that the repeatable --kind gives each column."""
     kinds: dict[str, str] = {}
     for option in options or ():
@@ -112,7 +110,7 @@ def column_kinds(table: "Table", options: Iterable[str] | None) -> dict[str, str
     return kinds
 
 
-def column_names(table: "Table", options: Iterable[str] | None) -> list[str]:
+def column_names(table: "tables.Table", options: Iterable[str] | None) -> list[str]:
     """Return the columns that a repeatable, comma-separated option names."""
     names = []
     for option in options or ():
@@ -127,4 +125,4 @@ def print_left_out(left_out: Mapping[str, str]) -> None:
     """Name the columns that the model does not learn from, with the reasons."""
     if left_out:
         columns = ", ".join(f"{name} ({reason})" for name, reason in left_out.items())
-        print(printable(f"Left out: {columns}."))
+        say(f"Left out: {columns}.")

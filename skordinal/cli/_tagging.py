@@ -2,13 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .._core import printable
+from .. import features, models, tables
+from .._core import say
 from . import _model_options, _table_options
-
-if TYPE_CHECKING:
-    from ..models import TableTagger, TagFile
 
 _MAX_TOP = 1000
 
@@ -34,36 +32,29 @@ def result_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"top": arguments.top, "probabilities": arguments.probabilities}
 
 
-def check_tagged(arguments: argparse.Namespace, out: Path, file: "TagFile") -> str:
+def check_tagged(arguments: argparse.Namespace, out: Path, file: "models.TagFile") -> str:
     """Refuse an output that would lose something, and return the ``seen`` of ``write_table``."""
-    from ..tables import check_nothing_lost, check_output
-
-    seen = check_output(out, [file.first.source], arguments.overwrite, like=file.first)
+    seen = tables.check_output(out, [file.first.source], arguments.overwrite, like=file.first)
     if not arguments.overwrite:
-        check_nothing_lost(out, file.chunks(), file.layout.columns if file.layout else ())
+        tables.check_nothing_lost(out, file.chunks(), file.layout.columns if file.layout else ())
     return seen
 
 
 def write_tagged(
-    out: Path, seen: str, tagger: "TableTagger", file: "TagFile", **options: Any
+    out: Path, seen: str, tagger: "models.TableTagger", file: "models.TagFile", **options: Any
 ) -> None:
-    from ..features import warnings_once
-    from ..tables import write_table
-
-    with warnings_once():
-        write_table(out, file.results(tagger, **options), like=file.first, seen=seen)
-    print(printable(f"Wrote the top tags of {file.n_rows:,} rows to {out}."))
+    with features.warnings_once():
+        tables.write_table(out, file.results(tagger, **options), like=file.first, seen=seen)
+    say(f"Wrote the top tags of {file.n_rows:,} rows to {out}.")
 
 
 def predict_tags(arguments: argparse.Namespace, out: Path) -> None:
     """Tag a table with a saved tagger."""
-    from ..models import TableTagger, TagFile
-
     if arguments.features:
         raise ValueError("A tagger learns from no --features. Leave them out.")
-    options, tagger = result_options(arguments), TableTagger.load(arguments.model)
+    options, tagger = result_options(arguments), models.TableTagger.load(arguments.model)
     _model_options.prepare_saved(arguments, tagger, arguments.table)
     reading = _table_options.reading(arguments)
-    file = TagFile(arguments.table, has_column=list(tagger.kinds_), **reading)
+    file = models.TagFile(arguments.table, has_column=list(tagger.kinds_), **reading)
     _table_options.print_reading(file.first)
     write_tagged(out, check_tagged(arguments, out, file), tagger, file, **options)

@@ -3,7 +3,6 @@ from ._progress import Agreement as Agreement
 from ._progress import Figures as Figures
 from ._progress import Progress as Progress
 from ._progress import Team as Team
-from ._progress import counted as counted
 from .people._desk import Desk as Desk
 from .people._review import Answer as Answer
 from .people._review import Disagreement as Disagreement
@@ -20,4 +19,3 @@ from .store._salvage import SalvageReport as SalvageReport
 from .table._long_form import ImportReport as ImportReport
 from .table._update import UpdateReport as UpdateReport
 from .table._view import PICTURE_TYPES as PICTURE_TYPES
-from .table._view import Field as Field

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
+from .._core import counted
 from ..answers import Agreement
 from ..estimates import shares_text
 
@@ -194,10 +195,6 @@ class Team:
     annotators: list[Annotator]
     agreement: Agreement | None
     behind: bool = False
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def amount(price: float) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._core import check_writable
+from .._core import check_writable, counted
 from ._limits import MAX_ROWS, NotEditableError
 from ._read import digest_of, iter_table, require_extra
 from ._results import PREDICTIONS, earlier_results, result_name
@@ -112,7 +112,7 @@ def check_nothing_lost(
     is_same_table = n_rows <= 0 and (answers or shares_items)
     columns = [name for name in filled - known if is_same_table or not known[name]]
     if n_lost := min(len(by_cells), len(by_place)):
-        columns, what = list(answers), f"answers on {n_lost:,} row{'s' * (n_lost > 1)}"
+        columns, what = list(answers), f"answers on {counted(n_lost, 'row')}"
     if columns:
         raise ValueError(
             f"{path} holds {what if n_lost else 'cells'} that {first.name} lacks, under "

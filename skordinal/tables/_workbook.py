@@ -11,6 +11,7 @@ import pandas as pd
 from openpyxl.utils import get_column_letter
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from .._core import counted
 from ._grid import HEAD_ROWS, Grid, Row, frames_of
 from ._layout import first_full, n_named
 from ._limits import check_size, naming_damage
@@ -73,7 +74,7 @@ def workbook_grid(path: Path, title: str | None, expected: Sequence[str], header
         shown.setdefault(left, {})[top + 1] = text
     reading = f"sheet {quoted(name)}" + f" of {len(sheets)}" * (len(sheets) > 1)
     if hidden := sorted({row.line for row in rows}.intersection(details.hidden)):
-        reading += f", with its {len(hidden):,} hidden row{'s' * (len(hidden) > 1)}"
+        reading += f", with its {counted(len(hidden), 'hidden row')}"
     about = {"sheet": name, "for_excel": True, "formatted": shown, "hidden": hidden}
     return Grid(rows[: HEAD_ROWS + header_line], body, reading, about=about)
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ... import datasets, experiments, tables
 from ..._core import printable
 from ...active import STRATEGIES
 from ...experiments import (
@@ -73,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--target-error", metavar="MAE", type=float, help="count the labels to reach this error"
     )
 
-    tables = parser.add_argument_group(
+    group = parser.add_argument_group(
         "tables", "To speak of one table alone, put its name first, as in --target wines=quality."
     )
     for option, metavar, text in [
@@ -84,7 +85,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--groups", "COLUMN", "keep rows that share this column's value on one side of a split"),
         ("--splits", "COLUMN", "take the splits from a column of train and test, or of folds"),
     ]:
-        tables.add_argument(option, metavar=metavar, action="append", help=text)
+        group.add_argument(option, metavar=metavar, action="append", help=text)
     add_kind_option(parser)
     add_reading_options(parser)
 
@@ -108,10 +109,6 @@ def _own(
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...datasets import is_arff
-    from ...experiments import compare, is_table, name_of
-    from ...tables import parse_grades
-
     if ":" in f"{arguments.strategies}{arguments.model}{arguments.metrics}":
         sys.path.insert(0, str(Path.cwd()))  # as `python` would, for the user's own modules
     data = list(arguments.data)
@@ -121,21 +118,21 @@ def run(arguments: argparse.Namespace) -> int:
     }
     ignore = {}
     for place, source in enumerate(arguments.data):
-        if not is_table(source) or is_arff(Path(source)):
+        if not experiments.is_table(source) or datasets.is_arff(Path(source)):
             continue
-        name = name_of(source)
+        name = experiments.name_of(source)
         for setting, by_table in settings.items():
             flag = "grades" if setting == "order" else setting
             own, shared = _own(getattr(arguments, flag), source, arguments.data)
             if len(set(own or shared)) > 1 and setting != "order":
                 raise ValueError(f"--{flag} is given twice for {source}. A table takes one.")
             for value in (own or shared)[-1:]:
-                by_table[name] = parse_grades(value) if setting == "order" else value
+                by_table[name] = tables.parse_grades(value) if setting == "order" else value
         table = data[place] = read(arguments, source, has_column=settings["target"].get(name))
         own, shared = _own(arguments.ignore, source, arguments.data)
         ignore[name] = column_names(table, shared + own)
         kinds |= column_kinds(table, arguments.kind)
-    comparison = compare(
+    comparison = experiments.compare(
         data,
         arguments.strategies,
         model=arguments.model,

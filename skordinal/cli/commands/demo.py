@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from ... import experiments
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -23,8 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...experiments import run_demo
-
-    caption, errors = run_demo(arguments.dataset, arguments.out)
+    caption, errors = experiments.run_demo(arguments.dataset, arguments.out)
     print(caption, errors.to_string(float_format="{:.3f}".format), sep="\n\n", end="\n\n")
     print(f"Learning curves: {arguments.out}")

@@ -3,13 +3,10 @@
 import argparse
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..._core import printable
+from ... import jobs, tables
+from ..._core import counted, printable, say
 from .. import _grading, _job_options, _model_options, _table_options
-
-if TYPE_CHECKING:
-    from ...jobs import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import counted
-    from ...tables import write_table
-
     if arguments.features and not arguments.apply:
         raise ValueError("--features goes with --apply. The job keeps its own rows' features.")
     with _job_options.open_job(arguments, upgrade=False) as job:
@@ -38,19 +32,17 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.out or arguments.apply or not (arguments.model or arguments.answers):
             _write_table(job, arguments)
         if arguments.answers:
-            write_table(arguments.answers, answers := job.answers(), private_as=job.path)
-            print(printable(f"Wrote {arguments.answers}: {counted(len(answers), 'answer')}."))
+            tables.write_table(arguments.answers, answers := job.answers(), private_as=job.path)
+            say(f"Wrote {arguments.answers}: {counted(len(answers), 'answer')}.")
         if arguments.model:
             job.grader().save(arguments.model, private_as=job.path)
-            print(printable(f"Wrote the model to {arguments.model}."))
+            say(f"Wrote the model to {arguments.model}.")
 
 
-def _check_names(job: "Job", arguments: argparse.Namespace) -> None:
-    from ...tables import check_output
-
+def _check_names(job: "jobs.Job", arguments: argparse.Namespace) -> None:
     others = [job.path, job.source, arguments.apply, arguments.features, arguments.out]
     if arguments.answers:
-        check_output(arguments.answers, others)
+        tables.check_output(arguments.answers, others)
         if not arguments.overwrite and _holds_other_things(arguments.answers):
             raise ValueError(
                 f"{arguments.answers} is not a file of exported answers. Name another, or give "
@@ -65,34 +57,32 @@ def _check_names(job: "Job", arguments: argparse.Namespace) -> None:
 
 
 def _holds_other_things(path: Path) -> bool:
-    from ...tables import read_table
-
     if not (path.exists() and path.stat().st_size):
         return False
     with suppress(ValueError):
-        return list(read_table(path).cells)[-1] != "named_by"
+        return list(tables.read_table(path).cells)[-1] != "named_by"
     with path.open("rb") as file:  # A header alone is no table.
         return b"named_by" not in file.readline(200)
 
 
-def _write_table(job: "Job", arguments: argparse.Namespace) -> None:
-    from ...tables import check_nothing_lost, check_output, result_name, write_table
-
+def _write_table(job: "jobs.Job", arguments: argparse.Namespace) -> None:
     options = {"level": arguments.level, "probabilities": arguments.probabilities}
     if arguments.apply is None:
         table, out = job.table, arguments.out or job.path.parent / job.result_name("csv")
         frame = job.export(out, overwrite=arguments.overwrite, **options)
     else:
         out = arguments.out or arguments.apply.with_name(f"{arguments.apply.stem}-result.csv")
-        check_output(out, [job.path])
+        tables.check_output(out, [job.path])
         column = next(iter(job.featuriser().kinds_), None)
         table = _table_options.read(arguments, arguments.apply, column)
-        seen = check_output(out, [arguments.apply, job.source], arguments.overwrite, like=table)
+        seen = tables.check_output(
+            out, [arguments.apply, job.source], arguments.overwrite, like=table
+        )
         if not arguments.overwrite:
-            check_nothing_lost(out, table)
+            tables.check_nothing_lost(out, table)
         frame = job.apply(table, embeddings=arguments.features, **options)
-        write_table(out, frame, like=table, seen=seen)
-    n_by = frame[result_name(frame.columns, f"{job.done}_by")].value_counts()
+        tables.write_table(out, frame, like=table, seen=seen)
+    n_by = frame[tables.result_name(frame.columns, f"{job.done}_by")].value_counts()
     others = {"copy": "as copies of those", "not seen": "whose picture was not seen"}
     print(
         printable(f"Wrote {out}: {len(table):,} rows,"),

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..._core import printable
+from ... import models, tables
+from ..._core import say
 from .. import _goal_options, _grading, _model_options, _table_options
 
 PARAMETERS = {"kinds": "--kind", "n_next": "--next"} | _goal_options.PARAMETERS
@@ -37,8 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ... import models, tables
-
     source, target = arguments.table, arguments.target
     out = arguments.out or source.parent / f"{source.stem}-graded.csv"
     if arguments.image_column and not arguments.picture_model:
@@ -75,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
     grader = arguments.model and models.grader_of(grading.learner)
 
     tables.write_table(out, grading.frame, like=table, seen=seen, prioritised=True)
-    counts = f" ({_grading.counted(grading.given)})" if n_graded else ""
+    counts = f" ({_grading.by_grade(grading.given)})" if n_graded else ""
     lines = [f"Graded: {n_graded:,} of {len(table):,} rows{counts}.", *findings, f"Wrote {out}."]
     if arguments.model:
         grader.save(arguments.model, private_as=source)
@@ -93,4 +92,4 @@ def run(arguments: argparse.Namespace) -> None:
         )
     _table_options.print_left_out(grading.learner.featuriser_.left_out_)
     _model_options.print_models(grading.learner.featuriser_)
-    print("\n".join(map(printable, lines)))
+    say(*lines)

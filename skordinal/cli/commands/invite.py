@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from ..._core import printable
+from ... import ui
+from ..._core import say
 from .. import _job_options
 
 
@@ -18,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...ui import checked_url, invitation_link
-
-    name, url = arguments.name, arguments.url and checked_url(arguments.url, "url")
+    name, url = arguments.name, arguments.url and ui.checked_url(arguments.url, "url")
     if name is None and arguments.revoke:
         raise ValueError('Name the person whose links are to end; "" is an owner with no name.')
     is_listing = name is None and not arguments.owner
@@ -28,16 +27,16 @@ def run(arguments: argparse.Namespace) -> None:
         if is_listing:
             invited = job.people.invitations()
             lines = [(each.name or "(no name)") + " (owner)" * each.owner for each in invited]
-            print("\n".join(map(printable, lines)) or "Nobody is invited.")
+            say(*lines or ["Nobody is invited."])
         elif arguments.revoke:
             job.revoke(name)
-            print(printable(f"The links of {name or 'the owner'} no longer work."))
+            say(f"The links of {name or 'the owner'} no longer work.")
         else:
             served = job.people.remembered
             alone = served.get("port") and f"http://127.0.0.1:{served['port']}/"
             address = url or served.get("address") or alone or ""
             secret = job.invite(name or "", owner=arguments.owner)
-            print(printable(invitation_link(address or "http://ADDRESS:PORT/", secret)))
+            say(ui.invitation_link(address or "http://ADDRESS:PORT/", secret))
             _advise(address)
 
 

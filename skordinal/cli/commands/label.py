@@ -6,14 +6,11 @@ import shlex
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..._core import printable, require
+from ... import jobs, tables, ui
+from ..._core import require, say
 from .. import _goal_options, _job_options, _model_options, _table_options, _tagging
-
-if TYPE_CHECKING:
-    from ...jobs import Job
-    from ...tables import Table
 
 PARAMETERS = {"id_column": "--id", "descriptions": "--describe", "kinds": "--kind"}
 PARAMETERS |= _goal_options.PARAMETERS
@@ -95,9 +92,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...jobs import annotator_name
-    from ...ui import NotSaved, answer_by_hand, serve
-
     # A missing extra is named before a job is made.
     if arguments.web:
         require("flask", "web")
@@ -106,30 +100,30 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError("--host and --public-url go with --web.")
     elif sys.stdin.isatty():
         require("prompt_toolkit", "terminal")
-    annotator = annotator_name(arguments.annotator)
+    annotator = jobs.annotator_name(arguments.annotator)
     if arguments.image_column and not (arguments.picture_model or arguments.features):
         cure = " To learn from them, add --picture-model." if arguments.tags is None else ""
         warnings.warn(f"The pictures are shown, but not learnt from.{cure}", stacklevel=1)
     with _open_job(arguments) as job:
         if arguments.answers:
-            _say(str(job.import_answers(arguments.answers)))
+            say(str(job.import_answers(arguments.answers)))
         _introduce(job)
         try:
             if arguments.web:
                 place = {name: getattr(arguments, name) for name in ("host", "port", "public_url")}
-                serve(job, annotator=annotator, browser=not arguments.no_browser, **place)
+                ui.serve(job, annotator=annotator, browser=not arguments.no_browser, **place)
             else:
-                answer_by_hand(job, annotator=annotator, keys=True)
-        except NotSaved as failure:
-            _say(str(failure))
-            _say(f"Every other answer is. To give these again: {_resuming(job, arguments)}")
+                ui.answer_by_hand(job, annotator=annotator, keys=True)
+        except ui.NotSaved as failure:
+            say(str(failure))
+            say(f"Every other answer is. To give these again: {_resuming(job, arguments)}")
             return 1
-    _say(f"Every answer is saved. To go on: {_resuming(job, arguments)}")
-    _say(f"For the result: skordinal export {shlex.quote(str(job.path))} --out {job.done}.csv")
+    say(f"Every answer is saved. To go on: {_resuming(job, arguments)}")
+    say(f"For the result: skordinal export {shlex.quote(str(job.path))} --out {job.done}.csv")
     return 0
 
 
-def _introduce(job: "Job") -> None:
+def _introduce(job: "jobs.Job") -> None:
     featuriser = job.featuriser()
     _table_options.print_left_out(featuriser.left_out_)
     _model_options.print_models(featuriser)
@@ -137,7 +131,7 @@ def _introduce(job: "Job") -> None:
         warnings.warn(problem, stacklevel=1)
 
 
-def _resuming(job: "Job", arguments: argparse.Namespace) -> str:
+def _resuming(job: "jobs.Job", arguments: argparse.Namespace) -> str:
     """The command that brings back this sitting: the job, and what a job does not remember."""
     words = ["skordinal", "label", "--job", str(job.path)]
     for name in ("web", "host", "port", "public_url", "no_browser", "annotator"):
@@ -146,13 +140,7 @@ def _resuming(job: "Job", arguments: argparse.Namespace) -> str:
     return shlex.join(words)
 
 
-def _say(text: str) -> None:
-    print(printable(text), flush=True)
-
-
-def _open_job(arguments: argparse.Namespace) -> "Job":
-    from ...jobs import Job
-
+def _open_job(arguments: argparse.Namespace) -> "jobs.Job":
     source = arguments.table
     if source is None and arguments.job is None:
         raise ValueError("Name a table to start a job, or give --job FILE to resume one.")
@@ -162,10 +150,12 @@ def _open_job(arguments: argparse.Namespace) -> "Job":
     if source == path:
         raise ValueError(f"The table and the job are both {path}. To resume: --job {path}")
     table = source and _table_options.read(arguments, source, arguments.target)
-    if table is not None and not Job.exists(path):
-        return Job.create(table, path, embeddings=arguments.features, **_settings(arguments, table))
+    if table is not None and not jobs.Job.exists(path):
+        return jobs.Job.create(
+            table, path, embeddings=arguments.features, **_settings(arguments, table)
+        )
 
-    job = Job.open(path)
+    job = jobs.Job.open(path)
     try:
         _job_options.print_backup(job)
         if table is not None:
@@ -177,14 +167,14 @@ def _open_job(arguments: argparse.Namespace) -> "Job":
     return job
 
 
-def _settings(arguments: argparse.Namespace, table: "Table", old: Any = None) -> dict[str, Any]:
+def _settings(
+    arguments: argparse.Namespace, table: "tables.Table", old: Any = None
+) -> dict[str, Any]:
     """The settings that were given on the command line. ``old`` are those of a resumed job."""
-    from ...tables import numeric_grades, parse_grades
-
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     chosen = {name: given[name] for name in _PLAIN_SETTINGS if name in given}
     if "grades" in given:
-        chosen["order"] = parse_grades(arguments.grades)
+        chosen["order"] = tables.parse_grades(arguments.grades)
     if "tags" in given:
         chosen["tags"] = [tag.strip() for tag in arguments.tags.split(",") if tag.strip()]
         if len(chosen["tags"]) == 1 and arguments.tags in table.cells and not arguments.target:
@@ -194,7 +184,7 @@ def _settings(arguments: argparse.Namespace, table: "Table", old: Any = None) ->
             )
     grades = chosen.get("order") or (old.grades if old else [])
     if arguments.find and not grades and arguments.target:
-        grades = numeric_grades(table, arguments.target)
+        grades = tables.numeric_grades(table, arguments.target)
     if (goal := _goal_options.goal_settings(arguments, grades)) is not None:
         chosen["goal"] = goal
     if "image_column" in given:

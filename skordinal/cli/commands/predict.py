@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..._core import printable
+from ... import features, models, tables
+from ..._core import counted, say
 from .. import _grading, _model_options, _table_options, _tagging
 
 
@@ -20,8 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ... import features, models, tables
-
     source = arguments.table
     out = arguments.out or source.parent / f"{source.stem}-predicted.csv"
     tables.check_output(out, [arguments.model])
@@ -42,6 +41,6 @@ def run(arguments: argparse.Namespace) -> None:
         if not arguments.overwrite:
             tables.check_nothing_lost(out, grading.chunks())
         tables.write_table(out, grading, like=grading.first, seen=seen)
-    rows = f"{(n_rows := sum(grading.counts.values())):,} row{'s' * (n_rows != 1)}"
-    print(printable(f"Graded by the model: {rows} ({_grading.counted(grading.counts)})."))
-    print(printable(f"Wrote {out}."))
+    rows = counted(sum(grading.counts.values()), "row")
+    say(f"Graded by the model: {rows} ({_grading.by_grade(grading.counts)}).")
+    say(f"Wrote {out}.")

@@ -3,14 +3,12 @@
 import argparse
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..._core import check_count, printable
+from ... import datasets, features, models, tables
+from ..._core import check_count, say
 from .. import _model_options, _table_options, _tagging
 from .._grading import add_output_options, check_model_output
-
-if TYPE_CHECKING:
-    from ...models import Quality, TableTagger, TagFile
 
 PARAMETERS = {"kinds": "--kind", "classes": "--tags"}
 #: An ARFF file or a benchmark has no use for these options.
@@ -74,18 +72,18 @@ def run(arguments: argparse.Namespace) -> None:
     check_count("--next", arguments.next, optional=True)
     check_count("--n-features", arguments.n_features, optional=True)
 
-    from ...datasets import is_arff, list_multilabel
-
     train, test = Path(arguments.train), arguments.test
-    if not train.is_file() and arguments.train.lower() not in map(str.lower, list_multilabel()):
+    if not train.is_file() and arguments.train.lower() not in map(
+        str.lower, datasets.list_multilabel()
+    ):
         raise ValueError(
-            f"{train} is neither a file nor a benchmark ({', '.join(list_multilabel())})."
+            f"{train} is neither a file nor a benchmark ({', '.join(datasets.list_multilabel())})."
         )
-    is_table = train.is_file() and not is_arff(train)
+    is_table = train.is_file() and not datasets.is_arff(train)
     for name in () if is_table else _OF_TABLES:
         if getattr(arguments, name):
             raise ValueError(f"--{name.replace('_', '-')} is for a table. Leave it out.")
-    if test and is_table == is_arff(test):
+    if test and is_table == datasets.is_arff(test):
         kind = "a table" if is_table else "in the form of an ARFF file"
         raise ValueError(f"{train.name} is {kind}, so the test file must be one too.")
     name = re.sub(r"\.arff\.\w+$|\.\w+$", "", (test or train).name)
@@ -95,48 +93,42 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _rank_arff(arguments: argparse.Namespace, out: Path) -> None:
-    from ...models import TableTagger, read_benchmark
-    from ...tables import Table, check_nothing_lost, check_output, write_table
-
     labels = arguments.labels
     labels = int(labels) if labels and re.fullmatch(r"-?[0-9]+", labels) else labels
-    data = read_benchmark(arguments.train, arguments.test, labels=labels)
+    data = models.read_benchmark(arguments.train, arguments.test, labels=labels)
     if data.test is None and arguments.out:
         raise ValueError("--out is for the top tags of rows to rank. Name those with --test.")
-    print(printable(data.description), flush=True)
-    tagger = TableTagger(random_state=arguments.seed).fit(*data.train, classes=data.tags)
+    say(data.description)
+    tagger = models.TableTagger(random_state=arguments.seed).fit(*data.train, classes=data.tags)
     print(f"Learnt {len(data.tags):,} tags from {tagger.n_samples_seen_:,} rows.")
     if data.test is None:
         return _print_metrics(_HELD_OUT, tagger.estimate_quality())
-    seen = check_output(out, [arguments.train, arguments.test])
+    seen = tables.check_output(out, [arguments.train, arguments.test])
     results = tagger.predict_frame(data.test[0], **_tagging.result_options(arguments))
     rows = (results.index + 1).to_frame(index=False, name="row")
     if not arguments.overwrite:
-        check_nothing_lost(out, Table.from_frame(rows, "the test file"))
-    write_table(out, rows.join(results), seen=seen, private_as=arguments.test)
-    print(printable(f"Wrote the top tags of {len(results):,} rows to {out}."))
+        tables.check_nothing_lost(out, tables.Table.from_frame(rows, "the test file"))
+    tables.write_table(out, rows.join(results), seen=seen, private_as=arguments.test)
+    say(f"Wrote the top tags of {len(results):,} rows to {out}.")
     _print_metrics("On the test rows", tagger.evaluate(*data.test))
 
 
 def _rank_table(arguments: argparse.Namespace, out: Path) -> None:
-    from ...models import TableTagger, TagFile
-    from ...tables import check_output
-
     if arguments.next and not arguments.test and arguments.blank == "none":
         raise ValueError("With --blank none no row is left for --next. Name some with --test.")
     if saved := arguments.save or arguments.resume:
         others = [arguments.train, arguments.test, out]
         check_model_output(saved, others, overwrite=False, flag="--save")
     stamp = _stamp(saved)
-    tagger = TableTagger.load(arguments.resume) if arguments.resume else None
+    tagger = models.TableTagger.load(arguments.resume) if arguments.resume else None
     needed = list(tagger.kinds_) if tagger else arguments.text
     options = _table_options.reading(arguments) | {"blank": arguments.blank or "untagged"}
-    train = TagFile(arguments.train, has_column=needed, **options)
+    train = models.TagFile(arguments.train, has_column=needed, **options)
     _table_options.print_reading(train.first)
     ranked = train.with_tags(arguments.tags, tag_separator=arguments.tag_separator)
     if arguments.test:
-        check_output(out, [arguments.train, arguments.resume])
-        ranked = TagFile(arguments.test, has_column=needed, **options).with_tags_like(train)
+        tables.check_output(out, [arguments.train, arguments.resume])
+        ranked = models.TagFile(arguments.test, has_column=needed, **options).with_tags_like(train)
     is_asked = arguments.test or arguments.out or arguments.next or arguments.blank == "untagged"
     seen = _tagging.check_tagged(arguments, out, ranked) if is_asked else None
 
@@ -166,7 +158,7 @@ def _rank_table(arguments: argparse.Namespace, out: Path) -> None:
         if _stamp(saved) != stamp:
             raise ValueError(f"{saved} was saved meanwhile, and is left as it is. Try again.")
         tagger.save(saved, private_as=arguments.train)
-        print(printable(f"Saved the model in {saved}."))
+        say(f"Saved the model in {saved}.")
 
 
 def _stamp(path: Path | None) -> tuple[int, int] | None:
@@ -174,46 +166,46 @@ def _stamp(path: Path | None) -> tuple[int, int] | None:
 
 
 def _new_tagger(
-    arguments: argparse.Namespace, train: "TagFile", ranked: "TagFile"
-) -> tuple["TableTagger", list[str]]:
+    arguments: argparse.Namespace, train: "models.TagFile", ranked: "models.TagFile"
+) -> tuple["models.TableTagger", list[str]]:
     """The tagger to teach, and the columns to give it: those that the rows to rank have too."""
-    from ...features import featuriser_for
-    from ...models import TableTagger
-    from ...tables import folded, quoted, result_columns
-
     assert train.layout is not None
     table, test = train.first, ranked.first
     texts = list(map(table.column, arguments.text or ()))
     for name in set(texts) & set(train.layout.columns):
-        raise ValueError(f"{quoted(name)} cannot be both the text and the tags.")
-    given = featuriser_for(
+        raise ValueError(f"{tables.quoted(name)} cannot be both the text and the tags.")
+    given = features.featuriser_for(
         table,
-        unlearnt=[*train.layout.columns, *result_columns(table.cells)],
+        unlearnt=[*train.layout.columns, *tables.result_columns(table.cells)],
         ignore=_table_options.column_names(table, arguments.ignore),
         kinds=_table_options.column_kinds(table, arguments.kind) | dict.fromkeys(texts, "text"),
-        **_model_options.text_model_parameter(arguments),
+        text_model=arguments.text_model,
+        cache=_model_options.cache_file(["text_model"] if arguments.text_model else []),
     )
     columns = texts or [name for name in table.cells if name not in given.ignore]
     if not columns:
         raise ValueError(f"{table.name} has no column to learn from, beside its tags.")
-    present = set(map(folded, test.cells))
-    absent = [name for name in columns if folded(name) not in present]
+    present = set(map(tables.folded, test.cells))
+    absent = [name for name in columns if tables.folded(name) not in present]
     for name in absent:
-        if texts or folded(name) == "text" or absent == columns:
+        if texts or tables.folded(name) == "text" or absent == columns:
             test.column(name)  # which says what the test file has in its place
     _table_options.print_left_out(dict.fromkeys(absent, f"not in {test.name}"))
     columns = [name for name in columns if name not in absent]
     kinds = {name: kind for name, kind in (given.kinds or {}).items() if name in columns}
-    tagger = TableTagger(kinds=kinds, text_model=given.text_model, random_state=arguments.seed)
+    tagger = models.TableTagger(
+        kinds=kinds, text_model=given.text_model, random_state=arguments.seed
+    )
     return tagger.set_params(n_features=arguments.n_features or tagger.n_features), columns
 
 
 def _teach(
-    arguments: argparse.Namespace, tagger: "TableTagger", train: "TagFile", columns: Any
+    arguments: argparse.Namespace,
+    tagger: "models.TableTagger",
+    train: "models.TagFile",
+    columns: Any,
 ) -> int:
     """Learn the file, say what came of it, and return the number of rows not tagged yet."""
-    from ...tables import listed
-
     n_known, table = len(getattr(tagger, "classes_", ())), train.first
     lesson = train.teach(tagger, columns)
     assert train.layout is not None
@@ -230,8 +222,8 @@ def _teach(
         raise ValueError(
             f"What {table.name} has to learn from is blank in every row. Check --text."
         )
-    kinds = listed((f"{name} ({kind})" for name, kind in tagger.kinds_.items()), 8)
-    print(printable(f"Columns: {kinds}; {train.layout.describe()}."))
+    kinds = tables.listed((f"{name} ({kind})" for name, kind in tagger.kinds_.items()), 8)
+    say(f"Columns: {kinds}; {train.layout.describe()}.")
     total = f"{n_tags:,} tags from {tagger.n_samples_seen_:,} rows."
     more = f"{lesson.n_learnt:,} more rows and {n_tags - n_known:,} new tags: now "
     print(f"Learnt {more * bool(arguments.resume)}{total}")
@@ -248,7 +240,7 @@ def _teach(
     return lesson.n_blank
 
 
-def _print_metrics(title: str, quality: "Quality") -> None:
+def _print_metrics(title: str, quality: "models.Quality") -> None:
     if quality.n_new_tags:
         print(f"Left out: {quality.n_new_tags:,} uses of tags that no training row has.")
     if not quality.n_ranked:

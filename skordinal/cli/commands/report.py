@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..._core import printable
+from ... import ui
+from ..._core import say
 from .. import _job_options, _model_options
 
 
@@ -14,11 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...ui import write_report
-
     out = arguments.out or arguments.job.with_name(f"{arguments.job.stem}-report.html")
     if out.exists() and arguments.job.exists() and out.samefile(arguments.job):
         raise ValueError(f"{out} is the job itself. Name another --out.")
     with _job_options.open_job(arguments, upgrade=False) as job:
-        write_report(job, out)
-    print(printable(f"Wrote {out}."))
+        ui.write_report(job, out)
+    say(f"Wrote {out}.")

@@ -2,6 +2,7 @@
 
 import argparse
 
+from ... import experiments
 from .._experiment_options import add_running_options, finish
 
 
@@ -14,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...experiments import reproduce_aocecm, reproduce_mlrpa
-
-    reproduce = reproduce_aocecm if arguments.paper == "aocecm" else reproduce_mlrpa
+    reproduce = (
+        experiments.reproduce_aocecm if arguments.paper == "aocecm" else experiments.reproduce_mlrpa
+    )
     failures = reproduce(
         arguments.out,
         quick=arguments.quick,

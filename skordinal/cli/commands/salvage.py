@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from ... import jobs, tables
+from ..._core import say
 from .. import _job_options, _table_options
 
 
@@ -16,11 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...jobs import Job
-    from ...tables import parse_grades
-
     out = arguments.out or arguments.job.with_stem(f"{arguments.job.stem}-salvaged")
     table = arguments.table and _table_options.read(arguments, arguments.table)
-    order = arguments.grades and parse_grades(arguments.grades)
-    report = Job.salvage(arguments.job, out, table=table, order=order)
-    _job_options.print_lines(f"Wrote {out}. {report}")
+    order = arguments.grades and tables.parse_grades(arguments.grades)
+    report = jobs.Job.salvage(arguments.job, out, table=table, order=order)
+    say(*f"Wrote {out}. {report}".split("\n"))

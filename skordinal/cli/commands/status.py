@@ -2,7 +2,8 @@
 
 import argparse
 
-from ..._core import printable
+from ... import ui
+from ..._core import say
 from .. import _job_options, _model_options
 
 
@@ -15,10 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ...ui import status_text
-
     by, item = arguments.by, arguments.item
     with _job_options.open_job(arguments, upgrade=False) as job:
-        lines = job.log() if arguments.history else status_text(job, by=by, item=item)
-    for line in lines:
-        print(printable(line))
+        say(*(job.log() if arguments.history else ui.status_text(job, by=by, item=item)))

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ..._core import say
 from .. import _job_options, _model_options, _table_options
 
 PARAMETERS = {"id_column": "--id"}
@@ -35,10 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
     with _job_options.open_job(arguments, upgrade=not arguments.dry_run) as job:
         if arguments.answers:
             answers = _table_options.read(arguments, arguments.answers)
-            _job_options.print_lines(job.import_answers(answers, **options))
+            say(str(job.import_answers(answers, **options)))
         else:
             table = _table_options.read(arguments, arguments.table, arguments.id)
-            _job_options.print_lines(job.update(table, embeddings=arguments.features, **options))
+            say(*str(job.update(table, embeddings=arguments.features, **options)).split("\n"))
         if arguments.dry_run:
             print("This was a dry run: the job is unchanged.")
         else:

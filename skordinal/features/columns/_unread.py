@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core import counted
 from ...tables import GAPS, folded, quoted
 from ._column import Column
 
@@ -23,7 +24,7 @@ class UnreadCells(UserWarning):
         verb = "is" if len(examples) == 1 else "are each"
         return (
             f"Column {quoted(column)}: {cells}{others} {verb} {reason}; "
-            f"read as blank in {n_rows:,} row{'s' * (n_rows > 1)}."
+            f"read as blank in {counted(n_rows, 'row')}."
         )
 
 

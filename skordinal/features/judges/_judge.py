@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..._core import check_count, check_number
+from ..._core import check_count, check_number, counted
 from ...tables import find_column, folded, listed, quoted
 from ..pretrained._cache import Cache, cache_key, opened
 from ..pretrained._embedder import as_strings
@@ -288,7 +288,7 @@ class Judge(TransformerMixin, PretrainedModel):
 
     def _server(self, n_rows: int) -> Server:
         url, here = self._url, is_on_this_machine(self._url)
-        rows = f"{n_rows:,} row{'s' * (n_rows > 1)} ({listed(map(quoted, self.columns_))})"
+        rows = f"{counted(n_rows, 'row')} ({listed(map(quoted, self.columns_))})"
         # A file may come from anyone, and must not choose where the user's rows and key go.
         if self.ask_first and not here and not is_base_url(url):
             raise PermissionError(

@@ -7,7 +7,8 @@ from dataclasses import replace
 from numbers import Integral
 from typing import TypeVar
 
-from .._progress import amount, counted
+from ..._core import counted
+from .._progress import amount
 from .._settings import checked_text
 from ..store._history import ANSWERS, OPINIONS, Event
 from ..tasks._grades import comparison, contradictions

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._core import atomic_path
+from ..._core import atomic_path, counted
 from ..._released.jobs import later_settings, stored_layouts
 from ...tables import Table, listed, restored_table, stored_layout
-from .._progress import counted
 from .._settings import Settings
 from ._blobs import load_rows
 from ._file import Store, uri

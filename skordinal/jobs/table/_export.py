@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ... import models
 from ...features import Drift, reconnect, warnings_once
 from ...tables import Table, folded, read_ranks, tag_cell, with_results
 from ..store._blobs import Cache
@@ -26,8 +27,6 @@ def applied(
     model: GradeModel | TagModel, table: Table, embeddings: Any, level: float, probabilities: bool
 ) -> pd.DataFrame:
     """Another table with the same columns, answered as the job's model file would answer it."""
-    from ...models import new_results
-
     if isinstance(model, TagModel):
         model.check_has_learnt()
         return with_results(table, _guessed_tags(model, table, probabilities))
@@ -35,7 +34,7 @@ def applied(
     if model.featuriser.pretrained():
         folder = table.source.parent if table.source else record.folder
         reconnect(grader.featuriser_, cache=Cache(record.store), folder=folder, **record.places)
-    columns, _ = new_results(grader, table.cells, embeddings, probabilities=probabilities)
+    columns, _ = models.new_results(grader, table.cells, embeddings, probabilities=probabilities)
     Drift(model.featuriser).add(table.cells, embeddings).warn()
     found: dict[str, Any] = {"predicted_grade": None, "graded_by": np.full(len(table), "model")}
     found |= columns
@@ -46,11 +45,11 @@ def applied(
 
 
 def _graded(model: GradeModel, level: float, probabilities: bool) -> pd.DataFrame:
-    from ...models import pool_results
-
     table, learner, said = model.items.table, model.learner, model.learner.resolved_
     names = np.array([*model.grades, ""], dtype=object)  # The rank -1 takes the blank.
-    columns, ranks = pool_results(learner, table.cells, said.allowed(), probabilities=probabilities)
+    columns, ranks = models.pool_results(
+        learner, table.cells, said.allowed(), probabilities=probabilities
+    )
     by_person, is_known = said.rank >= 0, said.answered | said.copied
     is_copy = said.copied & (said.low == said.high)
     by_model = columns.pop("graded_by", np.where(ranks >= 0, "model", ""))

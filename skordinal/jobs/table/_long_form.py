@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..._core import counted
 from ...tables import Table, folded, listed, quoted, unguarded
-from .._progress import counted
 from ..store._history import ANSWERS, OPINIONS, Event
 from ..store._items import read_ids
 from ..store._record import Record

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..._core import keep_private
+from ..._core import counted, keep_private
 from ...features import unlike_columns
 from ...tables import Table, listed, quoted, result_columns
-from .._progress import counted
 from ..store._blobs import embedding_width, save_rows
 from ..store._history import ANSWERS, Event
 from ..store._items import load_cells, read_ids, read_prices, save_cells, save_layout

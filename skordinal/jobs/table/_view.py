@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._core import counted
 from ...tables import folded, listed, quoted, result_columns
-from .._progress import counted
 from .._settings import GIVEN
 from ..store._items import Items
 from ..store._record import Record

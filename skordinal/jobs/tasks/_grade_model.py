@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from ... import __version__
+from ... import __version__, models
 from ...active import OrdinalLearner, Question
 from ...features import reconnect
 from .._progress import LEVEL, Annotator, Figures, Point
@@ -205,12 +205,10 @@ class GradeModel:
 
     def frozen(self) -> Any:
         """The model as an estimator that can be saved, and that needs the job no more."""
-        from ...models import grader_of
-
         if not self.has_learnt:
             path = self.record.path
             raise ValueError(f"{path} holds no grade to learn from yet. Give some first.")
-        fitted = grader_of(self.learner)
+        fitted = models.grader_of(self.learner)
         if self.featuriser.pretrained():
             fitted = detached(fitted)
             reconnect(fitted.featuriser_, folder=self.record.folder, **self.record.places)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import models
 from ...active import SLACK, Question
 from ...answers import Log
 from ...estimates import TagEstimate, advise_tags, best_constant, estimate_tags, random_rows_wanted
@@ -30,8 +31,6 @@ class TagModel:
     """The answers are its only state: however they are split into calls, the tagger is the same."""
 
     def __init__(self, record: Record, settings: Settings) -> None:
-        from ...models import TableTagger
-
         if embedding_width(record.store):
             raise ValueError("`embeddings=` is for a job of grades. Leave it out.")
         self.record, self.items, self._basis = record, record.glance().items, settings.for_features
@@ -42,7 +41,7 @@ class TagModel:
             self.layout = TagColumns.find(table, settings.target, settings.tag_separator)
             self.layout = self.layout.settled(table, settings.tags)
         given = unfitted(record, self.items, settings)
-        self._untaught: Any = TableTagger(
+        self._untaught: Any = models.TableTagger(
             ignore=[*given.ignore, *self.layout.columns],
             kinds=given.kinds,
             text_model=given.text_model,

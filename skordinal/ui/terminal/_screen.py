@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..._core import printable
+from ..._core import say
 from ...jobs import Job
 
 _LONGEST_CELL = 2000
@@ -14,7 +14,7 @@ _WIDEST_NAME = 24
 
 class Screen:
     def say(self, line: str) -> None:
-        print(printable(line), flush=True)
+        say(line)
 
     def clear(self) -> None:
         """Part one question from the next."""

@@ -11,7 +11,7 @@ import webbrowser
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from ..._core import printable, require
+from ..._core import require, say
 from ...jobs import Job, annotator_name
 from .._unsaved import Unsaved
 from ._door import Door
@@ -91,8 +91,6 @@ def serve(
 
 
 def _announce(job: Job, door: Door, address: str, browser: bool) -> None:
-    def say(line: str) -> None:
-        print(printable(line), flush=True)
 
     is_shown = sys.stdout.isatty() or not door.for_team
     secret = door.owners_secret() if is_shown else ""
