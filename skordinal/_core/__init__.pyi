@@ -6,6 +6,8 @@ from ._compile import compiled as compiled
 from ._compile import compiled_fused as compiled_fused
 from ._compile import compiled_sums as compiled_sums
 from ._compile import compiled_with as compiled_with
+from ._documents import with_arrays as with_arrays
+from ._documents import without_arrays as without_arrays
 from ._extras import require as require
 from ._files import atomic_path as atomic_path
 from ._files import check_writable as check_writable

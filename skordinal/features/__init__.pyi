@@ -1,6 +1,7 @@
 from ._drift import Drift as Drift
 from ._drift import UnlikeRowsWarning as UnlikeRowsWarning
 from ._drift import summary_of as summary_of
+from ._embeddings import as_embeddings as as_embeddings
 from ._featurised import Featurised as Featurised
 from ._featurised import require_clear as require_clear
 from ._featurised import unlike_columns as unlike_columns
@@ -9,6 +10,8 @@ from ._frames import as_frame as as_frame
 from ._frames import has_headings as has_headings
 from ._frames import select_columns as select_columns
 from ._graded import filled_only_on as filled_only_on
+from ._graded import graded_rows as graded_rows
+from ._roles import as_list as as_list
 from ._settings import FEATURE_PARAMETERS as FEATURE_PARAMETERS
 from ._settings import featuriser_for as featuriser_for
 from ._settings import pinned as pinned

@@ -4,6 +4,7 @@ from ._progress import Figures as Figures
 from ._progress import Progress as Progress
 from ._progress import Team as Team
 from .people._desk import Desk as Desk
+from .people._invitations import secret_digest as secret_digest
 from .people._review import Answer as Answer
 from .people._review import Disagreement as Disagreement
 from .people._review import Found as Found

@@ -5,16 +5,16 @@ import secrets
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from ..answers import Agreement
+from ..estimates import check_level
 from ..tables import Table, by_priority, check_nothing_lost, check_output, copy_warning, write_table
-from ._progress import LEVEL, Insights, Progress, Team, progress
-from ._settings import Settings, checked_level, checked_text
+from ._progress import LEVEL, Progress, Team, progress
+from ._settings import Settings
 from ._setup import as_embeddings, as_table, check_source, configure, start
 from .people._claims import Seat
 from .people._desk import Desk
@@ -30,12 +30,10 @@ from .table._long_form import ImportReport, import_answers, long_form
 from .table._update import Update, UpdateReport
 from .table._view import View
 from .tasks import task_of
-from .tasks._grade_model import GradeModel
 from .tasks._planner import Planner
 from .tasks._tags import rename_tag, spellings
 
 PathLike = str | os.PathLike[str]
-_LONGEST_PLACE = 100
 
 
 class Job:
@@ -279,11 +277,8 @@ class Job:
         If the place has answered with no name, ``was_unnamed`` keeps those answers its own.
         """
         name = self._record.glance().history.spelling(name)
-        tab = checked_text("A place", place or "")[:_LONGEST_PLACE]
-        whose = f"guest/{len(name)}/{name}/" if guest else "owner/"
         names = (name, "") if name and was_unnamed and not guest else (name,)
-        where = self._here + name if place is None else whose + tab
-        seat = Seat(where, names, guest, local=place is None)
+        seat = Seat.at(place, names, guest, self._here)
         return Desk(self._record, self._task, self._planner, self.view, seat)
 
     def hurry(self) -> None:
@@ -332,21 +327,11 @@ class Job:
 
         With ``curve``, models are fitted to fill in the error at earlier numbers of answers.
         """
-        if by is None and not curve:
-            (figures, _), behind = self._planner.measurement()
-        else:
-            with self._planner.model() as model:
-                figures, behind = model.measure(by and self.table.column(by)), False
-                if curve and isinstance(model, GradeModel) and model.has_learnt:
-                    figures = replace(figures, curve=model.whole_curve())
+        figures, behind = self._planner.figures(by and self.table.column(by), curve)
         with self._record.reading():
             outcome = self._task.outcome(self._record)
             finished = self._planner.openings(None).is_finished()
             return progress(self._record, self.done, outcome, figures, finished, behind)
-
-    def insights(self) -> Insights:
-        """The columns that drive the grade, and how hints compare with people."""
-        return self.desk().insights()
 
     def explain(self, row: int) -> list[str]:
         """The model's main reasons for an answered row's grade, and its nearest graded rows."""
@@ -364,9 +349,10 @@ class Job:
 
     def agreement(self, level: float = 0.95) -> Agreement | None:
         """Kappa and alpha with intervals; None until two people have graded the same item."""
+        check_level(level)
         with self._record.reading():
             log = self._record.replay.independent()
-        return self._task.agreement(log, checked_level(level))
+        return self._task.agreement(log, level)
 
     def disagreements(self) -> dict[int, list[tuple[str, str]]]:
         """For each unsettled row on which people disagree, who gave which grade."""
@@ -413,12 +399,11 @@ class Job:
         report : UpdateReport
         """
         table = as_table(table, id_column)
-        given = self._record, self._task, table, id_column
-        embeddings = as_embeddings(embeddings, len(table))
-        if not dry_run:
-            return self._record.write(lambda: Update(*given, embeddings).apply())
-        with self._record.reading():
-            return Update(*given, embeddings).report
+        given = self._record, self._task, table, id_column, as_embeddings(embeddings, len(table))
+        if dry_run:
+            with self._record.reading():
+                return Update(*given).report
+        return self._record.write(lambda: Update(*given).apply())
 
     def import_answers(
         self, answers: Any, *, id_column: str | None = None, dry_run: bool = False
@@ -441,7 +426,7 @@ class Job:
         column for each grade.
         """
         with self._planner.model() as model:
-            return by_priority(_export.results(model, checked_level(level), probabilities))
+            return by_priority(_export.results(model, level, probabilities))
 
     def export(
         self,
@@ -455,10 +440,7 @@ class Job:
         check_output(path, [self.path])
         seen = check_output(path, [self.source], overwrite, like=self.table)
         with self._planner.model() as model:
-            frame, table = (
-                _export.results(model, checked_level(level), probabilities),
-                model.items.table,
-            )
+            frame, table = _export.results(model, level, probabilities), model.items.table
         if not overwrite:
             check_nothing_lost(path, table, answers=[self.settings.answer_column(table)])
         write_table(path, frame, like=table, seen=seen, private_as=self.path, prioritised=True)
@@ -482,7 +464,7 @@ class Job:
     ) -> pd.DataFrame:
         """Another table with the same columns, in any order, and the model's grades."""
         table = as_table(table)
-        embeddings, level = as_embeddings(embeddings, len(table)), checked_level(level)
+        embeddings = as_embeddings(embeddings, len(table))
         with self._planner.model() as model:
             return _export.applied(model, table, embeddings, level, probabilities)
 

@@ -152,12 +152,6 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return replace(settings, **changes)
 
 
-def checked_level(level: float) -> float:
-    if not 0 < level < 1:
-        raise ValueError("`level=` must lie between 0 and 1, as in `level=0.9`.")
-    return level
-
-
 def checked_text(what: str, text: object) -> str:
     if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
         raise ValueError(f"{what} must be text of at most {_LONGEST_TEXT:,} characters.")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import features
 from .._core import keep_private
 from ..tables import (
     GAPS,
@@ -48,14 +49,7 @@ def as_embeddings(given: Any, n_rows: int) -> np.ndarray | None:
     if given is None or isinstance(given, str | os.PathLike):
         return None if given is None else load_embeddings(given, n_rows)
     values = np.asarray(given)
-    is_numbers = values.dtype.kind in "biuf" and values.ndim in (1, 2) and values.size
-    if not (
-        is_numbers and len(values) == n_rows and np.isfinite([values.min(), values.max()]).all()
-    ):
-        raise ValueError(
-            f"`embeddings=` must hold a row of finite numbers for each of {n_rows:,} items."
-        )
-    return values.astype(np.result_type(values.dtype, np.float32), copy=False).reshape(n_rows, -1)
+    return features.as_embeddings(values[:, None] if values.ndim == 1 else values, n_rows)
 
 
 def start(path: Path, table: Any, embeddings: Any, folder: Any, given: dict[str, Any]) -> None:

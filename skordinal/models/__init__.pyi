@@ -1,11 +1,9 @@
 from ._file import model_kind as model_kind
-from ._file import write_model as write_model
 from ._grade import Grading as Grading
 from ._grade import grade_table as grade_table
 from ._grader import TableGrader as TableGrader
 from ._grader import grader_of as grader_of
 from ._predict import FileGrading as FileGrading
-from ._results import Results as Results
 from ._results import new_results as new_results
 from ._results import pool_results as pool_results
 from .tagger._benchmark import read_benchmark as read_benchmark

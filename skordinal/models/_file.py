@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
-from .._core import atomic_path, require_memory
+from .._core import atomic_path, require_memory, with_arrays, without_arrays
 
 FORMAT = "skordinal model"
 VERSION = 2
 MAX_BYTES = 2**31
 MAX_DOCUMENT_BYTES = 2**27
 _DOCUMENT = "model.json"
-_ARRAY = "$array"
 #: What reading an archive, or building a model from wrong values, can raise.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ArithmeticError),
@@ -37,18 +36,8 @@ def write_model(
     path: FilePath, kind: str, state: dict[str, Any], *, private_as: FilePath | None = None
 ) -> None:
     """Store nested plain values and arrays. An earlier file is replaced whole or not at all."""
-    arrays: list[np.ndarray] = []
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
-            raise TypeError(f"A model file holds only plain values and arrays, not {value!r}.")
-        arrays.append(value)
-        return {_ARRAY: len(arrays) - 1}
-
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "written_by": __version__}
-    document = json.dumps(header | {"state": state}, default=plain).encode()
+    document, arrays = without_arrays(header | {"state": state})
     _check_size(path, len(document), sum(array.nbytes for array in arrays))
     with atomic_path(path, private_as=private_as) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_member(_DOCUMENT), document)
@@ -70,17 +59,8 @@ def read_model(path: FilePath, kind: str) -> Iterator[dict[str, Any]]:
         if document["kind"] != kind:
             raise ModelFileError(f"{path} holds a {document['kind']!r} model, not a {kind}.")
 
-        def restored(value: Any) -> Any:
-            if isinstance(value, list):
-                return list(map(restored, value))
-            if not isinstance(value, dict):
-                return value
-            if isinstance(value.get(_ARRAY), int):
-                return arrays.pop(value[_ARRAY])
-            return {key: restored(part) for key, part in value.items()}
-
         arrays = {at: _array(archive, at) for at in range(len(archive.namelist()) - 1)}
-        yield restored(document["state"])
+        yield with_arrays(document["state"], arrays)
 
 
 @contextmanager

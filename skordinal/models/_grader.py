@@ -14,7 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import GradeScale, all_or_nothing, check_weights, cost_matrix
 from ..active import OrdinalLearner, Predictor, declared_order
-from ..features import FEATURE_PARAMETERS, Drift, Featurised, as_frame, featuriser_for, has_headings
+from ..features import (
+    FEATURE_PARAMETERS,
+    Drift,
+    Featurised,
+    as_frame,
+    as_list,
+    featuriser_for,
+    has_headings,
+)
 from ..ordinal import decide
 from ._file import FilePath, read_model, write_model
 from ._grader_state import restored_predictor, stored_parameters, stored_predictor
@@ -139,7 +147,9 @@ class TableGrader(ClassifierMixin, BaseEstimator):
             if not len(rows):
                 raise ValueError("Every graded row has a sample_weight of zero. Give some more.")
 
-        unlearnt = columns_of_grades(frame, y, self._named_columns(), has_headings(X))
+        given = self.ignore, self.kinds, self.rises_with, self.falls_with
+        named = [name for names in given for name in as_list(names)]
+        unlearnt = columns_of_grades(frame, y, named, has_headings(X))
         featuriser = featuriser_for(unlearnt=unlearnt, **options)
         learner = OrdinalLearner(
             X,
@@ -228,11 +238,6 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
-
-    def _named_columns(self) -> list[Any]:
-        given = self.ignore, self.kinds, self.rises_with, self.falls_with
-        lists = [[each] if isinstance(each, str | int) else each for each in given]
-        return [name for each in lists if each is not None for name in each]
 
     def _adopt(self, predictor: Predictor, seen: np.ndarray) -> Self:
         predictor.model.finish()

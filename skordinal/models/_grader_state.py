@@ -47,11 +47,13 @@ def restored_predictor(stored: dict[str, Any], parameters: dict[str, Any]) -> Pr
 
 
 def stored_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
-    """The parameters of a grader, with a pretrained model as its name. The judge is not here."""
+    """Those of a grader or a tagger, with a pretrained model as its name. The judge is not here."""
     seed = parameters["random_state"]
-    plain = dict(parameters, judge=None, random_state=seed if isinstance(seed, Integral) else 0)
-    plain.pop("estimator", None)
-    for name in ("text_model", "picture_model"):
+    plain = {
+        name: value for name, value in parameters.items() if name not in ("estimator", "judge")
+    }
+    plain["random_state"] = seed if isinstance(seed, Integral) else 0
+    for name in plain.keys() & {"text_model", "picture_model"}:
         model: Any = getattr(plain[name], "model", plain[name])
         plain[name] = model and os.fspath(model)
     return {name: _plain(value) for name, value in plain.items()}

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from .._core import GradeScale
-from ..features import as_frame
+from ..features import as_frame, graded_rows
 
 #: A column does not match the grades by chance on this many rows outside the commonest grade.
 _PROOF = 10
@@ -36,8 +36,7 @@ def given_grades(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
             f"Found input variables with inconsistent numbers of samples: the table has {n_rows:,} "
             f"rows, and there are {len(cells):,} grades. Give None for a row with no grade."
         )
-    is_blank = np.array([isinstance(cell, str) and not cell.strip() for cell in cells], bool)
-    rows = np.flatnonzero(~pd.isna(cells) & ~is_blank)
+    rows = np.flatnonzero(graded_rows(cells, n_rows))
     if not len(rows):
         raise ValueError("No row has a grade yet. OrdinalLearner chooses the first ones to grade.")
     return rows, cells[rows]

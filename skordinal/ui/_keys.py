@@ -7,9 +7,8 @@ from string import ascii_lowercase, digits
 from ..tables import folded
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_LETTERS = [letter for letter in ascii_lowercase if letter not in "acqrsu"]
-#: N adds a note and Z zooms, so the longest scales take two signs in their place.
-_SPARE = [letter for letter in _LETTERS if letter not in "nz"] + [",", ";"]
+#: The other letters are commands, so the longest scales take two signs as well.
+_SPARE = [letter for letter in ascii_lowercase if letter not in "acnqrsuz"] + [",", ";"]
 
 
 def grade_keys(grades: Sequence[str]) -> list[str]:
@@ -30,7 +29,8 @@ def short_keys(grades: Sequence[str]) -> dict[str, str]:
     >>> short_keys(["9", "10"]), short_keys(["0", "10"]), short_keys(["No", "Yes"])
     ({'0': '10'}, {}, {'n': '1', 'y': '2'})
     """
-    return _zero_for_ten(grades) | _yes_and_no(grades)
+    has_ten = "10" in grades and "0" not in grades and not set(digits).isdisjoint(grades)
+    return ({"0": "10"} if has_ten else {}) | _yes_and_no(grades)
 
 
 def note_key(grades: Sequence[str]) -> str:
@@ -39,25 +39,15 @@ def note_key(grades: Sequence[str]) -> str:
 
 
 def spelt_keys(grades: Sequence[str]) -> dict[str, str]:
-    """The key for what else a whole line may hold: a grade's name, or one sign for a long number.
+    """The key for what else a whole line may hold: a short key, or a grade's name.
 
     A single letter is never a name: with the grades A, B and C, "c" still means "correct".
 
     >>> spelt_keys(["9", "10", "top"])
-    {'10': '10', 'top': 'b', '9': '9', '0': '10', 'b': 'b'}
+    {'10': '10', 'top': 'b', '0': '10'}
     """
-    keys = dict(zip(grades, grade_keys(grades), strict=True))
-    signs = {grade: grade for grade in grades if grade in set(digits)}
-    signs |= {grade: sign for sign, grade in _zero_for_ten(grades).items()}
-    spare = iter(_LETTERS if signs else [*"1234567890", *_LETTERS])
-    names = {folded(grade): key for grade, key in keys.items() if len(folded(grade)) > 1}
-    names |= _yes_and_no(grades)
-    return names | {signs.get(grade) or next(spare, key): key for grade, key in keys.items()}
-
-
-def _zero_for_ten(grades: Sequence[str]) -> dict[str, str]:
-    has_digits = not set(digits).isdisjoint(grades)
-    return {"0": "10"} if has_digits and "10" in grades and "0" not in grades else {}
+    keys = zip(map(folded, grades), grade_keys(grades), strict=True)
+    return {name: key for name, key in keys if len(name) > 1} | short_keys(grades)
 
 
 def _yes_and_no(grades: Sequence[str]) -> dict[str, str]:

@@ -10,7 +10,6 @@ from ._figures import error_chart, templates
 from ._pictures import THUMBNAIL_PIXELS, inline
 
 _MOST_LISTED = 20
-_DRIVERS = 10
 
 
 def write_report(job: Job, path: str | os.PathLike[str]) -> None:
@@ -47,7 +46,8 @@ def write_report(job: Job, path: str | os.PathLike[str]) -> None:
 
 
 def report_page(job: Job) -> str:
-    desk, progress, insights = job.desk(place="report"), job.status(curve=True), job.insights()
+    desk, progress = job.desk(place="report"), job.status(curve=True)
+    insights = desk.insights()
     report = templates().get_template("report.html")
     return report.render(
         job=job,
@@ -56,7 +56,7 @@ def report_page(job: Job) -> str:
         settings=job.settings,
         progress=progress,
         chart=error_chart(progress, job.settings.target_error),
-        drivers=insights.drivers[:_DRIVERS],
+        drivers=insights.drivers,
         hints=insights.hints,
         team=job.team(),
         doubts=desk.doubts(_MOST_LISTED),

@@ -66,7 +66,7 @@ def overview(job: Job, progress: Progress) -> Iterator[str]:
         yield from ["", *lines]
     if progress.shares_text:
         yield from ["", *progress.shares_text]
-    insights = job.insights()
+    insights = job.desk().insights()
     if drivers := insights.drivers[:_DRIVERS]:
         yield from ["", "What drives the grade:"]
         yield from (f"  {each.importance:4.0%}  {each.text}" for each in drivers)

@@ -49,7 +49,7 @@ def test_forty_answers_grade_the_table(open_job):
     assert progress.graded == progress.curve[-1][0] == sum(progress.per_grade.values()) == 40
     assert progress.mae_interval[0] <= progress.mae <= progress.mae_interval[1]
     assert [share.grade for share in progress.shares] == GRADES
-    assert job.insights().drivers[0].column == "size"
+    assert job.desk().insights().drivers[0].column == "size"
 
 
 @pytest.mark.parametrize("settings", [{}, {"comparison_price": 0.2, "price_column": "minutes"}])

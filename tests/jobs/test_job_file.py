@@ -93,12 +93,11 @@ def test_embeddings_come_back_exactly_from_several_blocks(open_job, job_path, mo
     assert query(job_path, "SELECT count(*) FROM features") == [(4,)]
 
 
-def test_the_cache_is_a_mapping_in_the_file(open_job):
+def test_the_cache_is_in_the_file(open_job):
     one, other = (_blobs.Cache(open_job()._record.store) for _ in range(2))
     one.update({"a": b"1", "b": b"2"})
-    one["a"] = b"\0"
-    del other["b"]
-    assert (dict(other), one.get("b")) == ({"a": b"\0"}, None)
+    one.update({"a": b"\0"})
+    assert [other.get(key) for key in "abc"] == [b"\0", b"2", None]
 
 
 def test_a_full_disk_loses_nothing_and_the_answer_can_be_repeated(open_job, job_path):

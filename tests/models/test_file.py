@@ -11,7 +11,6 @@ import pytest
 from grading_support import ORDER, partly, rooms
 
 from skordinal import TableGrader
-from skordinal.models import write_model
 
 
 @pytest.fixture(scope="module")
@@ -96,8 +95,8 @@ def test_foreign_files(saved, tmp_path):
     job.execute("create table events (x)")
     assert "labelling job" in refusal(tmp_path, job.serialize())
     job.close()
-    write_model(tmp_path / "tags", "tagger", {})
-    assert "'tagger' model, not a grader" in refusal(tmp_path, (tmp_path / "tags").read_bytes())
+    of_tags = rewritten(saved[2], lambda document, _: document.update(kind="tagger"))
+    assert "'tagger' model, not a grader" in refusal(tmp_path, of_tags)
 
 
 def test_a_newer_file(saved, tmp_path):

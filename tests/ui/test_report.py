@@ -53,7 +53,7 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
         assert (text("#advice"), text("#audit")) == (status.advice, status.audit)
         assert text("#agreement") == job.agreement().text
         assert "size" in text("#drivers")
-        [hint] = job.insights().hints
+        [hint] = job.desk().insights().hints
         assert hint.bias > 0.3
         assert f"rule {hint.n_answers} {hint.bias:+.2f} {hint.error_before:.2f}" in text("#hints")
         assert f"Item {slip + 1} · id: {MARKUP}" in text("#doubts")

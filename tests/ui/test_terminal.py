@@ -108,7 +108,8 @@ def test_correcting_and_auditing(label, job_path):
 
 
 def test_comparisons(label, job_path):
-    output = label([">"], "--target", "known", "--comparison-price", "0.01")
+    # The first row is drawn at random, and so is asked for its grade.
+    output = label(["2", ">"], "--target", "known", "--comparison-price", "0.01")
     [(row, reference)] = query(job_path, "SELECT row, reference FROM events WHERE outcome='higher'")
     assert f"How does item {row + 1} compare with item {reference + 1}?" in output
     assert f"-- Item {reference + 1}, graded " in output
@@ -144,9 +145,9 @@ def test_two_digit_grades_and_a_note_in_a_real_terminal(items, job_path):
 @pytest.mark.parametrize(
     ("grades", "lines", "ranks"),
     [
-        ("1..12", ["10", "0", "1", "12", "d"], [9, 9, 0, 11, 11]),
-        ("10,20,30", ["20", "3"], [1, 2]),
-        ("-1,0,1", ["-1", "b", "1"], [0, 0, 2]),
+        ("1..12", ["10", "0", "1", "12", "d"], [9, 9, 0, 11]),
+        ("10,20,30", ["20", "3", "30"], [1, 2]),
+        ("-1,0,1", ["-1", "b", "1"], [0, 2]),
         ("no,yes", ["y", "n", "w", "a note", "YES", "1"], [1, 0, 1, 0]),
         ("A,B,C", ["3", "c", "escape", "b", "1"], [2, 0]),
     ],

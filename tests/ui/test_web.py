@@ -103,7 +103,6 @@ def test_the_page_is_told_nothing_of_an_item_but_its_cells(state):
         "number",
         "cells",
         "picture",
-        "picture_name",
         "picture_problem",
     }
     names = [name for name, *_ in state["turn"]["item"]["cells"]]

@@ -72,13 +72,9 @@ def run(arguments: argparse.Namespace) -> None:
     check_count("--next", arguments.next, optional=True)
     check_count("--n-features", arguments.n_features, optional=True)
 
-    train, test = Path(arguments.train), arguments.test
-    if not train.is_file() and arguments.train.lower() not in map(
-        str.lower, datasets.list_multilabel()
-    ):
-        raise ValueError(
-            f"{train} is neither a file nor a benchmark ({', '.join(datasets.list_multilabel())})."
-        )
+    train, test, benchmarks = Path(arguments.train), arguments.test, datasets.list_multilabel()
+    if not train.is_file() and arguments.train.lower() not in map(str.lower, benchmarks):
+        raise ValueError(f"{train} is neither a file nor a benchmark ({', '.join(benchmarks)}).")
     is_table = train.is_file() and not datasets.is_arff(train)
     for name in () if is_table else _OF_TABLES:
         if getattr(arguments, name):

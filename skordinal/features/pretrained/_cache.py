@@ -4,12 +4,13 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-Cache = MutableMapping[str, bytes] | str | os.PathLike[str] | None
+#: A file's path, None, or anything with a dictionary's ``get`` and ``update``.
+Cache = Any
 
 _APPLICATION_ID = int.from_bytes(b"skoc")
 _VERSION = 1
@@ -24,7 +25,7 @@ def cache_key(*parts: str) -> str:
 
 @contextmanager
 def opened(cache: Cache) -> Iterator[Any]:
-    """What a ``cache`` parameter stands for: None, or something with ``get`` and ``update``."""
+    """What a ``cache`` parameter stands for, with a path opened."""
     if not isinstance(cache, str | os.PathLike):
         yield cache
         return

@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 
 from ...active import Offer, Question
+from .._settings import checked_text
 from ..store._file import Store
 from ..store._history import REPLIES
 
@@ -29,6 +30,7 @@ _OVERLAP, _AUDIT, _STAND_IN = 1, 2, 3
 _FUNDED_SECONDS = 120
 #: So that no guest can hold up the table by opening tabs.
 _MOST_GUEST_PLACES = 4
+_LONGEST_PLACE = 100
 
 
 class Claim(NamedTuple):
@@ -92,6 +94,14 @@ class Seat(NamedTuple):
     guest: bool = False
     #: Whether the place ends with this process.
     local: bool = False
+
+    @classmethod
+    def at(cls, tab: str | None, names: tuple[str, ...], guest: bool, process: str) -> "Seat":
+        """In a tab or, with None, in this process. No guest can name another person's tab."""
+        if tab is None:
+            return cls(process + names[0], names, guest, local=True)
+        whose = f"guest/{len(names[0])}/{names[0]}/" if guest else "owner/"
+        return cls(whose + checked_text("A place", tab)[:_LONGEST_PLACE], names, guest)
 
 
 class Plan(NamedTuple):

@@ -54,7 +54,7 @@ class People:
                 raise ValueError("A guest needs a name, under which their answers are kept.")
             self._run(
                 "INSERT INTO invitations (digest, name, owner) VALUES (?, ?, ?)",
-                *(_digest(secret), self._names().get(folded(spelt), spelt), owner),
+                *(secret_digest(secret), self._names().get(folded(spelt), spelt), owner),
             )
 
         secret = secrets.token_urlsafe(32)
@@ -64,7 +64,7 @@ class People:
     def admit(self, secret: str) -> Invitation:
         """Whose secret this is. One that is unknown or revoked raises ``NotAllowed``."""
         query = "SELECT name, owner, revoked FROM invitations WHERE digest = ?"
-        for name, owner, revoked in self._run(query, _digest(secret)):
+        for name, owner, revoked in self._run(query, secret_digest(secret)):
             if revoked:
                 raise NotAllowed("The job's owner has revoked your link.", "revoked")
             return Invitation(name, bool(owner))
@@ -95,6 +95,6 @@ class People:
         return {folded(each.name): each.name for each in self.invitations()}
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     # 256 random bits cannot be guessed, so they need neither salt nor a slow hash.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -3,19 +3,17 @@
 import io
 import json
 import zlib
-from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
-from ..._core import require_memory
+from ..._core import require_memory, with_arrays, without_arrays
 from ._file import DamagedJob, Store
 
 # SQLite holds at most 10⁹ bytes in a value, so arrays are stored in blocks.
 _BLOCK_BYTES = 2**24
-_ARRAY = "$array"
 
 
 def save_rows(store: Store, table: str, values: np.ndarray) -> None:
@@ -61,16 +59,8 @@ def _block(store: Store, table: str, first: int) -> np.ndarray:
 
 def save_computed(store: Store, basis: str, state: dict[str, Any]) -> None:
     """Keep the "features" that were computed on a ``basis``, and the "featuriser" that did it."""
-    arrays: dict[str, Any] = {}
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        arrays[name := str(len(arrays))] = value
-        return {_ARRAY: name}
-
-    document, npz = json.dumps(state["featuriser"], default=plain).encode(), io.BytesIO()
-    np.savez(npz, document=np.frombuffer(document, np.uint8), **arrays)
+    document, arrays = without_arrays(state["featuriser"])
+    np.savez(npz := io.BytesIO(), np.frombuffer(document, np.uint8), *arrays)
     store.run("INSERT OR REPLACE INTO featuriser VALUES (1, ?, ?)", basis, npz.getbuffer())
     save_rows(store, "computed", state["features"])
 
@@ -79,44 +69,29 @@ def load_computed(store: Store, basis: str, n_rows: int) -> dict[str, Any] | Non
     """None if nothing whole was kept on this basis."""
     with store.reading(), suppress(DamagedJob, EOFError, ValueError, KeyError, BadZipFile):
         [(npz,)] = store.run("SELECT npz FROM featuriser WHERE basis = ?", basis)
-        with np.load(io.BytesIO(npz)) as arrays:
-            featuriser = json.loads(
-                arrays["document"].tobytes(),
-                object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value,
-            )
+        with np.load(io.BytesIO(npz)) as stored:
+            document, *arrays = (stored[f"arr_{at}"] for at in range(len(stored)))
+        featuriser = with_arrays(json.loads(document.tobytes()), dict(enumerate(arrays)))
         return {"featuriser": featuriser, "features": load_rows(store, "computed", n_rows)}
     return None
 
 
-class Cache(MutableMapping[str, bytes]):
-    """What is dear to compute again. ``update`` is one transaction, and so is each assignment."""
+class Cache:
+    """What pretrained models have computed. It has as much of a mapping as they use."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def __getitem__(self, key: str) -> bytes:
-        for (value,) in self._store.run("SELECT value FROM cache WHERE key = ?", key):
-            return value
-        raise KeyError(key)
-
-    def __setitem__(self, key: str, value: bytes) -> None:
-        self._store.run("INSERT OR REPLACE INTO cache VALUES (?, ?)", key, value)
-
-    def __delitem__(self, key: str) -> None:
-        if key not in self:
-            raise KeyError(key)
-        self._store.run("DELETE FROM cache WHERE key = ?", key)
-
-    def __iter__(self) -> Iterator[str]:
-        return (key for (key,) in self._store.run("SELECT key FROM cache"))
-
     def __len__(self) -> int:
         return self._store.run("SELECT count(*) FROM cache")[0][0]
 
-    def update(self, *others: Any, **named: bytes) -> None:
-        entries = dict(*others, **named)
+    def get(self, key: str) -> bytes | None:
+        found = self._store.run("SELECT value FROM cache WHERE key = ?", key)
+        return found[0][0] if found else None
+
+    def update(self, entries: dict[str, bytes], /) -> None:
         with self._store.writing():
-            super().update(entries)
+            self._store.run_many("INSERT OR REPLACE INTO cache VALUES (?, ?)", entries.items())
 
     def __deepcopy__(self, memo: object) -> "Cache":
         """Cloning a transformer copies its parameters, and the clone shares the cache."""

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import count
 from pathlib import Path, PurePath
 from typing import Any
@@ -114,17 +114,13 @@ class Store:
                 migrate(self.run, self.version, self.create_tables)
         self.run("PRAGMA query_only = ON" if self._opened is None else "PRAGMA foreign_keys = ON")
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> AbstractContextManager[None]:
         """Keep other writers out, and commit all of the block's changes or none."""
-        with self._transaction("IMMEDIATE"):
-            yield
+        return self._transaction("IMMEDIATE")
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self) -> AbstractContextManager[None]:
         """Let the block's statements all see the file in one state."""
-        with self._transaction("DEFERRED"):
-            yield
+        return self._transaction("DEFERRED")
 
     def run(self, statement: str, *values: object) -> list[Any]:
         # Fetching everything ends the statement, which releases its lock on the file.

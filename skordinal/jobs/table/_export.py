@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ... import models
+from ...estimates import check_level
 from ...features import Drift, reconnect, warnings_once
 from ...tables import Table, folded, read_ranks, tag_cell, with_results
 from ..store._blobs import Cache
@@ -18,6 +19,7 @@ _RANGE = ("lowest_grade", "highest_grade")
 
 def results(model: GradeModel | TagModel, level: float, probabilities: bool) -> pd.DataFrame:
     """The job's table, with people's answers where there are any and the model's elsewhere."""
+    check_level(level)
     if isinstance(model, TagModel):
         return _tagged(model, probabilities)
     return _graded(model, level, probabilities)
@@ -27,6 +29,7 @@ def applied(
     model: GradeModel | TagModel, table: Table, embeddings: Any, level: float, probabilities: bool
 ) -> pd.DataFrame:
     """Another table with the same columns, answered as the job's model file would answer it."""
+    check_level(level)
     if isinstance(model, TagModel):
         model.check_has_learnt()
         return with_results(table, _guessed_tags(model, table, probabilities))

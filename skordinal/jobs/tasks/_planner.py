@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from .._progress import Figures
@@ -117,6 +118,17 @@ class Planner:
     def measurement(self) -> tuple[tuple[Figures, dict[int, str]], bool]:
         """The figures and the doubted answers, and whether the job has moved on since."""
         return self.latest("measurement", lambda model: (model.measure(), model.doubts()))
+
+    def figures(self, by: str | None, curve: bool) -> tuple[Figures, bool]:
+        """The same figures or, by a column's groups or with the whole curve, fresh ones."""
+        if by is None and not curve:
+            (figures, _), behind = self.measurement()
+            return figures, behind
+        with self.model() as model:
+            figures = model.measure(by)
+            if curve and isinstance(model, GradeModel) and model.has_learnt:
+                figures = replace(figures, curve=model.whole_curve())
+        return figures, False
 
     def latest(self, name: str, compute: Callable[[Model], T]) -> tuple[T, bool]:
         """What the model last gave for ``compute``, and whether the job has moved on since."""

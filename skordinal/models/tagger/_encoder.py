@@ -2,18 +2,22 @@
 
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import murmurhash3_32
+from sklearn.utils import check_array, murmurhash3_32
 
+from ..._core import check_count
 from ...features import (
     Featurised,
     Featuriser,
     TextEmbedder,
+    as_frame,
+    as_list,
     featuriser_for,
     hashed_words,
     require_clear,
@@ -48,14 +52,22 @@ class Encoder:
     width: int = 0
 
     @classmethod
-    def of(cls, frame: Any, ignore: list[Any], options: Any) -> Self:
-        """Decide what each column is."""
+    def of(cls, frame: Any, y: Any, options: Any) -> Self:
+        """Decide what each column is, by a tagger's parameters. Those of ``y`` are left out."""
+        check_count("n_features", options.n_features)
+        if options.n_features >= 2**31:
+            raise ValueError(f"`n_features=` must be below 2³¹; got {options.n_features}.")
+        if not isinstance(options.kinds, Mapping | None):
+            raise ValueError(f"`kinds=` must map columns' names to kinds, got {options.kinds!r}.")
+        ignore = as_list(options.ignore)
         if sparse.issparse(frame):
             if ignore or options.kinds or options.text_model is not None:
                 raise ValueError("`ignore=`, `kinds=` and `text_model=` need a table's columns.")
             width = frame.shape[1]
             return cls([], [], [], {}, max(width, options.n_features), None, None, None, width)
         kinds = {_column(frame, name): kind for name, kind in (options.kinds or {}).items()}
+        of_y = y.columns if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
+        ignore += [name for name in of_y if name in frame.columns]
         unused = {_column(frame, name) for name in ignore} | set(result_columns(frame))
         names = sorted(set(frame) - unused, key=folded)
         if not names:
@@ -196,6 +208,24 @@ class Encoder:
         return sparse.csr_array(
             (np.ones(len(rows), np.float32), places), (len(values), self.n_features)
         )
+
+
+def as_table(X: Any) -> Any:
+    """A frame, or a sparse matrix with each cell stored once and no stored zero."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(check_array(X, "csr", dtype="f4", copy=True, ensure_min_samples=0))
+        X.check_format()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        return X
+    if isinstance(X, pd.Series):
+        X = X.to_frame("text" if X.name is None else X.name)
+    elif isinstance(X, str):
+        raise ValueError("X must be a table or a list of texts. Write one text as ['text'].")
+    elif isinstance(X, list | tuple | np.ndarray):
+        first = next((cell for cell in X if pd.isna(cell) is not True), "")
+        X = {"text": X} if isinstance(first, str) and getattr(X, "ndim", 1) == 1 else X
+    return as_frame(X).reset_index(drop=True)
 
 
 def _column(frame: pd.DataFrame, name: Any) -> str:

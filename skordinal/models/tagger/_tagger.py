@@ -9,33 +9,29 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_array, gen_batches
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from ..._core import all_or_nothing, check_count, require_memory
-from ...active import Strategy, TagSampling, check_batch_size, choose_rows
-from ...features import Drift, as_frame, warnings_once
+from ...active import Strategy, TagSampling
+from ...features import Drift, warnings_once
 from ...multilabel import top_labels
 from ...tables import tag_cell
 from .._file import FilePath, read_model, write_model
 from .._grader_state import stored_parameters
 from ._blend import Blend
-from ._encoder import Encoder
+from ._encoder import Encoder, as_table
 from ._evidence import Evidence
 from ._given import Given, as_tags
 from ._names import Names
 from ._quality import Quality
+from ._query import rows_to_tag
 from ._rows import Rows
 from ._seen import Seen, digests
-from ._sketch import sketch
 
 _CHUNK_ROWS = 10_000
-_SHORTLIST = 1500
-_TAGS_WEIGHED = 200
-_CATCH_UP_ROWS = 30
 _SLIP_ODDS = 4.6  # in logs: a hundred to one
 _FEWEST_USES = 10
 _FEW_REPEATS = 10
@@ -159,7 +155,9 @@ class TableTagger(BaseEstimator):
         """
         check_count("top", top)
         check_is_fitted(self)
-        blocks = self.iter_scores(X) if _frame(X).shape[0] else [np.zeros((0, len(self.classes_)))]
+        blocks = (
+            self.iter_scores(X) if as_table(X).shape[0] else [np.zeros((0, len(self.classes_)))]
+        )
         frame = pd.concat(
             [self._results(scores, top, probabilities, separator) for scores in blocks],
             ignore_index=True,
@@ -176,7 +174,7 @@ class TableTagger(BaseEstimator):
     def iter_scores(self, X: Any) -> Iterator[np.ndarray]:
         """Yield ``decision_function`` for a few rows at a time, in little memory."""
         cut = logit(self.threshold_)
-        for scores in self._blocks(_frame(X)):
+        for scores in self._blocks(as_table(X)):
             yield scores - cut
 
     def score(self, X: Any, y: Any) -> float:
@@ -192,7 +190,7 @@ class TableTagger(BaseEstimator):
             As from :meth:`estimate_quality`.
         """
         check_is_fitted(self)
-        frame, known = _frame(X), self.classes_.tolist()
+        frame, known = as_table(X), self.classes_.tolist()
         given = Given.of(y, frame.shape[0], unknown, known)
         (Y, gaps), quality = given.matrices(Names(known, [])), Quality()
         for scores in self.iter_scores(frame[given.is_tagged] if given.rows else frame):
@@ -259,7 +257,7 @@ class TableTagger(BaseEstimator):
 
         Rows that are merely like earlier ones, as often as rows of this table are, do not count.
         """
-        frame = _frame(X)
+        frame = as_table(X)
         again = np.zeros(frame.shape[0], bool)
         if self.__sklearn_is_fitted__():
             given = Given.of(y, len(again), None, self.classes_.tolist())
@@ -279,28 +277,11 @@ class TableTagger(BaseEstimator):
         which each row was drawn at random, or 0 for one that was chosen.
         """
         check_is_fitted(self)
-        frame, evidence = _frame(X), self._evidence
-        check_batch_size(n, n_rows := frame.shape[0])
-        rng = np.random.default_rng([self.random_state, evidence.n_rows])
-        shortlist = rng.permutation(n_rows)[: max(_SHORTLIST, 2 * n)]
-        tags, kept = np.argsort(-evidence.counts, kind="stable"), evidence.kept
-        n_known = evidence.n_rows - evidence.unknown.counts
-        # Rows whose older tags are sure would never be asked, so a new tag first catches up.
-        if (is_new := n_known < min(_CATCH_UP_ROWS, evidence.n_rows / 2)).any():
-            tags = tags[is_new[tags]]
-            kept = kept[np.flatnonzero(evidence.unknown.kept[:, tags].sum(axis=1) == 0)]
-        rows = kept + self._encoder.rows(getattr(frame, "iloc", frame)[shortlist])
-        chances = np.full((len(rows), 1), 0.5)
-        if len(self.classes_):
-            common = tags[:_TAGS_WEIGHED]
-            chances = np.vstack([expit(part[:, common]) for part in self._blend.log_odds(rows)])
+        rng = np.random.default_rng([self.random_state, self._evidence.n_rows])
         strategy = TagSampling() if strategy is None else strategy
-        n_kept, n_learnt = len(kept), evidence.n_rows
-        chosen = choose_rows(strategy, sketch(rows), chances, n_kept, n, rng, n_learnt)
-        if not return_chances:
-            return shortlist[chosen.rows]
-        is_drawn = np.zeros(n, bool) if chosen.chances is None else chosen.chances > 0
-        return shortlist[chosen.rows], is_drawn / (n_rows - is_drawn.cumsum() + is_drawn)
+        parts = self._encoder, self._evidence, self._blend
+        rows, chances = rows_to_tag(*parts, as_table(X), n, strategy, rng)
+        return (rows, chances) if return_chances else rows
 
     def drift(self) -> Drift:
         """Return a :class:`~skordinal.features.Drift`, to which new rows can be added.
@@ -316,10 +297,8 @@ class TableTagger(BaseEstimator):
         Whoever may not read the file ``private_as`` may not read this one.
         """
         check_is_fitted(self)
-        own = self.get_params(deep=False)
-        parameters = stored_parameters(own | dict.fromkeys(["picture_model", "estimator"]))
         state = {
-            "parameters": {name: parameters[name] for name in own},
+            "parameters": stored_parameters(self.get_params(deep=False)),
             "encoder": self._encoder.stored(),
             "names": vars(self._names),
             "name_rows": self._name_rows.stored(),
@@ -373,10 +352,11 @@ class TableTagger(BaseEstimator):
     def _learn(
         self, X: Any, y: Any, classes: Any, unknown: Any, afresh: bool, is_whole: bool = False
     ) -> Self:
-        frame, declared = _frame(X), as_tags(classes, "`classes=`")
+        frame, declared = as_table(X), as_tags(classes, "`classes=`")
         if afresh:
-            encoder, names, seen = self._first_encoder(frame, y), Names([], []), Seen.restore(None)
-            encoder = encoder.cleared(frame, must_be=is_whole)
+            check_count("random_state", self.random_state, least=0)
+            encoder = Encoder.of(frame, y, self).cleared(frame, must_be=is_whole)
+            names, seen = Names([], []), Seen.restore(None)
             name_rows = encoder.of_texts([])
             has_words = bool(encoder.texts or encoder.flags or encoder.width)
             evidence = Evidence.empty(name_rows, self.random_state, has_words)
@@ -405,19 +385,6 @@ class TableTagger(BaseEstimator):
                 stacklevel=3,
             )
         return self._adopt(encoder, names, name_rows, evidence, seen.plus(learnt))
-
-    def _first_encoder(self, frame: Any, y: Any) -> Encoder:
-        check_count("random_state", self.random_state, least=0)
-        check_count("n_features", self.n_features)
-        if self.n_features >= 2**31:
-            raise ValueError(f"`n_features=` must be below 2³¹; got {self.n_features}.")
-        if not isinstance(self.kinds, Mapping | None):
-            raise ValueError(f"`kinds=` must map columns' names to kinds, got {self.kinds!r}.")
-        ignore = () if self.ignore is None else self.ignore
-        ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-        of_y = y.columns if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
-        columns = getattr(frame, "columns", ())
-        return Encoder.of(frame, ignore + [name for name in of_y if name in columns], self)
 
     def _adopt(
         self, encoder: Encoder, names: Names, name_rows: Rows, evidence: Evidence, seen: Seen
@@ -456,7 +423,7 @@ class TableTagger(BaseEstimator):
 
     def _log_odds(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        frame, end = _frame(X), 0
+        frame, end = as_table(X), 0
         n_rows, n_tags = frame.shape[0], len(self.classes_)
         task = f"A result of {n_rows:,} rows by {n_tags:,} tags"
         cure = "Use predict, predict_top_k or iter_scores."
@@ -465,24 +432,6 @@ class TableTagger(BaseEstimator):
         for scores in self._blocks(frame):
             out[end : (end := end + len(scores))] = scores
         return out
-
-
-def _frame(X: Any) -> Any:
-    """A frame, or a sparse matrix with each cell stored once and no stored zero."""
-    if sparse.issparse(X):
-        X = sparse.csr_array(check_array(X, "csr", dtype="f4", copy=True, ensure_min_samples=0))
-        X.check_format()
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        return X
-    if isinstance(X, pd.Series):
-        X = X.to_frame("text" if X.name is None else X.name)
-    elif isinstance(X, str):
-        raise ValueError("X must be a table or a list of texts. Write one text as ['text'].")
-    elif isinstance(X, list | tuple | np.ndarray):
-        first = next((cell for cell in X if pd.isna(cell) is not True), "")
-        X = {"text": X} if isinstance(first, str) and getattr(X, "ndim", 1) == 1 else X
-    return as_frame(X).reset_index(drop=True)
 
 
 def _above_zero(scores: np.ndarray, classes: np.ndarray) -> list[list[Any]]:

@@ -1,11 +1,10 @@
 """Whom a link's secret lets in. Every server asks for one, wherever it listens."""
 
-import hashlib
 import secrets
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...jobs import Desk, Job, NotAllowed, annotator_name
+from ...jobs import Desk, Job, NotAllowed, annotator_name, secret_digest
 
 #: So many earlier links of a person working alone stay good, so that open tabs outlast a restart.
 _OWN_LINKS = 10
@@ -34,21 +33,21 @@ class Door:
         if self.for_team:
             return self._job.invite(self._name, owner=True)
         secret = secrets.token_urlsafe(32)
-        self._own = [*self._own, _digest(secret)][-_OWN_LINKS:]
+        self._own = [*self._own, secret_digest(secret)][-_OWN_LINKS:]
         self.remember(links=self._own)
         return secret
 
     def ticket(self, secret: str) -> str:
         """A stand-in that works once, for a command line, which other accounts can read."""
-        self._tickets[_digest(ticket := secrets.token_urlsafe(32))] = secret
+        self._tickets[secret_digest(ticket := secrets.token_urlsafe(32))] = secret
         return ticket
 
     def redeem(self, ticket: str) -> str:
         """The secret that a ticket stands for. Anything else is returned as it is."""
-        return self._tickets.pop(_digest(ticket), ticket)
+        return self._tickets.pop(secret_digest(ticket), ticket)
 
     def admit(self, secret: str) -> Person:
-        if _digest(secret) in self._own:
+        if secret_digest(secret) in self._own:
             return Person(self._name, owner=True, invited=False)
         invitation = self._job.people.admit(secret)
         return Person(invitation.name, invitation.owner, invited=True)
@@ -68,7 +67,3 @@ class Door:
     def remember(self, **facts: object) -> None:
         with suppress(OSError):  # A read-only job can still be looked at.
             self._job.people.remember(**facts)
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

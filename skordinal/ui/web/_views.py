@@ -79,6 +79,5 @@ def _item(job: Job, row: int) -> Json:
         "number": card.number,
         "cells": list(card.cells.items()),
         "picture": card.picture and f"pictures/{row}",
-        "picture_name": card.picture,
         "picture_problem": card.picture_problem,
     }
