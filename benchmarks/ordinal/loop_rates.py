@@ -34,7 +34,7 @@ def loops():
     codes = (np.arange(K)[:, None] - np.arange(K)) ** 2.0
     outputs = codes @ rng.dirichlet(np.ones(K), N_ROWS).T
     look_ahead = (
-        *(outputs, rng.random((N_POINTS, N_ROWS)), outputs[:, :N_POINTS].copy()),
+        *(outputs, rng.random((N_POINTS, N_ROWS)), np.ones(N_POINTS), outputs[:, :N_POINTS].copy()),
         *(np.full((N_POINTS, K), 1 / K), np.ones(N_ROWS, bool), np.arange(N_POINTS), codes**0.5),
     )
     clustering = X, np.arange(N_ROWS), rng.random((N_POINTS, 2))

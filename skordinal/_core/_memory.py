@@ -1,9 +1,13 @@
 """Refuse work that cannot fit in memory, before the system ends the process for it."""
 
+import math
 import sys
+from ctypes import addressof, c_char
 from pathlib import Path
 
+import numpy as np
 import psutil
+from numpy.typing import DTypeLike
 
 _ALWAYS_ALLOWED = 2**26
 # psutil reports the host's memory inside a container too. These are cgroup versions 2 and 1.
@@ -37,3 +41,9 @@ def release_memory() -> None:
     if pyarrow := sys.modules.get("pyarrow"):  # in which pandas keeps text, if it is installed
         pyarrow.default_memory_pool().release_unused()
         pyarrow.system_memory_pool().release_unused()  # This one is malloc, which NumPy uses too.
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector of them straddles two."""
+    cells = np.zeros(math.prod(shape) + 16, dtype)
+    return np.ndarray(shape, dtype, cells, -addressof(c_char.from_buffer(cells.data)) % 64)

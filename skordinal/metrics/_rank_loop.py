@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._core import compiled
+from .._core import compiled_with
 from ..multilabel import TIE, count_violations, select_highest, sort_labels
 
 METRICS = ("one_error", "ranking_loss", "average_precision", "coverage")
 
 
-@compiled
+@compiled_with(allocates=True)
 def row_metrics(scores: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """A column for each of ``METRICS``; NaN where a row has no (relevant, irrelevant) pair."""
     n_rows, n_labels = scores.shape

@@ -14,7 +14,8 @@ group is a range of each, and its two starts count the labels that pull on it fr
 
 import numpy as np
 
-from ._order import sort_labels, step, summing
+from .._core import step
+from ._order import sort_labels, summing
 
 
 @step

@@ -11,8 +11,7 @@ touches only the row's own features.
 
 import numpy as np
 
-from .._core import compiled
-from ._order import step
+from .._core import compiled, step
 from ._steps import DAMPING, DECAY, PRIOR_SQUARES, gradient_steps, margin_steps
 from ._threshold import record, standardise
 

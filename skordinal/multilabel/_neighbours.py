@@ -6,11 +6,11 @@ tie all the time. Here the earlier training row always wins.
 
 import numpy as np
 
-from .._core import compiled
+from .._core import compiled_with
 from ._order import select_highest
 
 
-@compiled
+@compiled_with(allocates=True)
 def count_neighbour_labels(
     indptr: np.ndarray,
     indices: np.ndarray,

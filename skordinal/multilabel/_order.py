@@ -1,21 +1,18 @@
 """Compiled sorting, selection and counting of ordered pairs within one row of scores."""
 
 import numpy as np
-from numba.extending import register_jitable
 
-from .._core import compiled
+from .._core import compiled, step, step_with
 
 # "s_r − s_k < TIE" holds when s_r ≤ s_k.
 TIE = float(np.finfo(np.float64).smallest_subnormal)
 # Up to this many relevant labels, a vectorised sweep for each one beats bisection.
 _MAX_SWEEPS = 32
 
-#: For what only compiled loops call: with no entry from Python, it compiles much sooner.
-step = register_jitable(error_model="numpy")
 #: With few labels, a call takes as long as what it does.
-inlined = register_jitable(error_model="numpy", forceinline=True)
+inlined = step_with(inline=True)
 #: Sums may be reordered, so that they vectorise. The order is fixed at compile time.
-summing = register_jitable(error_model="numpy", forceinline=True, fastmath={"reassoc", "nsz"})
+summing = step_with("reassoc", "nsz", inline=True)
 
 
 @step

@@ -6,8 +6,8 @@ both its feature and its label.
 
 import numpy as np
 
-from .._core import compiled
-from ._order import inlined, step
+from .._core import compiled_with, step, step_with
+from ._order import inlined
 from ._steps import DAMPING, DECAY, PRIOR_SQUARES, gradient_steps, margin_steps
 from ._threshold import record, standardise
 
@@ -16,7 +16,7 @@ WEIGHT, LAG, SQUARES = range(3)
 _PLACE = 2**LABEL_BITS - 1
 
 
-@compiled
+@compiled_with(allocates=True)
 def learn_pairs(
     rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     labels: tuple[np.ndarray, np.ndarray],
@@ -97,7 +97,7 @@ def learn_pairs(
             held[label] = False
 
 
-@compiled
+@compiled_with(allocates=True)
 def score_pairs(
     rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     keys: np.ndarray,
@@ -116,7 +116,7 @@ def score_pairs(
         _score(spans, values, keys, cells, constants, lag, constant, out[row])
 
 
-@step
+@step_with(allocates=True)
 def _load(
     features: np.ndarray, data: np.ndarray, keys: np.ndarray, normalize: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:

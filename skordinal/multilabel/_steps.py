@@ -40,8 +40,8 @@ def margin_steps(
             steps[label] = 1.0
         for label in range(len(scores)):
             margin = steps[label] * scores[label]
-            size = min(C, max(0.0, 1.0 - margin) / squared_norm)
-            steps[label] *= size if rule == BR_PA else margin <= 0
+            size = (1.0 - margin) / squared_norm if margin < 1 else 0.0
+            steps[label] *= (size if size < C else C) if rule == BR_PA else margin <= 0
         return True
     n_pairs = len(relevant) * (len(scores) - len(relevant))
     if n_pairs == 0:
@@ -59,7 +59,8 @@ def margin_steps(
             return False
         if rule == SHARED:
             loss = n_violated - _dot(steps, scores)
-            size = min(C / n_pairs, loss / (_dot(steps, steps) * squared_norm))
+            size, most = loss / (_dot(steps, steps) * squared_norm), C / n_pairs
+            size = size if size < most else most
         else:
             size = 1.0 / n_violated
     for label in range(len(steps)):

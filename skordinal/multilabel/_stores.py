@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import require_memory
+from .._core import aligned_zeros, require_memory
 from ._loops import CONSTANT_SLOT, LANES, run_rows
 from ._matrices import Rows
 from ._steps import EXACT
@@ -164,9 +164,9 @@ class Weights(Store):
             "Use storage='pairs'" + (", or dtype='float32'." if layout.dtype == "float64" else "."),
         )
         return (
-            _aligned_zeros(height, width, layout.dtype),
-            _aligned_zeros(height * layout.average, width, layout.dtype),
-            _aligned_zeros(height * layout.per_weight, width, "float32"),
+            aligned_zeros((height, width), layout.dtype),
+            aligned_zeros((height * layout.average, width), layout.dtype),
+            aligned_zeros((height * layout.per_weight, width), "float32"),
         )
 
     def _used(self, slots: Any) -> np.ndarray:
@@ -204,10 +204,3 @@ class Weights(Store):
             out,
         )
         return out
-
-
-def _aligned_zeros(height: int, width: int, dtype: str) -> np.ndarray:
-    """Starting on a cache line, so that no vector of weights straddles two."""
-    cells = np.zeros(height * width + 16, dtype)
-    first = -cells.ctypes.data % 64 // cells.itemsize
-    return cells[first : first + height * width].reshape(height, width)

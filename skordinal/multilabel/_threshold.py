@@ -49,7 +49,8 @@ def record(
     """Add one row's scores, as an int64 view, to the flattened histograms. ``bins`` is scratch."""
     for label in range(len(bits)):
         rounded = ((bits[label] & 0x7FFFFFFFFFFFFFFF) >> (_DROPPED_BITS - 1)) + 1 >> 1
-        size = min(max(rounded - _SMALLEST, 0), _BINS_PER_SIGN)
+        size = rounded - _SMALLEST
+        size = 0 if size < 0 else _BINS_PER_SIGN if size > _BINS_PER_SIGN else size
         bins[label] = _BINS_PER_SIGN + (size if bits[label] >= 0 else -size)
     for label in relevant:
         bins[label] += 2 * _BINS_PER_SIGN + 1

@@ -21,12 +21,12 @@ from .gpor.look_ahead import Outcomes as Outcomes
 from .gpor.look_ahead import row_costs as row_costs
 from .kelmor.classifier import KELMORClassifier as KELMORClassifier
 from .kelmor.whitened_pool import WhitenedPool as WhitenedPool
+from .kernels.distances import padded_width as padded_width
 from .kernels.distances import squared_distances as squared_distances
 from .kernels.expansion import block_rows as block_rows
 from .kernels.expansion import expand as expand
 from .kernels.kernel import Kernel as Kernel
 from .kernels.simd import TILE as TILE
-from .kernels.simd import tile_sum as tile_sum
 from .redsvm.classifier import REDSVMClassifier as REDSVMClassifier
 from .redsvm.smo import gram_matrix as gram_matrix
 from .redsvm.smo import solve as solve

@@ -1,10 +1,15 @@
-"""numba's cache, tried in processes of their own."""
+"""numba's cache, tried in processes of their own, and who is told of compiling."""
 
+import gc
 import os
 import subprocess
 import sys
 
 import pytest
+from numba import njit
+from numba.core.errors import TypingError
+
+from skordinal._core import compile_watchers, compiled
 
 LOOP = """
 from skordinal._core import compiled
@@ -42,6 +47,25 @@ def test_no_folder_need_be_writable(package):
     (package / "__pycache__").touch()
     home = str(package / "__pycache__")
     assert run(package, CALL, HOME=home, XDG_CACHE_HOME=home, LOCALAPPDATA=home) == ["2"]
+
+
+@pytest.mark.parametrize("collects", [True, False])
+def test_only_our_loops_are_watched_and_a_failure_leaves_the_collector_as_it_was(collects):
+    def faulty(x):
+        return x.missing
+
+    seen = []
+    compile_watchers.append(lambda: seen.append(gc.isenabled()))
+    (gc.enable if collects else gc.disable)()
+    try:
+        faulty.__module__ = "skordinal.faulty"
+        with pytest.raises(TypingError):
+            compiled(faulty)(1)
+        assert njit(lambda: 1)() == 1
+        assert (seen, gc.isenabled()) == ([collects], collects)
+    finally:
+        compile_watchers.pop()
+        gc.enable()
 
 
 def test_everything_runs_with_the_compiler_switched_off(package):

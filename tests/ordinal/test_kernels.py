@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
@@ -40,4 +41,5 @@ def test_diagonal(function):
 )
 def test_exponentials_equal_numpys(exp, dtype, tolerance):
     x = -np.r_[0, np.geomspace(1e-9, 1e4, 2000), 1e30, np.inf].astype(dtype)
-    assert_allclose([exp(value) for value in x], np.exp(x.astype(float)), rtol=0, atol=tolerance)
+    loop = njit(exp, fastmath={"contract"})
+    assert_allclose([loop(value) for value in x], np.exp(x.astype(float)), rtol=0, atol=tolerance)

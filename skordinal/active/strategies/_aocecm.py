@@ -10,8 +10,7 @@ from ..._core import check_count, cost_matrix
 from ...ordinal import KELMORClassifier, WhitenedPool
 from .._pool import Pool
 from ._base import Strategy
-from ._kmeans import kmeans
-from ._kmeans_loops import free_rows
+from ._kmeans import free_rows, kmeans
 from ._sampling import sample_positions
 from ._uncertainty import margins
 

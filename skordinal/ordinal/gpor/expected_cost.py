@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ..._core import compiled_fused, compiled_with
+from ..._core import compiled_fused, fused_step, step_with
 from ..kernels.simd import exp32
 
 f32 = np.float32
+_LEAST_VARIANCE = f32(1e-9)
 
 
 def expected_costs(
@@ -19,7 +20,6 @@ def expected_costs(
     return total
 
 
-# The loops are handed their arrays: making one takes as long to compile as a whole loop.
 @compiled_fused
 def _fill_costs(
     mean: np.ndarray,
@@ -100,12 +100,13 @@ def _add_gains(
                 step, fall = f32(slope[i, k]), f32(curvature[i, k])
                 for j in range(len(mean)):
                     new_mean[j] = mean[j] + step * c[j]
-                    new_variance[j] = max(variance[j] - fall * c[j] * c[j], f32(1e-9))
+                    left = variance[j] - fall * c[j] * c[j]
+                    new_variance[j] = _LEAST_VARIANCE if left < _LEAST_VARIANCE else left
                 _fill_costs(new_mean, new_variance, cuts, costs, work, after)
                 gains[i] += chance[i, k] * _weighted_fall(before, after, weights)
 
 
-@compiled_with("reassoc", "contract")
+@step_with("reassoc", "contract")
 def _weighted_fall(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> np.float32:
     total = f32(0)
     for j in range(len(weights)):
@@ -113,7 +114,7 @@ def _weighted_fall(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -
     return total
 
 
-@compiled_fused
+@fused_step
 def _tail(z: np.float32) -> np.float32:
     """Φ(−z) for z ≥ 0, within 1e-6 (Abramowitz and Stegun, 26.2.17)."""
     t = f32(1) / (f32(1) + f32(0.2316419) * z)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from ..._core import compiled_fused
+from ..._core import compiled_fused, step_with
 
 #: Stands in for infinity at the open ends of the scale, so that 0 × edge stays 0.
 FAR = 1e9
@@ -63,7 +63,6 @@ def interval_moments(
     return moments
 
 
-# The loops are handed their arrays: making one takes as long to compile as a whole loop.
 @compiled_fused
 def _fill_moments(
     mean: np.ndarray,
@@ -124,7 +123,7 @@ def _add_derivatives(
         hessian[above, below] -= share * at_a * at_b
 
 
-@compiled_fused
+@step_with("contract")
 def _truncate(a: float, b: float) -> tuple[float, float, float]:
     """log Z, φ(a)/Z and φ(b)/Z for Z = Φ(b) − Φ(a), without underflow in either tail."""
     mirrored = a + b < 0
@@ -132,7 +131,8 @@ def _truncate(a: float, b: float) -> tuple[float, float, float]:
         a, b = -b, -a
     if a > 0:
         fall = math.exp(-0.5 * (b - a) * (b + a))
-        scaled = max(_mills_ratio(a) - fall * _mills_ratio(b), 1e-100)  # Z / φ(a)
+        scaled = _mills_ratio(a) - fall * _mills_ratio(b)  # Z / φ(a)
+        scaled = 1e-100 if scaled < 1e-100 else scaled
         log_mass = math.log(scaled / _ROOT_TWO_PI) - 0.5 * a * a
         at_a, at_b = 1 / scaled, fall / scaled
     else:
@@ -143,7 +143,7 @@ def _truncate(a: float, b: float) -> tuple[float, float, float]:
     return (log_mass, at_b, at_a) if mirrored else (log_mass, at_a, at_b)
 
 
-@compiled_fused
+@step_with("contract")
 def _mills_ratio(z: float) -> float:
     """Φ(−z)/φ(z) for z ≥ 0; by its asymptotic series where both would underflow."""
     if z < 30:

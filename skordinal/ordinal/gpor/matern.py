@@ -23,7 +23,8 @@ def to_covariance(
     for i in range(products.shape[0]):
         row, norm = products[i], row_norms[i]
         for j in range(len(row)):
-            r = math.sqrt(5 * sharpness * max(norm + column_norms[j] - 2 * row[j], 0.0))
+            squared = norm + column_norms[j] - 2 * row[j]
+            r = math.sqrt(5 * sharpness * (0.0 if squared < 0 else squared))
             polynomial = constant + row[j] * (linear + quadratic * row[j])
             row[j] = polynomial + smooth * (1 + r + r * r * (1 / 3)) * exp64(-r)
 
@@ -48,7 +49,8 @@ def _fill_matern(
     for i in range(len(products)):
         row, norm, value, slope = products[i], norms[i], values[i], slopes[i]
         for j in range(len(row)):
-            r = math.sqrt(5 * sharpness * max(norm + norms[j] - 2 * row[j], 0.0))
+            squared = norm + norms[j] - 2 * row[j]
+            r = math.sqrt(5 * sharpness * (0.0 if squared < 0 else squared))
             decay = exp64(-r)
             value[j] = (1 + r + r * r * (1 / 3)) * decay
             slope[j] = -(5 / 6) * sharpness * (1 + r) * decay

@@ -139,7 +139,8 @@ class KELMORModel(RankModel):
             if direct is not None:
                 gains += direct[:, None] * self.ridge.kernel(candidates, others)
             counted, own = np.ones(len(others), bool), own_rows - block.start
-            return total_expected_costs(outputs, gains, own_outputs, chances, counted, own, costs)
+            moves = gains, np.ones(len(gains)), own_outputs
+            return total_expected_costs(outputs, *moves, chances, counted, own, costs)
 
         # The blocks do not depend on the candidates, so neither does the rounding of a score.
         block_rows = self._block_rows(len(through) + 128)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..._core import compiled_sums
+from ..._core import compiled_with
 
 
-@compiled_sums
 def bordered(
     lower: np.ndarray, values: np.ndarray, ridge: float, targets: np.ndarray, scales: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
@@ -19,6 +18,22 @@ def bordered(
     factor, new_scales = np.zeros((n, n)), np.empty(n)
     # The new column is solved for along with the targets.
     solved = np.empty((targets.shape[1] + 1, n))
+    size = _border(lower, values, ridge, targets, scales, factor, solved, new_scales)
+    return factor, solved[:-1], new_scales, size
+
+
+@compiled_with("reassoc", "nsz")
+def _border(
+    lower: np.ndarray,
+    values: np.ndarray,
+    ridge: float,
+    targets: np.ndarray,
+    scales: np.ndarray,
+    factor: np.ndarray,
+    solved: np.ndarray,
+    new_scales: np.ndarray,
+) -> float:
+    n = len(values)
     for i in range(n):
         for j in range(targets.shape[1]):
             solved[j, i] = targets[i, j]
@@ -46,5 +61,6 @@ def bordered(
             for at in range(np.uintp(i + 1), np.uintp(n)):
                 rest -= factor[i, at] * solved[j, at]
             solved[j, i] = rest / factor[i, i]
-            squares += (solved[j, i] * new_scales[i]) ** 2
-    return factor, solved[:column], new_scales, np.sqrt(squares)
+            scaled = solved[j, i] * new_scales[i]
+            squares += scaled * scaled
+    return np.sqrt(squares)

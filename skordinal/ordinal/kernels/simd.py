@@ -1,4 +1,4 @@
-"""Building blocks of the vectorised loops: tiles of rows, sums and exponentials.
+"""Building blocks of the vectorised loops: tiles of rows and exponentials.
 
 A tile holds ``TILE`` rows feature by feature. Every inner loop runs along the rows of one tile, so
 it has a fixed length, reads neighbouring memory and stays in the processor's nearest cache.
@@ -8,30 +8,22 @@ import math
 
 import numpy as np
 
-from ..._core import compiled_fused, compiled_with
+from ..._core import fused_step
 
 TILE = 128
 
 _LOG2_E = 1 / math.log(2)
 _LN_2 = math.log(2)
-_TAYLOR = np.array([1 / math.factorial(power) for power in range(13)])
-
-
-@compiled_with("reassoc")
-def tile_sum(values: np.ndarray, tile: int) -> np.float32:
-    """Add up ``values[tile]``, which holds a float32 for each row of a tile."""
-    total = np.float32(0)
-    for row in range(TILE):
-        total += values[tile, row]
-    return total
-
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
+_TAYLOR_32 = tuple(map(np.float32, _TAYLOR[:7]))
+_MAGIC_32, _LOG2_E_32, _LN_2_32 = map(np.float32, (1.5 * 2.0**23 + 127, _LOG2_E, _LN_2))
 
 # The C library's exp takes one number at a time. These two use exp(x) = 2ⁿ·exp(x − n·ln 2) and a
 # Taylor series. Adding 1.5·2^(mantissa bits) rounds x/ln 2 and leaves n in the lowest bits, from
 # where a shift makes it an exponent. Both return 0 well before results turn subnormal, and slow.
 
 
-@compiled_fused
+@fused_step
 def exp64(x: float) -> float:
     """Return exp(x) for x ≤ 0, with an absolute error below 1e-15."""
     magic = 1.5 * 2.0**52 + 1023
@@ -50,14 +42,11 @@ def exp64(x: float) -> float:
     return series * scale if x > -300.0 else 0.0
 
 
-@compiled_fused
+@fused_step
 def exp32(x: np.float32) -> np.float32:
     """Return exp(x) for x ≤ 0, with an absolute error below 1e-6."""
-    magic = np.float32(1.5 * 2.0**23 + 127)
-    rounded = np.float32(x * np.float32(_LOG2_E) + magic)
-    rest = x - (rounded - magic) * np.float32(_LN_2)
-    series = np.float32(_TAYLOR[6])
-    for power in range(5, -1, -1):
-        series = series * rest + np.float32(_TAYLOR[power])
+    rounded = np.float32(x * _LOG2_E_32 + _MAGIC_32)
+    r, t = x - (rounded - _MAGIC_32) * _LN_2_32, _TAYLOR_32
+    series = t[0] + r * (t[1] + r * (t[2] + r * (t[3] + r * (t[4] + r * (t[5] + r * t[6])))))
     scale = np.int32(rounded.view(np.int32) << 23).view(np.float32)
     return series * scale if x > np.float32(-40.0) else np.float32(0.0)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._core import compiled, compiled_with, require_memory
+from ..._core import compiled_with, require_memory, step_with
 from ..kernels.kernel import Kernel
 
 _MIN_CURVATURE = 1e-12  # Copies of one row have none.
@@ -73,7 +73,7 @@ def solve(
     return Solution(coefficients, offsets + intercept, beta)
 
 
-@compiled
+@compiled_with(allocates=True)
 def _run(
     gram: np.ndarray,
     targets: np.ndarray,
@@ -129,7 +129,7 @@ def _run(
     return coefficients, offsets, intercept, top - bottom < tol
 
 
-@compiled
+@step_with(allocates=True)
 def _improve(
     gram: np.ndarray,
     rows: np.ndarray,
@@ -183,7 +183,7 @@ def _improve(
             residual[t] -= step * (column[t] - kernel[rows[t]] - (thresholds[t] == down[1]))
 
 
-@compiled_with(inline=True)
+@step_with(inline=True)
 def _argmax(values: np.ndarray) -> int:
     best, position = values[0], 0
     for t in range(1, len(values)):

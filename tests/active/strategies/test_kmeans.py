@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from skordinal.active.strategies import _kmeans
-from skordinal.active.strategies._kmeans_loops import free_rows
 
 
 def rows(n_rows, n_features):
@@ -19,8 +18,7 @@ def draws(n_clusters):
 
 
 def kmeans(X, n_clusters, iterations=3):
-    found = _kmeans.kmeans(X, np.arange(len(X)), draws(n_clusters), iterations)
-    return [values.ravel()[: len(X)] for values in found]
+    return _kmeans.kmeans(X, np.arange(len(X)), draws(n_clusters), iterations)
 
 
 def plain_seeds(X, n_clusters):
@@ -68,5 +66,5 @@ def test_clusters_do_not_depend_on_units_or_origin(factor, offset):
 def test_fewer_distinct_rows_than_clusters():
     X, every = np.tile([[0.0], [1.0], [5.0]], (60, 1)), np.arange(180)
     clusters, distances = _kmeans.kmeans(X, every, draws(10))
-    assert not distances.ravel()[:180].any()
-    assert free_rows(every, 1, clusters, distances).tolist() == [1, 2]
+    assert not distances.any()
+    assert _kmeans.free_rows(every, 1, clusters, distances).tolist() == [1, 2]

@@ -23,7 +23,8 @@ def test_the_compiled_loop_equals_numpy(n_rows, n_grades, absolute):
 
     totals = total_expected_costs(
         outputs.T.copy(),
-        gains,
+        gains * [[1], [2], [3]],
+        np.array([1.0, 2.0, 3.0]),
         candidates.T.copy(),
         chances,
         counted,
