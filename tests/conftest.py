@@ -26,3 +26,11 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SKORDINAL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def silent_compiling():
+    """What a command prints in this process must not depend on which loops are compiled yet."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("skordinal.cli.compile_watchers", [])
+        yield

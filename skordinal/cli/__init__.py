@@ -8,12 +8,15 @@ import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from .. import __version__
-from .._core import printable
+from .._core import compile_watchers, printable
 from . import commands
 from ._flags import with_flags
+
+_COMPILING = "skordinal: compiling loops for this machine, which takes a few seconds on first use"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,6 +35,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         text = with_flags(str(message), arguments.command_parser, arguments.parameters)
         print(f"skordinal: {kind}:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 
+    @cache  # so that it is said once
+    def explain_pause() -> None:
+        print(_COMPILING, file=sys.stderr, flush=True)
+
+    compile_watchers.append(explain_pause)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
@@ -48,6 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             print("\nskordinal: interrupted", file=sys.stderr)
             return 130
+        finally:
+            compile_watchers.remove(explain_pause)
 
 
 class _Once(argparse.Action):
