@@ -1,4 +1,4 @@
-"""A whole AOCECM step beside another install's, such as a release's, in turns on one thread.
+"""A whole AOCECM step on one thread and, with ``--beside``, another checkout's in turns with it.
 
 A loop starts from one row of each grade and makes 20 queries a grade. Its CPU time covers set-up,
 teaching and querying, and its error is the test MAE, averaged over 20 points of the loop.
@@ -9,6 +9,8 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 from time import process_time
 
 import numpy as np
@@ -65,10 +67,11 @@ def serve():
         print(json.dumps(loop(*loaded[name], split)), flush=True)
 
 
-def start(python, **variables):
-    variables = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | variables
+def start(tree):
+    variables = os.environ | {"PYTHONPATH": tree}
+    variables |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    return subprocess.Popen([python, __file__, "--serve"], env=variables, **pipes)
+    return subprocess.Popen([sys.executable, __file__, "--serve"], env=variables, **pipes)
 
 
 def ask(process, *task):
@@ -77,31 +80,40 @@ def ask(process, *task):
 
 
 def main():
+    from benchmarks.common.checkout import checkout  # not in a server, whose path is the other's
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--released-python", required=True, metavar="PATH")
+    parser.add_argument("--beside", type=checkout, metavar="CHECKOUT")
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--sets", nargs="+", default=[*NINE, GENERATED])
     arguments = parser.parse_args()
-    print("| Set | Released, ms | Now, ms | Speed | Error ÷ released | Loops with the same picks |")
-    print("|---|" + "--:|" * 5)
-    with start(arguments.released_python, PYTHONPATH="") as old, start(sys.executable) as new:
-        ask(old, NINE[0], 0), ask(new, NINE[0], 0)  # loads the compiled loops
+    header = ["Set", "A step, ms", "Error"]
+    if arguments.beside:
+        header += ["Beside, ms", "Time ÷ beside", "Error ÷ beside", "Loops with the same picks"]
+    print(f"| {' | '.join(header)} |\n|---|" + "--:|" * (len(header) - 1))
+    with ExitStack() as stack:
+        servers = [stack.enter_context(start(checkout(Path(__file__).parents[2])))]
+        if arguments.beside:
+            servers.append(stack.enter_context(start(arguments.beside)))
+        for server in servers:
+            ask(server, NINE[0], 0)  # loads the compiled loops
         table = {}
         for name in arguments.sets:
-            runs = [(ask(old, name, n), ask(new, name, n)) for n in range(arguments.splits)]
-            figures = np.array([[before[:2], after[:2]] for before, after in runs])
+            runs = [[ask(server, name, n) for server in servers] for n in range(arguments.splits)]
+            figures = np.array([[result[:2] for result in run] for run in runs])
             times, errors = np.median(figures[..., 0], axis=0), figures[..., 1].mean(axis=0)
-            table[name] = [*times, times[0] / times[1], errors[1] / errors[0]]
-            same = sum(before[2] == after[2] for before, after in runs)
-            show(name, table[name], f"{same} of {len(runs)}")
+            table[name], same = [times[0], errors[0]], []
+            if arguments.beside:
+                ratio = np.median(figures[:, 0, 0] / figures[:, 1, 0])
+                table[name] += [times[1], ratio, errors[0] / errors[1]]
+                same = [f"{sum(ours[2] == other[2] for ours, other in runs)} of {len(runs)}"]
+            show(name, table[name], same)
             if name == NINE[-1]:
-                show("Geometric mean", gmean(list(table.values())), "")
+                show("Geometric mean", gmean(list(table.values())), [""] * len(same))
 
 
 def show(name, figures, same):
-    print(
-        "| {} | {:.2f} | {:.2f} | {:.2f} | {:.3f} | {} |".format(name, *figures, same), flush=True
-    )
+    print("|", " | ".join([name, *(f"{figure:.3f}" for figure in figures), *same]), "|", flush=True)
 
 
 if __name__ == "__main__":

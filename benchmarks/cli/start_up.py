@@ -1,86 +1,97 @@
-"""How long a fresh process takes to its first result, beside another install such as a release.
+"""Processor seconds to a first result and, with ``--beside``, another checkout's in turns with it.
 
-The table has 1,500 rows of numbers and categories, 100 of them graded. A first run is one with an
-empty cache of compiled loops. Python's own bytecode is in place, as after ``pip install``.
+A first use has an empty cache of compiled loops, and a later one is a new process with that cache.
+A model is timed after its imports, on 300 rows. The command is timed whole, on 1,500 rows of
+numbers and categories, 100 of them graded. Each figure is the least of ``--repeats`` runs.
 """
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.common.checkout import checkout
 from benchmarks.common.study import print_table
 from benchmarks.common.synthetic_pool import make_pool
 
-GRADE = [
-    "-m",
-    "skordinal",
-    "grade",
-    "in.csv",
-    "--target",
-    "grade",
-    "--out",
-    "out.csv",
-    "--overwrite",
-]
-IMPORTS = ["-c", "import pandas, sklearn.base"]
+MODEL = """
+import numpy as np
+from time import process_time
+{imports}
+X, ranks = np.load("pool.npz").values()
+began = process_time()
+{use}
+print(process_time() - began)
+"""
+LEARN = """
+learner = OrdinalLearner(X, order=range(5), random_state=0, {})
+row = learner.teach(np.arange(10), ranks[:10]).query()
+learner.teach(row, ranks[row])
+"""
+COMMAND = """
+from time import process_time
+from skordinal.cli import main
+assert main("grade in.csv --target grade --out out.csv --overwrite".split()) == 0
+print(process_time())
+"""
+PROGRAMS = {
+    "KELMOR with AOCECM": MODEL.format(
+        imports="from skordinal import KELMORClassifier, OrdinalLearner\n"
+        "from skordinal.active import AOCECM",
+        use=LEARN.format("estimator=KELMORClassifier(), strategy=AOCECM()"),
+    ),
+    "The default learner": MODEL.format(
+        imports="from skordinal import OrdinalLearner", use=LEARN.format("")
+    ),
+    "MLRPA's fit": MODEL.format(
+        imports="from skordinal import MLRPAClassifier",
+        use="MLRPAClassifier().fit(X, X[:, :6] > 0.5)",
+    ),
+    "`skordinal grade`": COMMAND,
+}
 
 
-def write_table(path):
+def write_data(folder):
     X, ranks = make_pool(1500)
+    np.savez(folder / "pool.npz", X[:300], ranks[:300])
     table = pd.DataFrame(X[:, :7].round(2)).add_prefix("size ")
     for column in range(7, 10):
         table[f"kind {column}"] = pd.cut(X[:, column], 5, labels=list("abcde"))
-    table.assign(grade=pd.Series(ranks[:100] + 1, dtype="Int8")).to_csv(path, index=False)
+    table["grade"] = pd.Series(ranks[:100] + 1, dtype="Int8")
+    table.to_csv(folder / "in.csv", index=False)
 
 
-def seconds(python, arguments, folder, **variables):
-    """By the clock, and of processor time."""
-    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
-    if python != sys.executable:
-        variables["PYTHONPATH"] = ""
-    began, used = perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([python, *arguments], check=True, capture_output=True, cwd=folder, env=variables)
-    return perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+def first_and_later(program, tree):
+    with tempfile.TemporaryDirectory() as folder:
+        write_data(Path(folder))
+        variables = os.environ | {"PYTHONPATH": tree, "NUMBA_CACHE_DIR": folder}
+        variables |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        options = {"cwd": folder, "env": variables, "capture_output": True, "check": True}
+        runs = [subprocess.run([sys.executable, "-c", program], **options) for _ in range(2)]
+    return [float(run.stdout.split()[-1]) for run in runs]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--released-python", required=True, metavar="PATH")
-    parser.add_argument("--repeats", type=int, default=4)
-    parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
+    parser.add_argument("--beside", type=checkout, metavar="CHECKOUT")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    pythons = [arguments.released_python, sys.executable]
-    with tempfile.TemporaryDirectory() as folder:
-        write_table(Path(folder, "in.csv"))
+    header, trees = ["Use", "First, s", "Later, s"], [checkout(Path(__file__).parents[2])]
+    if arguments.beside:
+        header += ["First beside, s", "Later beside, s", "First ÷ beside", "Later ÷ beside"]
+        trees.append(arguments.beside)
 
-        def least(command, repeats, is_first=False):
-            times = [
-                [
-                    seconds(python, command, folder, **cache(f"{place}" if is_first else None))
-                    for place, python in enumerate(pythons)
-                ]
-                for _ in range(repeats)
-            ]
-            old, new = np.min(times, axis=0)[:, int(arguments.cpu)]
-            return old, new, new / old
+    def row(name, program):
+        runs = [[first_and_later(program, t) for t in trees] for _ in range(arguments.repeats)]
+        times = np.min(runs, axis=0)
+        return [name, *times.ravel(), *(times[0] / times[1:]).ravel()]
 
-        def cache(name):
-            return {} if name is None else {"NUMBA_CACHE_DIR": str(Path(folder, name))}
-
-        rows = [
-            ["`skordinal grade`", *least(GRADE, arguments.repeats)],
-            ["Its first run", *least(GRADE, 1, is_first=True)],
-            ["Importing pandas and scikit-learn", *least(IMPORTS, arguments.repeats)],
-        ]
-    print_table(["Process", "Released, s", "Now, s", "Ratio"], rows, digits=2)
+    print_table(header, (row(*item) for item in PROGRAMS.items()), digits=2)
 
 
 if __name__ == "__main__":
