@@ -57,8 +57,6 @@ class Figures:
     shares: pd.DataFrame | None = None
     curve: list[Point] = field(default_factory=list)
     goal: "GoalReport | None" = None
-    #: That people grade on different scales, and what follows from it.
-    scale_note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -140,8 +138,7 @@ class Progress:
 
     @property
     def advice(self) -> str | None:
-        advice, note = self.figures.advice, self.figures.scale_note
-        return None if advice is None else advice.text + (f" {note}" if note else "")
+        return self.figures.advice.text if self.figures.advice else None
 
     @property
     def verdict(self) -> str | None:

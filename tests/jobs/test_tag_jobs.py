@@ -43,6 +43,16 @@ def test_a_job_learns_new_tags_audits_and_exports(job, tmp_path):
     assert "Audit of 12" in (tmp_path / "report.html").read_text()
 
 
+def test_the_advice_is_to_stop_once_no_budget_or_item_is_left(tmp_path):
+    with Job.create(posts(6), tmp_path / "few.db", tags=["sport", "law"], budget=3) as job:
+        answer_tags(job, 3)
+        assert job.status().headline == "Nothing is left to tag within the budget"
+        job.configure(budget=0)
+        assert job.status().verdict == "continue"
+        answer_tags(job, 3)
+        assert (job.status().verdict, job.status().headline) == ("stop", "Nothing is left to tag")
+
+
 def test_undo_takes_back_a_new_tag_and_what_was_learnt(job):
     answer_tags(job, 5)
     before, turn = job.grader().decision_function(posts(9)), job.ask()

@@ -257,3 +257,11 @@ def test_the_annotators_biases_follow_a_change_of_whom_to_trust(open_job):
     after = job.annotators()["bias"].tolist()
     assert after != pytest.approx(before, abs=0.05)
     assert after == pytest.approx(open_job().annotators()["bias"].tolist(), abs=0.01)
+
+
+def test_the_advice_says_once_that_scales_differ(open_job):
+    job, rows = open_job(), range(len(RANKS))
+    said = [(row + 1, "cheap", GRADES[min(RANKS[row] + 1, 2)]) for row in rows]
+    said += [(row + 1, "person", GRADES[RANKS[row]]) for row in rows[:40]]
+    job.import_answers(pd.DataFrame(said, columns=["item", "annotator", "grade"]))
+    assert job.status().advice.count("so the model leaves them out") == 1

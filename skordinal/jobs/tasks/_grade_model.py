@@ -142,7 +142,6 @@ class GradeModel:
             learner.estimate_shares(LEVEL, by=by) if is_known else None,
             sorted(self._curve.values()),
             learner.goal_report(),
-            learner.scale_note_,
         )
 
     def whole_curve(self) -> list[Point]:

@@ -124,7 +124,11 @@ class TagModel:
             since = self._log.rows[self._log.is_kind("draw").argmax() :]
             n_later = len({at for at, _ in self._taught}.intersection(since.tolist()))
             audit = self._estimate(audited, audit=True, n_later=n_later)
-        return Figures(estimate, advise_tags(estimate), audit)
+        with self.record.reading():
+            openings = Openings(self.record, None)
+            is_finished, has_budget = openings.is_finished(), openings.budget is not None
+        ended = "Nothing is left to tag" + " within the budget" * has_budget
+        return Figures(estimate, advise_tags(estimate, ended if is_finished else None), audit)
 
     def doubts(self) -> dict[int, str]:
         """The ids of the answers that may be slips, each with the reason."""
