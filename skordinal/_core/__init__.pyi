@@ -20,6 +20,8 @@ from ._memory import aligned_zeros as aligned_zeros
 from ._memory import release_memory as release_memory
 from ._memory import require_memory as require_memory
 from ._parameters import check_count as check_count
+from ._parameters import check_fraction as check_fraction
+from ._parameters import check_level as check_level
 from ._parameters import check_number as check_number
 from ._rows import n_rows as n_rows
 from ._rows import take as take

@@ -23,3 +23,17 @@ def check_count(name: str, value: Any, *, least: int = 1, optional: bool = False
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         expected = "None or a whole number" if optional else "a whole number"
         raise ValueError(f"{name} must be {expected}, {least} or more; got {value!r}.")
+
+
+def check_fraction(name: str, value: Any, example: float, *, ends: tuple[int, ...] = ()) -> None:
+    """Refuse a parameter that is neither strictly between 0 and 1, nor one of the ``ends``."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not (0 < float(value) < 1 or value in ends)
+    ):
+        raise ValueError(f"`{name}=` must lie between 0 and 1, such as {example}; got {value!r}.")
+
+
+def check_level(level: Any) -> None:
+    check_fraction("level", level, 0.9)

@@ -9,6 +9,7 @@ import pandas as pd
 from ..answers import Log, Resolution
 from ..estimates import Evidence, group_codes
 from ..ordinal import RankModel, RefittedModel
+from .learner._draws import random_draws
 
 if TYPE_CHECKING:
     from .learner._loop import OrdinalLearner
@@ -77,13 +78,13 @@ def gather(learner: "OrdinalLearner", groups: Any = None) -> Evidence:
     proba = partial(_proba, model, engine.X, engine.from_caller)
 
     # Once a trusted annotator has answered, nobody else's grade is a test of the model.
-    trusted, is_test = log.numbers_of(learner._trusted), np.ones(n_rows, bool)
+    trusted, is_test = log.numbers_of(learner._tutor.heeded), np.ones(n_rows, bool)
     theirs = resolved.opinions.rows[np.isin(resolved.opinions.annotator, trusted)]
     if len(theirs):
         is_test = resolved.settled | ~resolved.answered
         is_test[theirs] = True
 
-    draws, audit = learner._draws()[0], audit_sample(log, resolved)
+    draws, audit = random_draws(learner._tutor, learner._asked), audit_sample(log, resolved)
     is_random, copies = np.zeros(n_rows, bool), learner.copies_
     is_random[draws] = is_random[audit[np.isin(audit, log.rows[log.chances > 0])]] = True
     turns = _turns(log, draws, copies).astype(float)

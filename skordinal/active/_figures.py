@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import estimates
-from .._core import check_count, check_number
+from .._core import check_count, check_level, check_number
 from ..estimates import Advice as Advice
 from ..estimates import AuditReport, Evidence, Reasons
 from ..estimates import Estimate as Estimate
@@ -151,9 +151,10 @@ class Figures:
         if question := learner._open_question:
             headline = "Whose scale is right?"
             return Advice("no_signal", headline, f"{headline} {question}", tone="warn")
-        settings = {"target": target_error, "unprofitable": unprofitable, "ended": ended}
         advice = learner._goal.advice(
-            learner, lambda: estimates.advise(self._evidence(), **settings), ended
+            learner,
+            lambda: estimates.advise(self._evidence(), target_error, unprofitable, ended),
+            ended,
         )
         note = learner.scale_note_
         return replace(advice, text=f"{advice.text} {note}") if note else advice
@@ -308,7 +309,7 @@ class Figures:
 
     def _audited(self, level: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The audit's rows, and the lowest and highest rank that each may have."""
-        estimates.check_level(level)
+        check_level(level)
         resolved = self._learner.resolved_
         rows = audit_sample(self._learner.answers_, resolved)
         if not (resolved.rank[rows] >= 0).any():

@@ -1,7 +1,7 @@
 """Which questions may be put to someone now, and at what price. No model is needed to tell."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -158,17 +158,13 @@ class Offer:
             for turn, row in enumerate(rng.choice(rows, min(n, len(rows)), replace=False).tolist())
         ]
 
-    def audit_sample(self, n: int, rng: np.random.Generator) -> list[Answer]:
+    def audit_sample(self, n: int, shuffled: Callable[[np.ndarray], np.ndarray]) -> list[Answer]:
         """The draws that set aside up to ``n`` fresh rows, none that anyone has skipped."""
         rows = np.setdiff1d(self.fresh(), self.log.rows_of("skip"))
         return [
             Answer(row, kind="draw", chance=1 / (len(rows) - turn))
-            for turn, row in enumerate(rng.permutation(rows)[:n].tolist())
+            for turn, row in enumerate(shuffled(rows)[:n].tolist())
         ]
-
-    def end(self) -> str:
-        """Why there is no question: "waiting" for other screens, "budget" or "done"."""
-        return "waiting" if len(self._held) else "budget" if len(self.fresh()) else "done"
 
     def is_finished(self) -> bool:
         """Whether no row is left that nobody has seen and that the budget can pay for."""

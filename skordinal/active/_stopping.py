@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from .._core import check_count, check_number
 from ..estimates import has_levelled, meets_target, share_removed
+from .learner._questions import affordable, questions
 
 if TYPE_CHECKING:
     from .learner._loop import OrdinalLearner
@@ -44,7 +45,7 @@ class Budget:
         check_number("amount", self.amount, above=0)
 
     def reason(self, learner: "OrdinalLearner") -> str | None:
-        if learner._can_afford_more(self.amount):
+        if len(affordable(learner._tutor, learner._offer(budget=self.amount))):
             return None
         return f"The budget is used up: {learner.spent_:,.12g} of {self.amount:,.12g} spent."
 
@@ -176,7 +177,8 @@ class NotWorthPrice:
         learner._require_gains("NotWorthPrice")
         if _too_early(learner, self.min_labels):
             return None
-        if any(self.value * question.gain > question.price for question in learner._questions(3)):
+        best = questions(learner._tutor, learner._offer(), 3)
+        if any(self.value * question.gain > question.price for question in best):
             return None
         return "No answer is expected to save more than its price."
 

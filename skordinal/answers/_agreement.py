@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 from scipy import sparse
 
-from .._core import counted
+from .._core import check_level, counted
 from ._log import Log
 from ._opinions import latest, ranges_at
 from ._tags import tag_opinions
@@ -64,6 +64,7 @@ def agreement(log: Log, n_grades: int, level: float = 0.95) -> Agreement | None:
     agreement : Agreement or None
         None until two people have graded the same item.
     """
+    check_level(level)
     grades = ranges_at(log, latest(log, "grade"))
     grades = grades[grades.exact]
     grades = grades[np.bincount(grades.rows)[grades.rows] > 1]
@@ -88,6 +89,7 @@ def agreement(log: Log, n_grades: int, level: float = 0.95) -> Agreement | None:
 
 def tag_agreement(log: Log, level: float = 0.95) -> Agreement | None:
     """Fleiss's kappa on whether an item has a tag, pooled over the tags. Items weigh the same."""
+    check_level(level)
     items = []
     for answers in tag_opinions(log).values():
         if len(answers) > 1:

@@ -21,7 +21,6 @@ from ._means import standings as standings
 from ._reasons import Explanation as Explanation
 from ._reasons import Reasons as Reasons
 from ._recall import Search as Search
-from ._sample import check_level as check_level
 from ._shares import estimate_shares as estimate_shares
 from ._shares import group_codes as group_codes
 from ._shares import group_name as group_name
@@ -32,5 +31,4 @@ from ._tags import estimate_tags as estimate_tags
 from ._threshold import check_share as check_share
 from ._threshold import n_to_grade as n_to_grade
 from ._threshold import n_trusted as n_trusted
-from ._words import counted as counted
 from ._words import rough as rough

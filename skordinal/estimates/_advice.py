@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from .._core import counted
 from ._error import Estimate, estimate_error, random_rows_lacking
 from ._evidence import FEWEST_ANSWERS, Evidence
 from ._tags import TagEstimate
-from ._words import counted, rough
+from ._words import rough
 
 #: The gain of this many more answers is quoted.
 _STEP = 20
@@ -59,11 +60,7 @@ class Advice:
 
 
 def advise(
-    evidence: Evidence,
-    *,
-    target: float | None = None,
-    unprofitable: str | None = None,
-    ended: str | None = None,
+    evidence: Evidence, target: float | None, unprofitable: str | None, ended: str | None
 ) -> Advice:
     """``unprofitable`` says why no answer pays, and ``ended`` why none can be had, if so."""
     estimate = estimate_error(evidence)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core import check_level, counted
 from ._anytime import anytime_interval
-from ._sample import Interval, check_level
-from ._words import counted, in_grades, percent, scored_again, skipped
+from ._sample import Interval
+from ._words import in_grades, percent, scored_again, skipped
 
 
 @dataclass(frozen=True)

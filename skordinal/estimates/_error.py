@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._core import cost_matrix
+from .._core import check_level, cost_matrix, counted
 from ._evidence import FEWEST_ANSWERS, FEWEST_RANDOM, Evidence, Values, by_grade
-from ._sample import Interval, check_level
-from ._words import counted, in_grades, percent, skipped
+from ._sample import Interval
+from ._words import in_grades, percent, skipped
 
 #: This many random rows of one grade show that the others are rare, not merely unmet.
 _ONE_GRADE_PROOF = 60

@@ -29,7 +29,7 @@ def by_grade(values: np.ndarray) -> Values:
     return lambda _: values
 
 
-def random_rows_wanted(n_answers: int) -> float:
+def random_rows_wanted(n_answers: float) -> float:
     """How many of so many answers should be on random rows, at the least.
 
     The square root makes the intervals narrow steadily, while ever fewer turns go to them.

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from .._core import check_level, counted
 from ._evidence import Evidence, thinned
-from ._sample import Sample, check_level
+from ._sample import Sample
 from ._shares import group_codes, group_name
-from ._words import counted
 
 #: A group's own scatter is mixed with that of all groups, which counts as this many rows.
 _POOLED_ROWS = 8
@@ -149,10 +149,10 @@ def _means(evidence: Evidence, groups: Any) -> _Means:
             lower, upper = np.sort([weights * least, weights * most], axis=0).sum(axis=1) + shift
             ends, variance = (lower, upper), scatter[code] / sample.size * len(left) ** 2
         found[:, code] = np.divide([model, direct, *ends, variance / len(rows), *span], len(rows))
-    model, direct, low, high, variance, *span = found
-    guess = _pooled(model, direct, variance)
-    freedom = np.maximum(freedom + borrowed, 1)
-    return _Means(pd.Index(names, name="group"), guess, low, high, variance, freedom, *span)
+    models, directs, low, high, variances, lowest, highest = found
+    guess, freedom = _pooled(models, directs, variances), np.maximum(freedom + borrowed, 1)
+    index = pd.Index(names, name="group")
+    return _Means(index, guess, low, high, variances, freedom, lowest, highest)
 
 
 def _pooled(model: np.ndarray, direct: np.ndarray, variance: np.ndarray) -> np.ndarray:

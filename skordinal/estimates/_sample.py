@@ -1,7 +1,5 @@
 """The mean over the rows that nobody has seen, from rows drawn at random between chosen ones."""
 
-from numbers import Real
-
 import numpy as np
 from scipy.special import betaincinv
 
@@ -64,8 +62,3 @@ def lower_bound(mean: float, scatter: float, size: float, tail: float) -> float:
     variance = share * (scatter + mean**2 / (size + 1)) / (size + 2)
     count = max(centre * (1 - centre) / variance - 1, 1)
     return float(betaincinv(centre * count, (1 - centre) * count, tail))
-
-
-def check_level(level: float) -> None:
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.9; got {level!r}.")

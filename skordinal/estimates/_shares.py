@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core import check_level
 from ._evidence import Evidence, Part, by_grade
-from ._sample import check_level
 from ._words import percent
 
 MAX_GROUPS = 200

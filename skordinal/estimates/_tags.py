@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._core import check_level, counted
 from ._anytime import anytime_ratio
 from ._evidence import FEWEST_RANDOM
-from ._sample import Interval, check_level, lower_bound
-from ._words import counted, percent, scored_again, skipped
+from ._sample import Interval, lower_bound
+from ._words import percent, scored_again, skipped
 
 
 @dataclass(frozen=True)

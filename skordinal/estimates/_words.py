@@ -1,10 +1,7 @@
 """Figures in words."""
 
+from .._core import counted
 from ._sample import Interval
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def percent(share: float, interval: Interval) -> str:

@@ -24,8 +24,10 @@ Outcomes = Generator[tuple[int, Columns | Failure], None, None]
 def on_this_machine(tasks: dict[int, Task], jobs: int) -> Outcomes:
     """Yield each task's number and outcome as it ends."""
     left = dict(tasks)
+    # Not the caller's backend: threads would share their limits, and some cannot yield early.
+    parallel = joblib.Parallel(jobs, "loky", return_as="generator_unordered", batch_size=1)
     try:
-        for number, outcome in _in_parallel(list(tasks.items()), jobs):
+        for number, outcome in parallel(joblib.delayed(_attempt)(*each) for each in tasks.items()):
             del left[number]
             yield number, outcome
     except (BrokenExecutor, PicklingError) as error:
@@ -36,22 +38,6 @@ def on_this_machine(tasks: dict[int, Task], jobs: int) -> Outcomes:
             return
         for group in groups:
             yield from on_this_machine({n: t for n, t in left.items() if t.group == group}, jobs)
-
-
-def _in_parallel(tasks: list[tuple[int, Task]], jobs: int) -> Outcomes:
-    """Use whichever of joblib's backends the caller has chosen."""
-    calls = [joblib.delayed(_attempt)(*item) for item in tasks]
-    # Runs in threads share this process's limits, and would restore each other's.
-    with thread_pools().limit(limits=1):
-        try:
-            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
-        except ValueError:  # This backend gives all its results at once, so it gets a few.
-            wave = 8 * joblib.effective_n_jobs(jobs)
-            with joblib.Parallel(jobs, batch_size=1) as parallel:
-                for start in range(0, len(calls), wave):
-                    yield from parallel(calls[start : start + wave])
-        else:
-            yield from parallel(calls)
 
 
 def on_cluster(tasks: dict[int, Task], address: str) -> Outcomes:

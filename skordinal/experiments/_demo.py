@@ -13,7 +13,7 @@ from .report._plots import plot_learning_curves
 _METHODS = {
     "GPOR, expected cost reduction": "ecr@gpor",
     "KELMOR, AOCECM": "aocecm@kelmor",
-    "KELMOR, margin sampling": "margin@kelmor",
+    "KELMOR, margin sampling": "usms@kelmor",
     "KELMOR, random rows": "random@kelmor",
 }
 _LABELS_PER_GRADE = 20

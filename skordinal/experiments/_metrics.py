@@ -14,12 +14,6 @@ from ._predictions import NoProbabilities, Predictions
 from ._protocol import TIMES
 from ._statistics import STEP, USUAL_METRICS
 
-_ALIASES = {
-    **dict.fromkeys(["qwk", "weighted_kappa", "quadratic_weighted_kappa"], "kappa"),
-    **dict.fromkeys(["tau", "kendall"], "kendall_tau"),
-    "ranked_probability_score": "rps",
-}
-
 
 @dataclass(frozen=True)
 class Metric:
@@ -98,8 +92,8 @@ def _source(entry: Any) -> Any:
     if callable(entry):
         return entry
     name = _label(entry)
-    if (own := _ALIASES.get(name, name)) in METRICS:
-        return own
+    if name in METRICS:
+        return name
     if name in get_scorer_names():
         return get_scorer(name)
     raise ValueError(

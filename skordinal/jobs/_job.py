@@ -11,7 +11,6 @@ from typing import Any, Self
 import pandas as pd
 
 from ..answers import Agreement
-from ..estimates import check_level
 from ..tables import Table, by_priority, check_nothing_lost, check_output, copy_warning, write_table
 from ._progress import LEVEL, Progress, Team, progress
 from ._settings import Settings
@@ -349,7 +348,6 @@ class Job:
 
     def agreement(self, level: float = 0.95) -> Agreement | None:
         """Kappa and alpha with intervals; None until two people have graded the same item."""
-        check_level(level)
         with self._record.reading():
             log = self._record.replay.independent()
         return self._task.agreement(log, level)

@@ -161,7 +161,7 @@ def checked_text(what: str, text: object) -> str:
 def _goal(value: Any, table: Table) -> dict[str, Any]:
     """With its grade as text and its column in the table's spelling, fit for JSON."""
     goal = as_goal(value).settings()
-    if np.ndim(goal.get("by")):
+    if np.ndim(goal.get("by", "")):
         raise ValueError("In a job, `by=` names a column of the table.")
     for name, given in goal.items():
         if given is not None and name in ("by", "at_least", "at_most"):

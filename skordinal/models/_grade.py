@@ -131,9 +131,9 @@ def grade_table(
     check_target(target)
     grades = numeric_grades(table, target) if order is None else list(map(str, order))
     ranks = read_ranks(table, target, grades)
-    graded = np.flatnonzero(ranks >= 0)
+    graded = ranks >= 0
     featuriser = featuriser_for(table, unlearnt=[target], order=grades, **settings)
-    featurised = Featurised.of(featuriser, table.cells, embeddings=embeddings, graded=ranks >= 0)
+    featurised = Featurised.of(featuriser, table.cells, embeddings=embeddings, graded=graded)
     learner = OrdinalLearner(
         table.cells,
         order=grades,
@@ -145,10 +145,8 @@ def grade_table(
     rounds = Rounds(table, ranks, learner)
     learner.replay(rounds.answers())
 
-    allowed = learner.resolved_.allowed().copy()  # A row's grade counts for its copies too.
-    allowed[graded] = ranks[graded, None] == range(len(grades))
-    results = pool_results(learner, table.cells, allowed, probabilities=probabilities).columns
-    at_random = len(graded) > 0 and learner.advice(target_error=target_error).n_random > 0
+    results = pool_results(learner, table.cells, probabilities=probabilities).columns
+    at_random = bool(graded.any()) and learner.advice(target_error=target_error).n_random > 0
     is_met = (report := learner.goal_report()) is not None and report.is_met
     questions = learner.ask(n_next, at_random=at_random) if n_next and not is_met else []
     next_rows = np.array(

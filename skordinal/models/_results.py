@@ -18,18 +18,13 @@ class Results(NamedTuple):
 
 
 def pool_results(
-    learner: OrdinalLearner,
-    cells: pd.DataFrame,
-    allowed: np.ndarray,
-    *,
-    probabilities: bool = False,
+    learner: OrdinalLearner, cells: pd.DataFrame, *, probabilities: bool = False
 ) -> Results:
-    """Grade a learner's own rows, which are ``cells``.
+    """Grade a learner's own rows, which are ``cells``, within what people's answers leave open.
 
-    ``allowed`` has a column for each grade, lowest first, and marks those that people's answers
-    leave open for each row. Until the learner has an answer, a row with a choice stays blank.
+    Until the learner has an answer, a row with a choice stays blank.
     """
-    predictor = learner._predictor()
+    predictor, allowed = learner._predictor(), learner.resolved_.allowed()
     proba, ranks = learner._goal.grading(learner)
     proba = among(proba, allowed)
     is_settled = allowed.sum(axis=1) == 1

@@ -56,5 +56,5 @@ def frames_of(
             flat += cells if len(cells) == width else Row(line, cells).at_width(width)
         if not lines:
             return
-        cells = np.fromiter(flat, object, len(flat)).reshape(-1, width)
-        yield pd.DataFrame(cells, lines, dtype=str)
+        block = np.fromiter(flat, object, len(flat)).reshape(-1, width)
+        yield pd.DataFrame(block, lines, dtype=str)

@@ -47,7 +47,7 @@ def test_it_predicts_as_its_estimator_does_whatever_the_strategy(pool, estimator
     assert learner.predict(pool.X).tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("strategy", [None, "margin"])
+@pytest.mark.parametrize("strategy", [None, "usms"])
 def test_a_regressor_is_wrapped_and_learns_from_a_cold_start(pool, strategy):
     estimator = make_pipeline(StandardScaler(), LinearRegression())
     learner = pool.learner(estimator=estimator, strategy=strategy)

@@ -18,7 +18,7 @@ from skordinal.experiments import compare
 X, y = graded_rows()
 MARGIN = {
     "a name": "usms",
-    "an alias": " Margin",
+    "a name as typed": " USMS",
     "a class's name": "MarginSampling",
     "a class": MarginSampling,
     "scikit-activeml's": UncertaintySampling(method="margin_sampling"),

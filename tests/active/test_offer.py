@@ -8,7 +8,7 @@ PRICES, RNG = np.array([1.0, 1, 1, 1, 3]), np.random.default_rng(0)
 
 def test_pending_questions_close_their_rows_and_keep_their_price_back():
     offer = Offer(Log([Answer(0, 1, 1, price=1)]), PRICES, budget=4, pending=[Question(1)])
-    assert (offer.unspent, offer.money, offer.end()) == (3, 2, "waiting")
+    assert (offer.unspent, offer.money) == (3, 2)
     assert [offer.allows(Question(row)) for row in range(5)] == [False, False, True, True, False]
     assert sorted((q.row in (2, 3), q.chance) for q in offer.at_random(9, RNG)) == [
         (1, 0.5),
@@ -26,7 +26,7 @@ def test_a_range_or_a_skip_closes_a_row_to_its_giver_alone():
 
 def test_the_audit_comes_first_and_then_a_second_person():
     log = Log([Answer(0, 1, 1, annotator="a", price=1), Answer(1, 1, 1), Answer(2, kind="skip")])
-    draws = Offer(log, PRICES, names=["b"]).audit_sample(5, RNG)
+    draws = Offer(log, PRICES, names=["b"]).audit_sample(5, RNG.permutation)
     assert sorted(draw.row for draw in draws) == [3, 4]
     log, everywhere = log.plus(draws[:1]), np.ones(5, bool)
     duty = Offer(log, PRICES, budget=1, overlap=everywhere).duty()

@@ -135,7 +135,7 @@ def test_adapters_show_the_parameters_of_their_strategy(strategy):
 def test_both_adapters_wrap_a_regressor_and_pick_as_the_learner_does():
     rows = np.random.default_rng(0).normal(size=(80, 2))
     grades = np.digitize(rows[:, 0], [-0.5, 0.5])
-    learner = OrdinalLearner(rows, order=[0, 1, 2], estimator=Ridge(), strategy="margin")
+    learner = OrdinalLearner(rows, order=[0, 1, 2], estimator=Ridge(), strategy="usms")
     (expected,) = learner.teach(range(20), grades[:20]).query()
 
     clf = skactiveml.OrdinalClassifier(Ridge(), order=[0, 1, 2])

@@ -60,7 +60,7 @@ def test_effect_sizes():
 def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("across")
     data = {f"set {seed}": graded_rows(seed=seed) for seed in range(2)}
-    strategies = ["aocecm", "margin", "igs@logistic"]
+    strategies = ["aocecm", "usms", "igs@logistic"]
     compare(data, strategies, metrics="mae", repeats=3, folds=2, budget=2, out=folder)
     return folder
 

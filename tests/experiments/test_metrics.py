@@ -18,7 +18,7 @@ ORDER = ["low", "medium", "high"]
 Y = np.take(ORDER, RANKS)
 small = partial(compare, (X, Y), order=ORDER, repeats=1, folds=2, budget=4)
 SCORERS = {
-    "kappa": "qwk",
+    "kappa": "Kappa",
     "tau": "kendall_tau",
     "rps": "rps",
     "f1": "f1_macro",

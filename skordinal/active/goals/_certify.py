@@ -8,18 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...estimates import check_share, counted, n_to_grade, n_trusted, rough
+from ..._core import check_fraction, check_level, counted
+from ...estimates import check_share, n_to_grade, n_trusted, rough
 from .._evidence import is_done, queue_of
 from .._offer import Offer, Question
 from .._space import row_blocks
-from ._goal import (
-    Goal,
-    GoalReport,
-    check_fraction,
-    highest_first,
-    in_turn,
-    share,
-)
+from ._goal import Goal, GoalReport, highest_first, in_turn, share
 
 if TYPE_CHECKING:
     from ..learner._loop import OrdinalLearner
@@ -91,7 +85,7 @@ class Certify(Goal):
 
     def __post_init__(self) -> None:
         check_fraction("wrong", self.wrong, 0.1, ends=(0,))
-        check_fraction("level", self.level, 0.9)
+        check_level(self.level)
         if not isinstance(self.within, Integral) or self.within < 0:
             raise ValueError(f"`within=` counts grades, from 0; got {self.within!r}.")
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...estimates import Search, counted
+from ..._core import check_fraction, check_level, counted
+from ...estimates import Search
 from ...ordinal import among
 from ...tables import folded, listed
 from .._evidence import queue_of
 from .._offer import Offer, Question
-from ._goal import Goal, GoalReport, check_fraction, highest_first, in_turn, share
+from ._goal import Goal, GoalReport, highest_first, in_turn, share
 
 if TYPE_CHECKING:
     from ..learner._loop import OrdinalLearner
@@ -63,7 +64,7 @@ class Find(Goal):
         if (self.at_least is None) == (self.at_most is None):
             raise ValueError("Say which rows to find with either `at_least=` or `at_most=`.")
         check_fraction("recall", self.recall, 0.9, ends=(1,))
-        check_fraction("level", self.level, 0.9)
+        check_level(self.level)
 
     def check(self, learner: "OrdinalLearner") -> None:
         if self._wanted(learner).all():

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -121,15 +120,6 @@ def highest_first(learner: "OrdinalLearner", scores: np.ndarray) -> np.ndarray:
     """Every row. Ties go by the rows' contents, never by the queue, which must stay unforeseen."""
     rows = learner._engine.to_caller
     return rows[np.argsort(-scores[rows], kind="stable")]
-
-
-def check_fraction(name: str, value: Any, example: float, *, ends: tuple[int, ...] = ()) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not (0 < float(value) < 1 or value in ends)
-    ):
-        raise ValueError(f"`{name}=` must lie between 0 and 1, such as {example}; got {value!r}.")
 
 
 def share(value: float) -> str:

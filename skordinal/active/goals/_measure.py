@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..._core import check_number
-from ...estimates import counted, grade_values, group_codes, group_name
+from ..._core import check_level, check_number, counted
+from ...estimates import grade_values, group_codes, group_name
 from .._evidence import is_brought, is_done, queue_of
 from .._offer import Offer, Question
-from ._goal import Goal, GoalReport, check_fraction, in_turn, share
+from ._goal import Goal, GoalReport, in_turn, share
 
 if TYPE_CHECKING:
     from ..learner._loop import OrdinalLearner
@@ -62,7 +62,7 @@ class Measure(Goal):
     level: float = 0.9
 
     def __post_init__(self) -> None:
-        check_fraction("level", self.level, 0.9)
+        check_level(self.level)
         if self.width is not None:
             check_number("`width=`", self.width, above=0)
 

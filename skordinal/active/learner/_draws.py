@@ -24,8 +24,8 @@ def draws_table(log: Log) -> pd.DataFrame:
     return pd.DataFrame({"row": rows, "how": how, "chance": chances})
 
 
-def random_draws(tutor: Tutor, asked: dict[int, float]) -> tuple[np.ndarray, np.ndarray]:
-    """Every row that was drawn at random, answered or passed over, in order; and its chance.
+def random_draws(tutor: Tutor, asked: dict[int, float]) -> np.ndarray:
+    """Every row that was drawn at random, answered or passed over, in order.
 
     ``asked`` holds the chances of the learner's own questions. A drawn row among them was passed
     over if a later one has been answered.
@@ -48,10 +48,9 @@ def random_draws(tutor: Tutor, asked: dict[int, float]) -> tuple[np.ndarray, np.
     passed |= {row: asked[row] for row in drawn[~is_known[drawn]].tolist()}
     if passed:
         rows, chances = np.append(rows, list(passed)), np.append(chances, list(passed.values()))
-        order = np.argsort(chances, kind="stable")  # Each draw is among fewer rows than the last.
-        rows, chances = rows[order], chances[order]
-    first = 1 / (len(is_known) - np.arange(len(brought)))
-    return np.append(brought, rows), np.append(first, chances)
+        # Each draw is among fewer rows than the last.
+        rows = rows[np.argsort(chances, kind="stable")]
+    return np.append(brought, rows)
 
 
 def with_passed(tutor: Tutor, offer: Offer, questions: list[Question]) -> dict[int, float]:

@@ -202,15 +202,16 @@ class OrdinalLearner(Figures, Workings):
 
         Rows drawn before but not yet graded come again, unless they are in ``exclude``.
         """
+        check_count("The number of rows to ask for", n)
         engine, excluded = self._engine, self._positions(exclude, "exclude")
         waiting = self.answers_.awaiting_audit()
-        waiting, fresh = waiting[~np.isin(waiting, excluded)], self._offer(excluded).fresh()
-        check_batch_size(n, len(waiting) + len(fresh))
+        waiting = waiting[~np.isin(waiting, excluded)][:n].tolist()
         order = engine.to_caller[np.random.default_rng(engine.seed).permutation(len(engine.X))]
-        drawn = order[np.isin(order, fresh)][: max(n - len(waiting), 0)]
-        turns = enumerate(drawn.tolist())
-        self._tutor.add([Answer(row, kind="draw", chance=1 / (len(fresh) - t)) for t, row in turns])
-        return np.append(waiting[:n], drawn)
+        offer = self._offer(excluded)
+        draws = offer.audit_sample(n - len(waiting), lambda rows: order[np.isin(order, rows)])
+        check_batch_size(n, len(waiting) + len(draws))
+        self._tutor.add(draws)
+        return np.array(waiting + [draw.row for draw in draws], np.intp)
 
     # Teaching
 

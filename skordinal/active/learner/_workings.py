@@ -14,7 +14,7 @@ from ...ordinal import Ability
 from .._engine import Engine
 from .._offer import Offer, Question
 from .._predictor import Predictor
-from . import _draws, _questions, _scales
+from . import _scales
 from ._arguments import as_names, as_positions, as_prices
 from ._frames import named_cells
 from ._index import IndexGuard
@@ -91,20 +91,6 @@ class Workings:
             exclude=self._positions(exclude, "exclude"),
             copies=self._tutor.copies,
         )
-
-    def _questions(self, n: int) -> list[Question]:
-        """What ``ask`` would return, with no row noted as drawn."""
-        return _questions.questions(self._tutor, self._offer(), n)
-
-    def _can_afford_more(self, budget: float) -> bool:
-        return len(_questions.affordable(self._tutor, self._offer(budget=budget))) > 0
-
-    def _draws(self) -> tuple[np.ndarray, np.ndarray]:
-        return _draws.random_draws(self._tutor, self._asked)
-
-    @property
-    def _trusted(self) -> tuple[str | None, ...]:
-        return self._tutor.heeded
 
     @property
     def _open_question(self) -> str | None:

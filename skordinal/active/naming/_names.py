@@ -7,17 +7,16 @@ class Named(NamedTuple):
     published: str  #: as the literature spells it
     maker: str  #: in ``skordinal.active``
     parameters: dict[str, object] = {}  # noqa: RUF012 (never changed)
-    aliases: tuple[str, ...] = ()
 
 
 STRATEGIES = {
-    "ecr": Named("ECR", "ExpectedCostReduction", {}, ("expected-cost", "expected-cost-reduction")),
+    "ecr": Named("ECR", "ExpectedCostReduction"),
     "aocecm": Named("AOCECM", "AOCECM"),
-    "aocecm-all": Named("AOCECM*", "AOCECM", {"subset": None}, ("aocecm*",)),
+    "aocecm-all": Named("AOCECM*", "AOCECM", {"subset": None}),
     "random": Named("Random", "RandomSampling"),
-    "usme": Named("USME", "EntropySampling", {}, ("entropy",)),
-    "uslc": Named("USLC", "LeastConfidenceSampling", {}, ("least-confident",)),
-    "usms": Named("USMS", "MarginSampling", {}, ("margin",)),
+    "usme": Named("USME", "EntropySampling"),
+    "uslc": Named("USLC", "LeastConfidenceSampling"),
+    "usms": Named("USMS", "MarginSampling"),
     "mcsvma": Named("MCSVMA", "MCSVMA"),
     "mcpal": Named("McPAL", "McPAL"),
     "igs": Named("iGS", "IGS"),
@@ -30,9 +29,9 @@ STRATEGIES = {
 
 
 def named_strategy(name: str) -> Named | None:
-    """The strategy that has this name, alias or class name, in any letter case."""
+    """The strategy that has this short, published or class name, in any letter case."""
     plain = name.strip().casefold().replace("_", "-")
     for key, named in STRATEGIES.items():
-        if plain in (key, named.maker.casefold(), *named.aliases):
+        if plain in (key, named.published.casefold(), named.maker.casefold()):
             return named
     return None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from ..._core import check_number
+from ..._core import check_fraction
 from .._pool import Pool
 from ..strategies._base import ScoresInTurn, Selection, StrategyInTurn, check_batch_size
 
@@ -49,9 +49,7 @@ class TagSampling(StrategyInTurn):
         self.random_share = random_share
 
     def check_parameters(self, n_grades: int) -> None:
-        check_number("random_share", self.random_share)
-        if not 0 <= self.random_share <= 1:
-            raise ValueError(f"random_share must be from 0 to 1; got {self.random_share!r}.")
+        check_fraction("random_share", self.random_share, 0.1, ends=(0, 1))
 
     def shortlist(
         self, pool: Pool, model: Any, batch_size: int, rng: np.random.Generator

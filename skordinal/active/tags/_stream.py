@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from ..._core import check_count, check_number
+from ..._core import check_count, check_fraction
 
 #: The rows that the rule may be ahead of its share, or behind it.
 _SLACK = 5
@@ -62,7 +62,9 @@ class StreamSampler(BaseEstimator):
             A model's probabilities, or its ``decision_function``. The tags may grow from call to
             call. Before there is a model, give zeros, and rows are drawn at random.
         """
-        self._check_parameters()
+        check_fraction("share", self.share, 0.1, ends=(1,))
+        check_fraction("random_share", self.random_share, 0.5, ends=(0, 1))
+        check_count("window", self.window)
         scores = np.asarray(scores, dtype=float)
         if scores.ndim != 2 or not scores.shape[1] or np.isnan(scores).any():
             raise ValueError("The scores must have a row for each row, a column a tag and no NaN.")
@@ -83,10 +85,3 @@ class StreamSampler(BaseEstimator):
             self.n_asked_ += int(asked[row])
         self.n_seen_, self._latest = self.n_seen_ + len(scores), best[-self.window :]
         return asked
-
-    def _check_parameters(self) -> None:
-        check_number("share", self.share, above=0)
-        check_number("random_share", self.random_share)
-        if self.share > 1 or not 0 <= self.random_share <= 1:
-            raise ValueError("share and random_share are parts of 1, such as 0.1.")
-        check_count("window", self.window)

@@ -1,7 +1,6 @@
 """Grade or tag a table's most useful rows one by one, in the terminal or a browser."""
 
 import argparse
-import math
 import shlex
 import sys
 import warnings
@@ -71,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--annotator", metavar="NAME", default="", help="who is answering")
     add("--host", metavar="ADDRESS", help="for --web: serve a team there, by invitation only")
     add("--public-url", metavar="URL", help="for --web: its address behind a reverse proxy")
-    add("--overlap", metavar="SHARE", type=_amount, help="of the items, go to a second person")
+    add("--overlap", metavar="SHARE", type=float, help="of the items, go to a second person")
     add("--trusted", metavar="NAME", action="append", help="whose scale the others are put on")
     add("--answers", metavar="TABLE", type=Path, help="import these: item, annotator, grade")
     add(
@@ -88,7 +87,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--target-error", "GRADES", "advise stopping once the estimated error is this low"),
         ("--error-cost", "PRICE", "of one item one grade off; advises when no answer pays"),
     ]:
-        add(option, metavar=metavar, type=_amount, help=meaning)
+        add(option, metavar=metavar, type=float, help=meaning)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -199,16 +198,6 @@ def _settings(
         grade, _, text = option.partition("=")
         chosen.setdefault("descriptions", dict(old.descriptions if old else {}))[grade] = text
     return chosen | _model_options.model_settings(arguments, table)
-
-
-def _amount(text: str) -> float:
-    try:
-        amount = float(text)
-    except ValueError:
-        amount = math.nan
-    if not 0 <= amount < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0, such as 0.25")
-    return amount
 
 
 def _port(text: str) -> int:

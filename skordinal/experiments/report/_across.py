@@ -95,4 +95,6 @@ def diagram(test: Friedman) -> Panels:
     ax.plot(ruler, [-0.4] * 2, color="black", linewidth=1, marker="|", clip_on=False)
     ax.text(1, -0.5, f"Critical difference: {test.critical_difference:.2f}", size=9)
     summary = ", ".join(f"{name} {rank:.2f}" for name, rank in ranks.items())
-    return Panels(figure, [(f"Average ranks: {summary}", Bbox([[0, 0], [_WIDTH, top + bottom]]))])
+    return Panels(
+        figure, [(f"Average ranks: {summary}", Bbox.from_bounds(0, 0, _WIDTH, top + bottom))]
+    )

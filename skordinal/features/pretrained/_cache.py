@@ -42,21 +42,21 @@ class FileCache:
     """A SQLite file. Each ``update`` is one transaction, so a kill loses one batch at most.
 
     It may hold the results of any table, the most private too, so only its owner can read it.
-    A file found larger than ``max_bytes`` when it is opened loses its older half.
+    A file found too large when it is opened loses its older half.
     """
 
-    def __init__(self, path: Path, max_bytes: int = _MAX_BYTES) -> None:
+    def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             path.touch(_PRIVATE)
         self._database = sqlite3.connect(path, timeout=60)
         try:
-            self._prepare(path, max_bytes)
+            self._prepare(path)
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self, path: Path, max_bytes: int) -> None:
+    def _prepare(self, path: Path) -> None:
         run = self._database.execute
         with self._database:
             run("BEGIN IMMEDIATE")
@@ -68,7 +68,7 @@ class FileCache:
             if found != (_APPLICATION_ID, _VERSION):
                 raise ValueError(f"{path} is no cache of this version of skordinal. Use another.")
             pages = self._one("PRAGMA page_count") - self._one("PRAGMA freelist_count")
-            if pages * self._one("PRAGMA page_size") > max_bytes:
+            if pages * self._one("PRAGMA page_size") > _MAX_BYTES:
                 older = "SELECT rowid FROM cache ORDER BY 1 LIMIT (SELECT count(*) / 2 FROM cache)"
                 run(f"DELETE FROM cache WHERE rowid IN ({older})")
         for name in (path.name, f"{path.name}-wal", f"{path.name}-shm"):

@@ -51,9 +51,9 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
 
 
-def hashed_words(texts: Iterable[str], n_features: int, binary: bool = True) -> sparse.csr_matrix:
-    """Which words each text holds, or how often, hashed. It needs no fitting."""
-    return _hashed(texts, n_features, preprocessor=folded, token_pattern=_WORD, binary=binary)
+def hashed_words(texts: Iterable[str], n_features: int) -> sparse.csr_matrix:
+    """How often each text holds each word, hashed. It needs no fitting."""
+    return _hashed(texts, n_features, preprocessor=folded, token_pattern=_WORD)
 
 
 def _hashed(texts: Iterable[str], n_features: int, **options: Any) -> sparse.csr_matrix:

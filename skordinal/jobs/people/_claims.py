@@ -178,7 +178,7 @@ class Openings:
         """Why there is no question."""
         alone = self._offer(self.names)
         is_left = self.held and (alone.duty() or alone.at_random(1, self._rng(_STAND_IN)))
-        return "waiting" if is_left else alone.end()
+        return "waiting" if is_left else "budget" if len(alone.fresh()) else "done"
 
     def affords(self, price: float) -> bool:
         """An answer that has been given comes before the questions that are still open."""
@@ -189,7 +189,7 @@ class Openings:
 
     def audit_sample(self, size: int) -> list[tuple[int, float | None]]:
         """Rows and their chances. Cancelling an audit and starting another draws the same rows."""
-        draws = self.offer.audit_sample(size, self._rng(_AUDIT, len(self.log)))
+        draws = self.offer.audit_sample(size, self._rng(_AUDIT, len(self.log)).permutation)
         return [(int(self.items.rows[draw.row]), draw.chance) for draw in draws]
 
     def _offer(self, names: tuple[str, ...], **elsewhere: Any) -> Offer:

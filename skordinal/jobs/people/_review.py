@@ -60,11 +60,10 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Found(Generic[T]):
-    """The ``items`` from ``offset`` on, of a list that has ``total``."""
+    """Some ``items`` of a list that has ``total``."""
 
     items: list[T]
     total: int
-    offset: int
 
 
 class Review:
@@ -105,7 +104,7 @@ class Review:
                 and part
                 in line.searchable + self._searchable(event, notes.get(event.id, event.note))
             ]
-        return Found(self._listed(events[offset:][: max(0, limit)]), len(events), offset)
+        return Found(self._listed(events[offset:][: max(0, limit)]), len(events))
 
     def answers_to(self, row: int) -> list[Answer]:
         """An item's answers, skips and settlement, oldest first."""
@@ -133,15 +132,14 @@ class Review:
             ]
             return self._listed(events[:most], reasons)
 
-    def disagreements(self, offset: int = 0, limit: int = 50) -> Found[Disagreement]:
+    def disagreements(self, limit: int = 50) -> Found[Disagreement]:
         """The unsettled items on which people disagree, widest first."""
         self.require_owner()
         with self._record.reading():
-            rows, offset = self._disputed(), max(0, offset)
-            at = self._record.history.at
-            lists = [self._listed(at(row, *ANSWERS)) for row in rows[offset:][: max(0, limit)]]
+            rows, at = self._disputed(), self._record.history.at
+            lists = [self._listed(at(row, *ANSWERS)) for row in rows[: max(0, limit)]]
         found = [Disagreement(a[0].row, a[0].number, a[0].cells, a[0].summary, a) for a in lists]
-        return Found(found, len(rows), offset)
+        return Found(found, len(rows))
 
     def explain(self, row: int) -> list[str]:
         """Why the model grades an item as it does. That would sway an answer not yet given."""

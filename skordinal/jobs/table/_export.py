@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ... import models
-from ...estimates import check_level
+from ..._core import check_level
 from ...features import Drift, reconnect, warnings_once
 from ...tables import Table, folded, read_ranks, tag_cell, with_results
 from ..store._blobs import Cache
@@ -50,9 +50,7 @@ def applied(
 def _graded(model: GradeModel, level: float, probabilities: bool) -> pd.DataFrame:
     table, learner, said = model.items.table, model.learner, model.learner.resolved_
     names = np.array([*model.grades, ""], dtype=object)  # The rank -1 takes the blank.
-    columns, ranks = models.pool_results(
-        learner, table.cells, said.allowed(), probabilities=probabilities
-    )
+    columns, ranks = models.pool_results(learner, table.cells, probabilities=probabilities)
     by_person, is_known = said.rank >= 0, said.answered | said.copied
     is_copy = said.copied & (said.low == said.high)
     by_model = columns.pop("graded_by", np.where(ranks >= 0, "model", ""))

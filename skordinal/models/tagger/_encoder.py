@@ -161,7 +161,7 @@ class Encoder:
         return pd.util.hash_pandas_object(cells, index=False, categorize=False).to_numpy()
 
     def of_texts(self, texts: list[str]) -> Rows:
-        counts = hashed_words([*texts, ""], self.n_features, binary=False)[:-1]
+        counts = hashed_words([*texts, ""], self.n_features)[:-1]
         words = sparse.csr_array(counts, dtype=np.float32)
         words.data = 1 + np.log(words.data)
         meaning = np.zeros((len(texts), 0), np.float32)

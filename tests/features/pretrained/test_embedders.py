@@ -264,10 +264,11 @@ def test_only_its_owner_can_read_the_cache(tmp_path):
         (tmp_path / "c").chmod(0o644)
 
 
-def test_the_cache_file_is_bounded_and_takes_over_no_other_file(tmp_path):
+def test_the_cache_file_is_bounded_and_takes_over_no_other_file(tmp_path, monkeypatch):
     with closing(FileCache(tmp_path / "c")) as cache:
         cache.update({str(at): bytes(1000) for at in range(100)})
-    with closing(FileCache(tmp_path / "c", max_bytes=90_000)) as cache:
+    monkeypatch.setattr("skordinal.features.pretrained._cache._MAX_BYTES", 90_000)
+    with closing(FileCache(tmp_path / "c")) as cache:
         assert [at for at in range(100) if cache.get(str(at))] == list(range(50, 100))
     with closing(sqlite3.connect(tmp_path / "other")) as other:
         other.execute("CREATE TABLE mine (a)")
