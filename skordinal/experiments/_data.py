@@ -184,8 +184,10 @@ def _from_table(table: Table, settings: _Settings, kinds: Any) -> Dataset:
     cells = table.cells.drop(columns=[*answers, *table.index_columns])
     cells, groups, splits = _set_aside(cells, settings, table.name, table.cells)
     graded = _graded(ranks >= 0, table.name)
-    kinds = {name: order for name, order in table.orders.items() if name in cells} | (kinds or {})
-    X, ranks, featuriser = cells.loc[graded], ranks[graded], _featuriser(kinds)
+    declared = features.featuriser_for(table).kinds or {}
+    kinds = {name: kind for name, kind in declared.items() if name in cells} | (kinds or {})
+    featuriser = features.featuriser_for(kinds=kinds or None)
+    X, ranks = cells.loc[graded], ranks[graded]
     dataset = Dataset(table.name, X, ranks, scale, featuriser, StandardScaler(), graded=graded, Y=Y)
     return divided(dataset, groups, splits)
 
@@ -194,7 +196,8 @@ def _from_pair(name: str, X: Any, y: Any, settings: _Settings, kinds: Any) -> Da
     if _is_frame(X) and (settings.columns_named() or not isinstance(X, pd.DataFrame)):
         X = features.as_frame(X)
     X, groups, splits = _set_aside(X, settings, name, X)
-    featuriser = _featuriser(kinds) if is_mixed(X) or (kinds and _is_frame(X)) else None
+    needs_features = is_mixed(X) or (kinds and _is_frame(X))
+    featuriser = features.featuriser_for(kinds=kinds or None) if needs_features else None
     if hasattr(y, "to_frame") and not isinstance(y, pd.Series):  # from Polars
         y = features.as_frame(y.to_frame()).iloc[:, 0]
     X, order = as_rows(X), settings.order
@@ -214,10 +217,6 @@ def _from_pair(name: str, X: Any, y: Any, settings: _Settings, kinds: Any) -> Da
     scaler = StandardScaler(with_mean=not sparse.issparse(X))
     dataset = Dataset(name, X, scale.ranks(y), scale, featuriser, scaler, True, graded)
     return divided(dataset, groups, splits)
-
-
-def _featuriser(kinds: Any) -> Any:
-    return features.Featuriser(kinds=kinds or None).set_output(transform="default")
 
 
 def _graded(graded: np.ndarray, owner: str) -> np.ndarray:

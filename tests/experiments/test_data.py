@@ -125,3 +125,12 @@ def test_other_groups_are_not_mixed_into_a_folder(tmp_path):
 def test_mistakes_get_a_message(options, message):
     with pytest.raises(ValueError, match=message):
         small((X, RANKS), **options)
+
+
+def test_a_files_numbered_categories_are_categories_as_in_its_frame(tmp_path):
+    sites = pd.Categorical((GROUPS % 4).astype(str))
+    frame = pd.DataFrame({"size": X[:, 0], "site": sites, "grade": RANKS})
+    frame.to_parquet(tmp_path / "sites.parquet")
+    for source in (frame, tmp_path / "sites.parquet"):
+        (dataset,) = resolve_datasets(source, "grade")
+        assert dataset.featuriser.fit(dataset.X).kinds_ == {"size": "number", "site": "category"}
