@@ -13,7 +13,7 @@ from ._base import ScoresInTurn, Selection, Strategy, check_batch_size
 from ._interleaved import Interleaved
 from ._sampling import sample_positions
 
-REFERENCE_ROWS = 250
+REFERENCE_ROWS = 200
 _COSTLIEST = 5
 _BLOCK_ROWS = 2048
 #: Meeting a grade for the first time counts as this share of a mistake saved on every row. The
@@ -22,6 +22,8 @@ DISCOVERY = 0.02
 #: Extra candidates, and extra reference rows, for each further row of a batch.
 _PER_PICK = 8
 _MOST_EXTRA = 1000
+#: More candidates than this, as a large batch has, are drawn from a sample four times the size.
+_FEW_CANDIDATES = 100
 #: As the noise's share of the latent variance goes from one to the other, so does the random rows'.
 _NOISE_SHARES, _RANDOM_SHARES = (0.08, 0.55), (0.05, 0.4)
 
@@ -43,10 +45,11 @@ class ExpectedCostReduction(Strategy):
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
         The cost of a mistake: the distance in ranks, 1 for any (None), or a matrix with a row
         per true grade in rank order.
-    n_candidates : int or None, default=80
+    n_candidates : int or None, default=40
         How many rows to score, drawn with a preference for costly ones. None scores them all.
-    sample_size : int or None, default=2000
-        On a larger pool, each query looks at a fresh sample of this many rows. None looks at all.
+    sample_size : int or None, default=500
+        On a larger pool, each query looks at a fresh sample of this many rows, or four times as
+        many for a large batch. None looks at all.
     random_share : float or "auto", default="auto"
         The share of the rows to draw at random. "auto" follows the noise that the model finds,
         from 5% on clean grades to 40% on noisy ones, and draws more while the estimates lack
@@ -66,14 +69,14 @@ class ExpectedCostReduction(Strategy):
 
     needs_labels = False
     _gives_gains = True
-    random_share: float | str = "auto"  # for pickles of 0.1.0, which lack it
+    random_share: float | str = "auto"  # for stored pickles that lack it
 
     def __init__(
         self,
         *,
         cost: Any = "absolute",
-        n_candidates: int | None = 80,
-        sample_size: int | None = 2000,
+        n_candidates: int | None = 40,
+        sample_size: int | None = 500,
         random_share: float | str = "auto",
     ) -> None:
         self.cost = cost
@@ -124,16 +127,15 @@ class ExpectedCostReduction(Strategy):
         size = self.n_candidates + batch_size - 1 + min(_PER_PICK * (batch_size - 1), _MOST_EXTRA)
         if len(pool.candidates) <= size:
             return pool.candidates
-        rows, costs = self._survey(pool, model, rng)
+        rows, costs = self._survey(pool, model, rng, size)
         open_rows = (
             pool.candidates.take(np.searchsorted(pool.candidates, rows), mode="clip") == rows
         )
         if pool.prices is None and open_rows.sum() >= max(size, len(rows) // 2):
             rows, costs = rows[open_rows], costs[open_rows]
         else:
-            rows = pool.candidates[
-                sample_positions(len(pool.candidates), self.sample_size, rng, at_least=size)
-            ]
+            n = self._n_surveyed(size)
+            rows = pool.candidates[sample_positions(len(pool.candidates), n, rng, at_least=size)]
             costs = self._costs(pool, model, rows) / self._prices(pool, rows)
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
         chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
@@ -177,21 +179,25 @@ class ExpectedCostReduction(Strategy):
         annotator: int = ANONYMOUS,
     ) -> tuple[LookAhead, np.ndarray]:
         """The look-ahead for ``rows``, and weights that turn its references into a pool mean."""
-        sample, costs = self._survey(pool, model, rng)
+        sample, costs = self._survey(pool, model, rng, len(rows))
         drawn, chances = _draw(costs, n_references, _branch(rng, 1))
-        look_ahead = LookAhead(model.fit_for(pool.X), pool.X, rows, sample[drawn], annotator)
+        look_ahead = LookAhead(model.fit_for(pool.X).rough, pool.X, rows, sample[drawn], annotator)
         return look_ahead, 1 / (chances * len(sample))
 
     def _survey(
-        self, pool: Pool, model: Any, rng: np.random.Generator
+        self, pool: Pool, model: Any, rng: np.random.Generator, n_candidates: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """A sample of the pool with its rows' expected costs, made once for each model."""
-        surveyed, survey = pool.state.get("survey", (None, None))
+        n = self._n_surveyed(n_candidates)
+        surveyed, survey = pool.state.get(f"survey of {n}", (None, None))
         if surveyed is not model:
-            rows = sample_positions(len(pool.X), self.sample_size, _branch(rng, 0))
+            rows = sample_positions(len(pool.X), n, _branch(rng, 0))
             survey = rows, self._costs(pool, model, rows)
-            pool.state["survey"] = model, survey
+            pool.state[f"survey of {n}"] = model, survey
         return survey
+
+    def _n_surveyed(self, n_candidates: int) -> int | None:
+        return self.sample_size and self.sample_size * (1 if n_candidates <= _FEW_CANDIDATES else 4)
 
     def _costs(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
         costs = cost_matrix(self.cost, len(pool.scale))

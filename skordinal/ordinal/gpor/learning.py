@@ -11,19 +11,18 @@ from .fit import Fit, inducing, regression
 from .hyperprior import Hyperprior
 from .inference import Sites, matched, settle
 
+#: A fit from nothing has this many members, and one that follows answers as they come has half.
 MEMBERS = 12
 #: Past this many answers the hyperparameters grow sure and the members dear, so there are fewer.
 _ALL_MEMBERS = 128
 #: Below 1, since the chain's finite steps add heat of their own.
 TEMPERATURE = 0.65
-_STEPS_PER_DRAW = 8
+_STEPS_PER_DRAW = 6
 _WARM_UP_STEPS = 40
-#: Every member has been drawn anew by the time that this share of the answers has changed.
-_RENEWAL = 0.125
+#: One member is drawn anew each time that this share of the answers has changed.
+_UNTUNED = 1 / 24
 #: The hyperprior steadies the draws as this many answers would.
 _PRIOR_ANSWERS = 10
-#: However few the members, one is drawn anew when this share has changed.
-_MOST_UNTUNED = 1 / 30
 #: A wrong answer may have pulled the hyperparameters a long way.
 _WITHDRAWAL_WEIGHT = 5
 _INDUCED_SWEEPS = 6
@@ -49,11 +48,12 @@ def learnt(
         # The chain has yet to start, or was stored under another hyperprior.
         position, changed = np.zeros(hyperprior.size), 1
     if draws[0].prior.has_annotators != old.prior.has_annotators:
-        changed = max(changed, _RENEWAL)
+        changed = max(changed, _UNTUNED * MEMBERS / 2)
 
-    n_members = int(np.clip(MEMBERS * (_ALL_MEMBERS / n) ** 2, 1, MEMBERS))
-    n_fresh = min(int(n_members * changed / _RENEWAL), n_members)
-    if changed >= _MOST_UNTUNED or (n > limit) != (old.n_tuned > limit):
+    most = int(np.clip(MEMBERS * (_ALL_MEMBERS / n) ** 2, 1, MEMBERS))
+    n_fresh = min(int(changed / _UNTUNED), most)
+    n_members = min(max(n_fresh, MEMBERS // 2), most)
+    if n_fresh or (n > limit) != (old.n_tuned > limit):
         n_fresh = max(n_fresh, 1)
     elif n > limit:
         if _has_same_basis(old, draws[0]):
@@ -66,7 +66,7 @@ def learnt(
         some = sites if n <= limit else sites[inducing(answers, prior.trusted)]
         first = int(_WARM_UP_STEPS * changed) + _STEPS_PER_DRAW
         stops = range(first, first + n_fresh * _STEPS_PER_DRAW, _STEPS_PER_DRAW)
-        temperature = TEMPERATURE * (n_members - 1) / (MEMBERS - 1)
+        temperature = TEMPERATURE * (most - 1) / (MEMBERS - 1)
         rng = np.random.default_rng([n, (answers.high - answers.low).sum()])
         fresh, position = walk(hyperprior, position, Draw(prior, some), stops, temperature, rng)
         draws, n_tuned = draws + (fresh if n <= limit else [Draw(fresh[0].prior, sites)]), n
@@ -88,7 +88,8 @@ def _carried_over(
     """The old draws with sites for ``answers``, kept where unchanged; and how many are new."""
     here, there = answers.shared_with(old.answers)
     new = np.delete(np.arange(len(answers)), here)
-    guess = matched(old.prior.for_annotators(answers.annotator), answers[new], *old.latent(X[new]))
+    belief = old.rough.latent(X[new])
+    guess = matched(old.prior.for_annotators(answers.annotator), answers[new], *belief)
     points, draws = hyperprior.layout.points(X, answers.rows, answers.annotator), []
     for prior, sites in old.draws:
         precision, target = np.empty((2, len(answers)))
