@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import gmean
 
+from benchmarks.common.checkout import checkout
 from benchmarks.common.study import print_table
 from benchmarks.common.table_sets import SEVEN, load
 from skordinal import OrdinalLearner
@@ -38,15 +39,15 @@ def run(name, seed, n_answers=100):
     return 1000 * seconds / n_answers, np.mean(errors)
 
 
-def in_checkout(checkout, name, seeds):
+def in_checkout(folder, name, seeds):
     command = [sys.executable, "-P", __file__, "--only", name, "--seeds", str(seeds)]
-    paths = {"PYTHONPATH": os.pathsep.join([str(checkout), str(ROOT)])}
+    paths = {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}
     return json.loads(subprocess.check_output(command, env=os.environ | paths))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--beside", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--beside", type=checkout, metavar="CHECKOUT")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -37,9 +37,10 @@ class Queue:
 
     def n_answered(self, answered: np.ndarray, candidates: np.ndarray) -> int:
         """How many rows are ``answered`` before the first candidate: the size of the sample."""
-        first = self.first(1, candidates)
         head = self.rows[: 2 * len(answered) + 256]
-        return int(np.isin(head[np.logical_and.accumulate(~np.isin(head, first))], answered).sum())
+        for first in self.first(1, candidates):
+            head = head[np.logical_and.accumulate(head != first)]
+        return len(set(head.tolist()).intersection(answered.tolist()))
 
     def answered_head(self, answered: np.ndarray) -> np.ndarray:
         """The rows up to the first that is not ``answered``."""

@@ -45,7 +45,7 @@ def read(name):
 
 def check(option, result, text):
     assert "The goal is met" in text and "people" in text
-    assert (result["grade"] != "").sum() < 150
+    assert (result["grade"] != "").sum() < len(TABLE)
     if "find" in option:
         result, n_found = result.sort_values("priority"), (result["grade"] == "severe").sum()
         assert set(result["grade"][:n_found]) == {"severe"}

@@ -243,7 +243,7 @@ def test_a_contradiction_is_reported_and_kept(open_job):
 
 @pytest.mark.parametrize("by_correction", [False, True])
 def test_a_confirmed_slip_leaves_the_list_and_the_estimate_stays(open_job, by_correction):
-    job, slip = open_job(), RANKS.index(0, 40)
+    job, slip = open_job(), 40 + int(SIZES[40:].argmin())
     given = {row + 1: GRADES[RANKS[row]] for row in range(40)} | {slip + 1: "high"}
     job.import_answers({"item": list(given), "annotator": "First", "grade": list(given.values())})
     desk, before = job.desk("First"), job.status()

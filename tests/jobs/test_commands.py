@@ -52,7 +52,7 @@ def test_a_mistake_is_explained_and_leaves_no_job(run, tmp_path, command, messag
 
 def test_a_forgotten_target_is_refused_and_guesses_are_not_imported(run, items, job_path):
     write_items(items, predicted_grade=["low"] * N_ITEMS)
-    assert "--target" in run(f"{START} --target predicted_grade")[1]
+    assert "another name" in run(f"{START} --target predicted_grade")[1]
     status, output = run(BARE)
     assert (status, job_path.exists()) == (2, False)
     assert re.search("column .known. holds only.* --target known.* --ignore known.* --kind", output)

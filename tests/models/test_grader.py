@@ -242,7 +242,9 @@ def test_other_estimators_predict_but_are_not_saved(options, tmp_path):
 
 @pytest.mark.filterwarnings("ignore::UserWarning:skordinal")
 @parametrize_with_checks(
-    [TableGrader(order="sorted")],
+    [
+        TableGrader(order="sorted", cost=None)
+    ],  # The checks want the likeliest grade, not the median.
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "Rows of any weight shape the features."
     },

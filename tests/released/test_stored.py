@@ -39,18 +39,6 @@ def learners(release):
     return json.loads((release / "learners.json").read_text())
 
 
-def test_the_default_learners_state(learners, rows):
-    stored = learners["default"]
-    learner = OrdinalLearner(rows["X"], order=ORDER, comparison_price=0.25)
-    state = learner.set_state(stored["state"]).get_state()
-    for part in ("answers", "names", "payments", "compared", "audit", "seed"):
-        assert state[part] == stored["state"][part]
-    assert [list(estimate) for estimate in learner.history_] == stored["state"]["history"]
-    assert (learner.labelled_.tolist(), learner.spent_) == (stored["labelled"], stored["spent"])
-    assert learner.audit_report().n_rows == 5
-    assert (learner.predict(rows["X"]) == stored["predicted"]).mean() > 0.9
-
-
 def test_a_state_with_the_papers_method_goes_on_as_it_would_have(learners, rows):
     stored = learners["aocecm"]
     learner = OrdinalLearner(

@@ -93,6 +93,16 @@ def test_pickled_scorers(rows):
     assert ranking == make_ranking_scorer()
 
 
+def test_the_first_version_of_a_learners_state(rows):
+    stored = opened(FIRST.with_name("learners.json"))["default"]
+    learner = OrdinalLearner(rows["X"], order=ORDER, comparison_price=0.25)
+    learner.set_state(json.loads(json.dumps(learner.set_state(stored["state"]).get_state())))
+    assert_holds(learner, stored["state"])
+    assert (learner.labelled_.tolist(), learner.spent_) == (stored["labelled"], stored["spent"])
+    assert learner.audit_report().n_rows == 5
+    assert (learner.predict(rows["X"]) == stored["predicted"]).mean() > 0.9
+
+
 def test_the_second_version_of_a_learners_state(rows):
     stored = opened(SECOND / "learner.json")
     learner = OrdinalLearner(rows["X"], order=ORDER, comparison_price=0.25, trusted=["First"])

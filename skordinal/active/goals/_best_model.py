@@ -32,10 +32,13 @@ class BestModel(Goal):
     ) -> np.ndarray:
         engine, tutor = learner._engine, learner._tutor
         is_open = isinstance(exclude, tuple) and not exclude and budget is None
-        if is_open and not at_random and tutor.is_plain and tutor.copies is None:
-            chosen = engine.select(engine.pool, n)  # The same rows as below, with less work.
-            learner._note(zip(chosen.rows.tolist(), chosen.draw_chances(), strict=True))
-            return chosen.rows
+        if is_open and not at_random and tutor.is_plain and (tutor.copies is None or n == 1):
+            # The same rows as below, with less work.
+            pool = _questions.uncopied(tutor)
+            if len(pool.candidates):
+                chosen = engine.select(pool, n)
+                learner._note(zip(chosen.rows.tolist(), chosen.draw_chances(), strict=True))
+                return chosen.rows
         offer = learner._offer(exclude, budget, comparisons=False)
         check_batch_size(n, len(offer.fresh(copies=True)))
         found = _questions.questions(tutor, offer, n, at_random=at_random)

@@ -27,6 +27,7 @@ class _Opened:
     """All that the strategy asks of a model, with a fit that allows for a second annotator."""
 
     fit: Fit
+    n_foretold = 0
 
     def fit_for(self, X: np.ndarray) -> Fit:
         return self.fit
@@ -82,6 +83,17 @@ def grade_questions(
             found.append(Question(row, None, gain, price, chance))
             money -= price
     return found
+
+
+def uncopied(tutor: Tutor) -> Pool:
+    """The engine's pool, without the candidates that are copies of an answered row."""
+    engine, copies, pool = tutor.engine, tutor.copies, tutor.engine.pool
+    if copies is None:
+        return pool
+    is_free = np.ones(len(copies), bool)
+    is_free[copies[tutor.log.rows]] = False
+    is_kept = is_free[copies[engine.to_caller[pool.candidates]]]
+    return replace(pool, candidates=pool.candidates[is_kept])
 
 
 def references(tutor: Tutor) -> Answers:
@@ -232,4 +244,6 @@ def _own_costs(engine: Engine, rows: np.ndarray) -> np.ndarray:
     """What mistakes on these rows themselves would cost, if they went ungraded."""
     assert isinstance(engine.strategy, ExpectedCostReduction)
     X, costs = engine.pool.X, cost_matrix(engine.strategy.cost, len(engine.scale))
-    return row_costs(engine.model("guide").fit_for(X), X[rows], costs)
+    fit = engine.model("guide").fit_for(X).rough
+    mean, variance = fit.latent(X[rows])
+    return row_costs(mean, variance, fit.prior.cuts, costs)

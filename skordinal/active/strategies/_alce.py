@@ -74,8 +74,8 @@ class ALCE(Strategy):
             theirs = CostEmbeddingAL(range(len(costs)), cost_matrix=costs, mds_params=seed, **seed)
             return utilities(theirs, X, ranks, pool.X[rows])
         if "embedding" not in pool.state:
-            rng = np.random.RandomState(0)
-            tries = [_embedding(costs, rng) for _ in range(_STARTS)]
+            starts = np.random.RandomState(0)
+            tries = [_embedding(costs, starts) for _ in range(_STARTS)]
             pool.state["embedding"] = np.split(min(tries, key=lambda each: each[0])[1], 2)
         truths, predictions = pool.state["embedding"]
 

@@ -26,6 +26,9 @@ _MOST_EXTRA = 1000
 _FEW_CANDIDATES = 100
 #: As the noise's share of the latent variance goes from one to the other, so does the random rows'.
 _NOISE_SHARES, _RANDOM_SHARES = (0.08, 0.55), (0.05, 0.4)
+#: If the model foretold this many answers in a row, doubtful as they were, choosing has little left
+#: to teach it. This share of the rows is then random, since only those can prove how good it is.
+_FORETOLD, _PROVING_SHARE = 20, 0.75
 
 
 class ExpectedCostReduction(Strategy):
@@ -53,7 +56,8 @@ class ExpectedCostReduction(Strategy):
     random_share : float or "auto", default="auto"
         The share of the rows to draw at random. "auto" follows the noise that the model finds,
         from 5% on clean grades to 40% on noisy ones, and draws more while the estimates lack
-        random rows, as at the start or after grades that were brought along.
+        random rows, as at the start or after grades that were brought along, and while the model
+        foretells every answer.
 
     Examples
     --------
@@ -110,6 +114,11 @@ class ExpectedCostReduction(Strategy):
         share = self.random_share
         if share == "auto":
             share = np.interp(model.fit_for(pool.X).noise_share, _NOISE_SHARES, _RANDOM_SHARES)
+            if (
+                model.n_foretold >= _FORETOLD
+                and not _unmet_ranks(pool.answers, len(pool.scale)).any()
+            ):
+                share = _PROVING_SHARE
         share = float(share) * price / (1 - float(share) * (1 - price))
         turns = spread(len(pool.answers) + np.arange(n)) < share
         if self.random_share == "auto" and pool.queue is not None:
@@ -127,23 +136,21 @@ class ExpectedCostReduction(Strategy):
         size = self.n_candidates + batch_size - 1 + min(_PER_PICK * (batch_size - 1), _MOST_EXTRA)
         if len(pool.candidates) <= size:
             return pool.candidates
-        rows, costs = self._survey(pool, model, rng, size)
+        rows, costs, novelty = self._survey(pool, model, rng, size)
         open_rows = (
             pool.candidates.take(np.searchsorted(pool.candidates, rows), mode="clip") == rows
         )
         if pool.prices is None and open_rows.sum() >= max(size, len(rows) // 2):
-            rows, costs = rows[open_rows], costs[open_rows]
+            rows, costs, novelty = rows[open_rows], costs[open_rows], novelty[open_rows]
         else:
             n = self._n_surveyed(size)
             rows = pool.candidates[sample_positions(len(pool.candidates), n, rng, at_least=size)]
-            costs = self._costs(pool, model, rows) / self._prices(pool, rows)
+            costs, novelty = self._weigh(pool, model, rows)
+            costs /= self._prices(pool, rows)
         costliest = np.argsort(-costs, kind="stable")[: min(_COSTLIEST, size)]
         chosen = np.union1d(costliest, _draw(costs, size, rng)[0])
-        if (unmet := _unmet_ranks(pool.answers, len(pool.scale))).any():
-            fit = model.fit_for(pool.X).rough
-            mean, variance = fit.latent(pool.X[rows])
-            chances = grade_probabilities(mean, variance, fit.prior.cuts) @ unmet
-            chosen = np.union1d(chosen, np.argsort(-chances, kind="stable")[: len(costliest)])
+        if novelty.any():
+            chosen = np.union1d(chosen, np.argsort(-novelty, kind="stable")[: len(costliest)])
         return rows[chosen]
 
     def score(
@@ -179,34 +186,40 @@ class ExpectedCostReduction(Strategy):
         annotator: int = ANONYMOUS,
     ) -> tuple[LookAhead, np.ndarray]:
         """The look-ahead for ``rows``, and weights that turn its references into a pool mean."""
-        sample, costs = self._survey(pool, model, rng, len(rows))
+        sample, costs, _ = self._survey(pool, model, rng, len(rows))
         drawn, chances = _draw(costs, n_references, _branch(rng, 1))
         look_ahead = LookAhead(model.fit_for(pool.X).rough, pool.X, rows, sample[drawn], annotator)
         return look_ahead, 1 / (chances * len(sample))
 
     def _survey(
         self, pool: Pool, model: Any, rng: np.random.Generator, n_candidates: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A sample of the pool with its rows' expected costs, made once for each model."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A sample of the pool with its rows weighed, made once for each model."""
         n = self._n_surveyed(n_candidates)
         surveyed, survey = pool.state.get(f"survey of {n}", (None, None))
         if surveyed is not model:
             rows = sample_positions(len(pool.X), n, _branch(rng, 0))
-            survey = rows, self._costs(pool, model, rows)
+            survey = rows, *self._weigh(pool, model, rows)
             pool.state[f"survey of {n}"] = model, survey
         return survey
 
     def _n_surveyed(self, n_candidates: int) -> int | None:
         return self.sample_size and self.sample_size * (1 if n_candidates <= _FEW_CANDIDATES else 4)
 
-    def _costs(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
-        costs = cost_matrix(self.cost, len(pool.scale))
-        fit = model.fit_for(pool.X).rough
+    def _weigh(self, pool: Pool, model: Any, rows: np.ndarray) -> np.ndarray:
+        """Each row's expected cost, and its chance of having a grade that has not been met."""
+        fit, n_grades = model.fit_for(pool.X).rough, len(pool.scale)
+        costs, unmet = cost_matrix(self.cost, n_grades), _unmet_ranks(pool.answers, n_grades)
 
         def some(block: slice) -> np.ndarray:
-            return row_costs(fit, pool.X.take(rows[block], axis=0), costs)
+            mean, variance = fit.latent(pool.X.take(rows[block], axis=0))
+            found = np.zeros((2, len(mean)))
+            found[0] = row_costs(mean, variance, fit.prior.cuts, costs)
+            if unmet.any():
+                found[1] = grade_probabilities(mean, variance, fit.prior.cuts) @ unmet
+            return found
 
-        return np.concatenate(map_blocks(some, len(rows), _BLOCK_ROWS))
+        return np.hstack(map_blocks(some, len(rows), _BLOCK_ROWS))
 
     @staticmethod
     def _prices(pool: Pool, rows: np.ndarray) -> np.ndarray | float:

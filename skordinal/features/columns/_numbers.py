@@ -154,7 +154,9 @@ def _are_minutes(cells: Iterable[str]) -> bool:
     clocks = [clock for clock in map(_CLOCK.fullmatch, cells) if clock and not clock[4]]
     short = [int(clock[1]) for clock in clocks if not clock[3]]
     long = [int(clock[1]) for clock in clocks if clock[3]]
-    return bool(short and long) and min(long) > 0 and median(short) > max(long)
+    if not (short and long) or (max(short) < 24 and max(long) > 3):  # These are times of day.
+        return False
+    return min(long) > 0 and median(short) > max(long)
 
 
 def _marks(cell: str) -> list[str]:

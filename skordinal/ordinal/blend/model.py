@@ -47,6 +47,10 @@ class BlendModel(RankModel):
     def fit_for(self, X: np.ndarray) -> Fit:
         return self.process.fit_for(X)
 
+    @property
+    def n_foretold(self) -> int:
+        return self.process.n_foretold
+
     def importances(self, X: np.ndarray) -> np.ndarray:
         return self.process.importances(X)
 

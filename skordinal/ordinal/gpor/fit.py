@@ -66,7 +66,7 @@ class Fit:
         """The mean of the members' hyperparameters."""
         return Prior.mean_of([posterior.prior for posterior in self.posteriors])
 
-    @property
+    @cached_property
     def noise_share(self) -> float:
         """The share of the latent variance that no feature accounts for."""
         sizes = [posterior.prior.sizes for posterior in self.posteriors]

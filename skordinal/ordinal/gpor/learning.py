@@ -19,8 +19,9 @@ _ALL_MEMBERS = 128
 TEMPERATURE = 0.65
 _STEPS_PER_DRAW = 6
 _WARM_UP_STEPS = 40
-#: One member is drawn anew each time that this share of the answers has changed.
-_UNTUNED = 1 / 24
+#: One member is drawn anew each time that a share of the answers has changed. Clean grades move
+#: the hyperparameters faster, so that share follows the noise's share of the variance.
+_NOISE_SHARES, _UNTUNED = (0.05, 0.2), (1 / 72, 1 / 24)
 #: The hyperprior steadies the draws as this many answers would.
 _PRIOR_ANSWERS = 10
 #: A wrong answer may have pulled the hyperparameters a long way.
@@ -48,10 +49,10 @@ def learnt(
         # The chain has yet to start, or was stored under another hyperprior.
         position, changed = np.zeros(hyperprior.size), 1
     if draws[0].prior.has_annotators != old.prior.has_annotators:
-        changed = max(changed, _UNTUNED * MEMBERS / 2)
+        changed = max(changed, _UNTUNED[-1] * MEMBERS / 2)
 
     most = int(np.clip(MEMBERS * (_ALL_MEMBERS / n) ** 2, 1, MEMBERS))
-    n_fresh = min(int(changed / _UNTUNED), most)
+    n_fresh = min(int(changed / np.interp(old.noise_share, _NOISE_SHARES, _UNTUNED)), most)
     n_members = min(max(n_fresh, MEMBERS // 2), most)
     if n_fresh or (n > limit) != (old.n_tuned > limit):
         n_fresh = max(n_fresh, 1)

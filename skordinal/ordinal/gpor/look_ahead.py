@@ -26,9 +26,11 @@ class Outcomes(NamedTuple):
     curvature: np.ndarray
 
 
-def row_costs(fit: Fit, X: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The expected cost of the best prediction for each row."""
-    mean, variance, cuts = _single(*fit.latent(X), fit.prior.cuts)
+def row_costs(
+    mean: np.ndarray, variance: np.ndarray, cuts: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """The expected cost of the best prediction for each row, given its latent value."""
+    mean, variance, cuts = _single(mean, variance, cuts)
     return expected_costs(mean, variance, cuts, _special(costs)).astype(float)
 
 

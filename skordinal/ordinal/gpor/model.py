@@ -67,6 +67,12 @@ class GPORModel(RankModel):
                 forecasts[n_known:] = forecast(self.fitted, X, answers[n_known:])
         return replace(self, fitted=fitted, forecasts=forecasts)
 
+    @property
+    def n_foretold(self) -> int:
+        """How many of the latest answers in a row had the grade that was predicted for them."""
+        is_right = (self.forecasts[:, 0] < 0) & (self.forecasts[:, 1] > 0)
+        return int(np.logical_and.accumulate(is_right[::-1]).sum())
+
     @cached_property
     def _variance_factor(self) -> float:
         return variance_factor(self.forecasts)

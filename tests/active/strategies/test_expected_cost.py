@@ -47,3 +47,25 @@ def test_weighted_draws_estimate_a_total_without_bias():
     draws = [_draw(sizes, 10, rng) for _ in range(3000)]
     totals = [(values[drawn] / chances).sum() for drawn, chances in draws]
     assert np.mean(totals) == pytest.approx(values.sum(), rel=0.03)
+
+
+def test_a_model_that_has_nothing_left_to_learn_goes_on_to_prove_it():
+    size = np.arange(400.0)
+    learner = OrdinalLearner(size[:, None], order=[0, 1, 2])
+    while learner.advice(target_error=0.15).verdict != "stop":
+        rows = learner.query(5)
+        learner.teach(rows, np.digitize(size[rows], [150, 300]))
+    assert learner.n_labels_ < 200
+
+
+def test_single_picks_among_copies_equal_those_made_with_a_budget():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 3))[rng.integers(40, size=120)]
+    quick, slow = (OrdinalLearner(X, order=[False, True]) for _ in range(2))
+    for _ in range(25):
+        rows = quick.query()
+        assert rows.tolist() == slow.query(budget=100).tolist()
+        for learner in (quick, slow):
+            learner.teach(rows, X[rows, 0] > 0)
+    assert quick.draws_.equals(slow.draws_)
+    assert len(np.unique(X[quick.labelled_], axis=0)) == 25

@@ -61,7 +61,7 @@ def gain_by_refitting(fit, row, outcomes, costs, annotator=-1):
 @pytest.mark.parametrize("cost", COSTS)
 def test_row_costs_equal_their_definition(cost):
     fit, costs = fitted(Answers.of(range(10), RANKS[:10])), cost_matrix(cost, 4)
-    ours = row_costs(fit, X[REFERENCES], costs)
+    ours = row_costs(*fit.latent(X[REFERENCES]), fit.prior.cuts, costs)
     np.testing.assert_allclose(ours, cost_by_definition(fit, costs), atol=2e-5)
 
 
