@@ -22,18 +22,50 @@ def add_goal_options(parser: argparse.ArgumentParser, *, is_stored: bool = False
     goal(
         "--find",
         metavar="GRADE",
-        help="find the rows with this grade or a higher one; for the lowest grade, those with it",
+        help="find the rows with this grade or a higher one; if it is the lowest grade, find just "
+        "the rows that have it",
     )
     goal("--find-at-most", metavar="GRADE", help="find the rows with this grade or a lower one")
-    add("--recall", metavar="SHARE", type=share, help="of those rows, to find (default: 0.9)")
-    goal("--max-wrong", metavar="SHARE", type=share, help="of all rows, may end up wrong")
-    add("--within", metavar="N", type=int, help="grades off that still count as right (default: 0)")
-    goal("--measure", action="store_true", default=None, help="the mean grade and the shares")
-    add("--width", type=float, help="of a mean's interval (default: a tenth of the scale)")
-    add("--level", metavar="SHARE", type=share, help="the promise's confidence (default: 0.9)")
+    add(
+        "--recall",
+        metavar="SHARE",
+        type=share,
+        help="the share of those rows to find (default: 0.9)",
+    )
+    goal(
+        "--max-wrong",
+        metavar="SHARE",
+        type=share,
+        help="certify that at most this share of all rows ends up with a wrong grade",
+    )
+    add(
+        "--within",
+        metavar="N",
+        type=int,
+        help="for --max-wrong: count a row as right if it is at most N grades off (default: 0)",
+    )
+    goal(
+        "--measure",
+        action="store_true",
+        default=None,
+        help="estimate the mean grade and the share of each grade",
+    )
+    add(
+        "--width",
+        type=float,
+        help="for --measure: how wide a mean's interval may be (default: a tenth of the scale)",
+    )
+    add(
+        "--level",
+        metavar="SHARE",
+        type=share,
+        help="the probability with which the goal's promise holds (default: 0.9)",
+    )
     if is_stored:
-        add("--by", metavar="COLUMN", help="for --measure: within each value of this column")
-        goal("--no-goal", action="store_true", help="aim at the best model again")
+        add("--by", metavar="COLUMN", help="for --measure: compare the groups in this column")
+        goal(
+            "--no-goal", action="store_true", help="drop the job's goal, and aim at the best model"
+        )
 
 
 def share(text: str) -> float:

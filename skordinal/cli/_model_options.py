@@ -47,9 +47,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def add_saved_model_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of a command that uses what was learnt earlier."""
-    add = parser.add_argument_group("if it was learnt with pretrained models").add_argument
+    add = parser.add_argument_group("if the job or model uses pretrained models").add_argument
     for name in _MODELS:
-        add(f"--{name.replace('_', '-')}", metavar="FOLDER", help="where that model is now")
+        add(f"--{name.replace('_', '-')}", metavar="FOLDER", help="the model's folder, if it moved")
     add("--judge-url", metavar="URL", help="agree to send the rows to the judge at this server")
 
 

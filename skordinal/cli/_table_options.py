@@ -16,7 +16,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--encoding", help="the encoding of a text file, such as cp1252 (default: detected)")
     add("--sheet", help="the sheet of a workbook (default: the first that has the table)")
-    add("--separator", metavar="SIGN", help="between cells, such as ';' or tab (default: detected)")
+    add(
+        "--separator",
+        metavar="SIGN",
+        help="the sign between cells, such as ';' or tab (default: detected)",
+    )
     header = group.add_mutually_exclusive_group()
     header.add_argument(
         "--header-row",
@@ -24,7 +28,9 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         type=_lines,
         help="the line that holds the headings, or lines such as 1-2 (default: detected)",
     )
-    header.add_argument("--no-header", action="store_true", help="there are no headings")
+    header.add_argument(
+        "--no-header", action="store_true", help="the first row is an item, and not headings"
+    )
 
 
 def _lines(text: str) -> list[int]:

@@ -13,7 +13,11 @@ _MAX_TOP = 1000
 
 def add_top_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--top", type=int, default=5, metavar="K", help="tags to write for a row (default: 5)"
+        "--top",
+        type=int,
+        default=5,
+        metavar="K",
+        help="write the K likeliest tags of each row (default: 5)",
     )
 
 

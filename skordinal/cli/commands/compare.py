@@ -71,11 +71,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ]:
         protocol.add_argument(option, metavar="N", type=int, default=default, help=text)
     protocol.add_argument(
-        "--target-error", metavar="MAE", type=float, help="count the labels to reach this error"
+        "--target-error",
+        metavar="MAE",
+        type=float,
+        help="report how many labels each strategy needs to reach this error",
     )
 
     group = parser.add_argument_group(
-        "tables", "To speak of one table alone, put its name first, as in --target wines=quality."
+        "tables",
+        "To set an option for one table only, name it first, as in --target wines=quality.",
     )
     for option, metavar, text in [
         ("--target", "COLUMN", "the column of grades; rows without one are left out"),
@@ -83,7 +87,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--tags", "COLUMNS", "in place of --target, the column of tags, or columns of 0 and 1"),
         ("--ignore", "COLUMNS", "columns not to learn from, separated by commas"),
         ("--groups", "COLUMN", "keep rows that share this column's value on one side of a split"),
-        ("--splits", "COLUMN", "take the splits from a column of train and test, or of folds"),
+        (
+            "--splits",
+            "COLUMN",
+            "take the splits from this column, which says train or test, or gives each row's fold",
+        ),
     ]:
         group.add_argument(option, metavar=metavar, action="append", help=text)
     add_kind_option(parser)

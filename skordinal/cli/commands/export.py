@@ -12,13 +12,32 @@ from .. import _grading, _job_options, _model_options, _table_options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
     add = parser.add_argument
-    add("--out", type=Path, help=".csv, .tsv, .xlsx or .parquet (default: TABLE-result.csv)")
+    add(
+        "--out",
+        type=Path,
+        help="the .csv, .tsv, .xlsx or .parquet file to write (default: TABLE-result.csv)",
+    )
     add("--model", metavar="FILE", type=Path, help="save the model, for skordinal predict")
-    add("--answers", metavar="FILE", type=Path, help="write each answer: item, annotator, grade")
-    add("--apply", metavar="TABLE", type=Path, help="grade this table's rows instead")
-    add("--features", metavar="FILE.npy", help="the new rows' embeddings, if the job has any")
+    add(
+        "--answers",
+        metavar="FILE",
+        type=Path,
+        help="write a table of the answers, with the columns item, annotator and grade",
+    )
+    add("--apply", metavar="TABLE", type=Path, help="grade this table instead of the job's own")
+    add(
+        "--features",
+        metavar="FILE.npy",
+        help="for --apply: the new rows' embeddings, if the job learnt from any",
+    )
     _grading.add_probabilities_option(parser)
-    add("--level", type=float, default=0.9, help="coverage of the ranges (default: 0.9)")
+    add(
+        "--level",
+        type=float,
+        default=0.9,
+        help="after an audit, the share of rows whose range should hold the true grade (default: "
+        "0.9)",
+    )
     add("--overwrite", action="store_true", help="replace the outputs whatever they hold")
     _table_options.add_reading_options(parser)
     _model_options.add_saved_model_options(parser)

@@ -11,10 +11,18 @@ from .. import _job_options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
     add = parser.add_argument
-    add("name", nargs="?", help="who answers through the link; leave out to list the invited")
+    add(
+        "name",
+        nargs="?",
+        help="the person who gets the link; leave it out to list everyone who is invited",
+    )
     add("--url", help="the server's address (default: where the job was last served)")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--owner", action="store_true", help="the link can also download and change settings")
+    add(
+        "--owner",
+        action="store_true",
+        help="let this person also download the result, settle disputes and change settings",
+    )
     add("--revoke", action="store_true", help="end this person's links; their answers stay")
 
 

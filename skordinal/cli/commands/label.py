@@ -33,8 +33,8 @@ _PLAIN_SETTINGS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("table", nargs="?", type=Path, help="the items; leave out to resume")
-    add("--job", type=Path, help="the file that keeps the answers (default: the table's name, .db)")
+    add("table", nargs="?", type=Path, help="the table of items; leave it out to resume a job")
+    add("--job", type=Path, help="the file that keeps the answers (default: TABLE.db)")
     _table_options.add_grade_options(parser)
     add(
         "--tags",
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="random_state",
         metavar="N",
         type=int,
-        help="for the choice of rows (default: 0)",
+        help="the seed of every random choice (default: 0)",
     )
     _table_options.add_reading_options(parser)
     _model_options.add_model_options(parser)
@@ -59,20 +59,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("what you see").add_argument
     add("--show", metavar="COLUMNS", action="append", help="columns to show (default: all)")
-    add("--image-column", metavar="COLUMN", help="paths of pictures under the table's folder")
-    add("--instructions", metavar="TEXT", help="shown to everyone who answers")
+    add(
+        "--image-column",
+        metavar="COLUMN",
+        help="the column of picture paths, which must lie under the table's folder",
+    )
+    add("--instructions", metavar="TEXT", help="instructions for everyone who answers")
     add("--describe", metavar="GRADE=TEXT", action="append", help="what a grade or tag means")
     add("--web", action="store_true", help="answer in a browser (needs the 'web' extra)")
-    add("--port", type=_port, default=0, help="for --web (default: the job's last, or any free)")
+    add(
+        "--port",
+        type=_port,
+        default=0,
+        help="for --web: the port (default: the one that the job last used, or any free one)",
+    )
     add("--no-browser", action="store_true", help="for --web: only print the link")
 
     add = parser.add_argument_group("several annotators").add_argument
-    add("--annotator", metavar="NAME", default="", help="who is answering")
-    add("--host", metavar="ADDRESS", help="for --web: serve a team there, by invitation only")
-    add("--public-url", metavar="URL", help="for --web: its address behind a reverse proxy")
-    add("--overlap", metavar="SHARE", type=float, help="of the items, go to a second person")
-    add("--trusted", metavar="NAME", action="append", help="whose scale the others are put on")
-    add("--answers", metavar="TABLE", type=Path, help="import these: item, annotator, grade")
+    add("--annotator", metavar="NAME", default="", help="the name of who is answering")
+    add(
+        "--host",
+        metavar="ADDRESS",
+        help="for --web: listen on this address, and let in only people with an invitation",
+    )
+    add(
+        "--public-url",
+        metavar="URL",
+        help="for --web: the address that people open, if the page is behind a reverse proxy",
+    )
+    add(
+        "--overlap",
+        metavar="SHARE",
+        type=float,
+        help="send this share of the answered items to a second person",
+    )
+    add(
+        "--trusted",
+        metavar="NAME",
+        action="append",
+        help="an annotator whose scale is the true one; the others are corrected towards it",
+    )
+    add(
+        "--answers",
+        metavar="TABLE",
+        type=Path,
+        help="import the answers in this table, whose columns are item, annotator and grade",
+    )
     add(
         "--second-opinions",
         action=argparse.BooleanOptionalAction,
@@ -80,12 +112,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("prices and stopping (0 turns a number off)").add_argument
-    add("--price-column", metavar="COLUMN", help="what grading each row costs (default: 1)")
+    add(
+        "--price-column",
+        metavar="COLUMN",
+        help="the column that holds the price of grading each row (default: each costs 1)",
+    )
     for option, metavar, meaning in [
         ("--comparison-price", "SHARE", "also ask comparisons, at this share of a grade's price"),
         ("--budget", "PRICE", "take no answer that would bring the total price past this"),
         ("--target-error", "GRADES", "advise stopping once the estimated error is this low"),
-        ("--error-cost", "PRICE", "of one item one grade off; advises when no answer pays"),
+        (
+            "--error-cost",
+            "PRICE",
+            "the cost of one item being one grade off; advise stopping once no answer is worth "
+            "its price",
+        ),
     ]:
         add(option, metavar=metavar, type=float, help=meaning)
 

@@ -29,7 +29,11 @@ _HELD_OUT = "Each row scored as if it had not been learnt"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("train", help="a table with tags, an ARFF file, or a benchmark's name")
-    add("--test", type=Path, help="rows to rank (default: a benchmark's own, or those not tagged)")
+    add(
+        "--test",
+        type=Path,
+        help="the rows to tag (default: a benchmark's test rows, or the table's untagged rows)",
+    )
     add_output_options(parser, "./TEST-ranked.csv")
     _tagging.add_top_option(parser)
     add("--probabilities", action="store_true", help="add a column for each tag's probability")
@@ -40,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--labels",
         metavar="XML|N",
-        help="which attributes of an ARFF file are tags: Mulan's list, the first N or the last -N",
+        help="which attributes of an ARFF file are tags: those in Mulan's XML file, the first N "
+        "or, if N is negative, the last ones",
     )
     add = parser.add_argument_group("the columns of a table").add_argument
     add(
@@ -57,10 +62,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.casefold,
         help="whether a blank means no tag, or that nobody has said yet (default: untagged)",
     )
-    add("--text", metavar="COLUMN", action="append", help="learn only from this text; repeatable")
+    add(
+        "--text",
+        metavar="COLUMN",
+        action="append",
+        help="learn only from this column of text; repeat the option for several",
+    )
     add("--ignore", metavar="COLUMNS", action="append", help="columns not to learn from")
     _table_options.add_kind_option(parser)
-    add("--text-model", metavar="NAME", help="learn what texts mean, as with all-MiniLM-L6-v2")
+    add(
+        "--text-model",
+        metavar="NAME",
+        help="learn what texts mean with this pretrained model, such as all-MiniLM-L6-v2",
+    )
     add("--n-features", type=int, metavar="N", help="hash the words into N features")
     _table_options.add_reading_options(parser)
     parser.set_defaults(picture_model=None, judge=None, judge_url=None)

@@ -10,7 +10,9 @@ from .. import _job_options, _model_options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
-    parser.add_argument("--out", type=Path, help="an .html file (default: JOB-report.html)")
+    parser.add_argument(
+        "--out", type=Path, help="the .html file to write (default: JOB-report.html)"
+    )
     _model_options.add_saved_model_options(parser)
 
 

@@ -9,7 +9,7 @@ from .._experiment_options import add_running_options, finish
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paper", type=str.casefold, choices=["aocecm", "mlrpa"])
     parser.add_argument(
-        "--quick", action="store_true", help="a small part, which takes minutes at most"
+        "--quick", action="store_true", help="run only a small part, which takes minutes at most"
     )
     add_running_options(parser)
 

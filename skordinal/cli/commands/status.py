@@ -9,9 +9,18 @@ from .. import _job_options, _model_options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
-    parser.add_argument("--by", metavar="COLUMN", help="give the shares for each of its values")
-    parser.add_argument("--item", metavar="N", type=int, help="explain this answered item instead")
-    parser.add_argument("--history", action="store_true", help="list every event instead")
+    parser.add_argument(
+        "--by", metavar="COLUMN", help="give the share of each grade for each value of this column"
+    )
+    parser.add_argument(
+        "--item",
+        metavar="N",
+        type=int,
+        help="show only this answered item's answers, and the model's reasons for its grade",
+    )
+    parser.add_argument(
+        "--history", action="store_true", help="list the job's whole history instead"
+    )
     _model_options.add_saved_model_options(parser)
 
 

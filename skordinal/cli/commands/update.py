@@ -12,7 +12,7 @@ PARAMETERS = {"id_column": "--id"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _job_options.add_job_argument(parser)
     add = parser.add_argument
-    add("table", nargs="?", type=Path, help="all the items that the job is to have")
+    add("table", nargs="?", type=Path, help="the whole new table, not only its new rows")
     add(
         "--id",
         metavar="COLUMN",
@@ -20,7 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--features", metavar="FILE.npy", help="every row's embeddings, if the job has any")
     add(
-        "--answers", metavar="TABLE", type=Path, help="import these instead: item, annotator, grade"
+        "--answers",
+        metavar="TABLE",
+        type=Path,
+        help="in place of a new table, import answers with the columns item, annotator and grade",
     )
     add("--dry-run", action="store_true", help="only report what would change")
     _table_options.add_reading_options(parser)
