@@ -85,7 +85,7 @@ class Figures:
     def estimate_means(self, level: float = 0.9, *, by: Any = None) -> pd.DataFrame:
         """The mean grade of the pool's rows, graded or not.
 
-        It is that of the grades' values if they are numbers, and otherwise of their ranks from 1.
+        Grades that are numbers are averaged as they are. Others count as 1, 2, 3 and so on.
         ``level`` and ``by`` are as for ``estimate_shares``.
 
         Returns
@@ -97,7 +97,7 @@ class Figures:
         return estimates.estimate_means(self._evidence(groups), level, groups)
 
     def estimate_differences(self, level: float = 0.9, *, by: Any) -> pd.DataFrame:
-        """For each pair of groups, the first's mean grade less the second's.
+        """The difference in mean grade for each pair of groups: the first minus the second.
 
         Returns
         -------
@@ -121,7 +121,7 @@ class Figures:
     ) -> Advice:
         """Whether to keep going or stop, and what more answers would buy.
 
-        With a goal, it says how far that has come, and stops when it is met or cannot be.
+        With a goal, it reports the progress, and says stop once the goal is met or cannot be met.
 
         Parameters
         ----------
@@ -174,7 +174,7 @@ class Figures:
         return next(filter(None, (rule.reason(learner) for rule in rules)), None)
 
     def audit_report(self, level: float = 0.9) -> AuditReport:
-        """The model's error on the audit's rows, with intervals that hold whenever it stops."""
+        """The model's error on the audit's rows, with intervals that hold whenever you stop."""
         engine, log, resolved = (
             self._learner._engine,
             self._learner.answers_,
@@ -196,9 +196,9 @@ class Figures:
     def predict_range(
         self, X: ArrayLike | None = None, level: float = 0.9, *, embeddings: Any = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Ranges of grades that hold the true one for a share ``level`` of rows, by the audit.
+        """A range of grades for each row, which holds the true grade for a share ``level`` of rows.
 
-        With no ``X``, the rows are the pool's.
+        The ranges are calibrated on the audit. With no ``X``, the rows are the pool's.
 
         Returns
         -------
@@ -220,7 +220,7 @@ class Figures:
     def drivers(self) -> pd.DataFrame:
         """The columns that the model's grades depend on, most important first.
 
-        They describe the model, not causes: of two columns that say the same, it may use either.
+        They describe the model and not causes. If two columns say the same, it may use either.
 
         Returns
         -------

@@ -91,8 +91,9 @@ class Plateau:
     """Stop when the estimated MAE has levelled off.
 
     The next ``window`` labels must be expected to gain less than ``min_gain``. Doubling the labels
-    must gain little too: as for ``advice``, or at most twice ``min_gain``. A poor model can be
-    stable, so the rule waits for two windows after the first ``min_labels``.
+    must also gain little, either by the rule that ``advice`` uses or by gaining at most twice
+    ``min_gain``. A poor model can be stable, so the rule waits for two windows after the first
+    ``min_labels``.
 
     Parameters
     ----------

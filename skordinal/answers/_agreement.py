@@ -26,7 +26,7 @@ class Agreement:
     Attributes
     ----------
     n_items, n_pairs : int
-        Those items, and the pairs of answers to them.
+        The number of those items, and of the pairs of answers to them.
     level : float
         The confidence of the intervals.
     kappa, alpha : float or None
@@ -54,7 +54,7 @@ def agreement(log: Log, n_grades: int, level: float = 0.95) -> Agreement | None:
     Parameters
     ----------
     log : Log
-        Leave out any answer that was given with another's in sight.
+        The answers. Leave out any that was given while someone else's was on screen.
     n_grades : int
     level : float, default=0.95
         The confidence of the intervals.

@@ -38,7 +38,8 @@ class Answer(NamedTuple):
     price : float
         What counts against a budget.
     tags, offered : tuple of str or None
-        Where the answers are tags: those given, and those to choose from. None offers all.
+        For an answer of tags, the tags that were given and those that were on offer.
+        ``offered=None`` means that all were.
     """
 
     row: int
@@ -55,9 +56,9 @@ class Answer(NamedTuple):
 
 
 class Log:
-    """A sequence of answers that never changes: adding to it or revising it gives another.
+    """An immutable sequence of answers. Adding to it or revising it returns a new log.
 
-    It holds only what stands, so withdrawing an answer gives the log that never had it.
+    A withdrawn answer is simply absent, as if it had never been given.
 
     Examples
     --------
@@ -100,7 +101,7 @@ class Log:
         return _made(self._answers[:n], numbers, self._table[:n])
 
     def shared_with(self, answers: Iterable[Answer]) -> int:
-        """How many answers both begin with."""
+        """How many answers at the start are the same in this log and in ``answers``."""
         others = tuple(answers)
         shortest = min(len(self), len(others))
         if self._answers[:shortest] == others[:shortest]:
@@ -108,7 +109,7 @@ class Log:
         return next(compress(count(), map(ne, self._answers, others)))
 
     def revised(self, answers: Iterable[Answer]) -> "Log":
-        """``Log(answers)``, which is quick where they begin as this log does."""
+        """Return ``Log(answers)``, which is quicker if they start with this log's answers."""
         answers = tuple(answers)
         n = self.shared_with(answers)
         return self if n == len(self) == len(answers) else self.head(n).plus(answers[n:])
@@ -119,7 +120,7 @@ class Log:
         return tuple(name for name in self._numbers if name is not None)
 
     def numbers_of(self, names: Iterable[str | None]) -> list[int]:
-        """The numbers of those of these annotators who appear in the log."""
+        """The numbers of the annotators with these names, leaving out any that the log lacks."""
         return [self._numbers[name] for name in names if name in self._numbers]
 
     @cached_property
@@ -128,7 +129,7 @@ class Log:
 
     @cached_property
     def low(self) -> np.ndarray:
-        """With -1 for None."""
+        """Each answer's lowest rank, with -1 for None."""
         return self._table[:, _LOW].astype(np.intp)
 
     @cached_property
@@ -142,7 +143,7 @@ class Log:
 
     @property
     def chances(self) -> np.ndarray:
-        """With NaN for None."""
+        """Each answer's chance of having been drawn at random, with NaN for None."""
         return self._table[:, _CHANCE].copy()
 
     @property
@@ -161,7 +162,7 @@ class Log:
         return found
 
     def rows_of(self, *kinds: str) -> np.ndarray:
-        """The distinct rows with an answer of these kinds, in the order of the first."""
+        """The distinct rows that have an answer of these kinds, in order of first appearance."""
         return pd.unique(self.rows[self.is_kind(*kinds)])
 
     def awaiting_audit(self) -> np.ndarray:

@@ -19,11 +19,11 @@ class Resolution:
     Attributes
     ----------
     rank : ndarray of int
-        The rank that stands, always one that a person gave to that very row; or -1.
+        The rank that stands, or -1 if there is none. A person always gave it to that very row.
     low, high : ndarray of int
-        The ranks that are left open.
+        The lowest and highest rank that the row may still have.
     said_low, said_high : ndarray of int
-        The span of all that was said, or the settlement.
+        The lowest and highest rank in any answer about the row, or its settlement if it has one.
     answered, settled, audited, copied : ndarray of bool
         A copied row has no answer of its own, and takes ``low`` and ``high`` from its copies.
     gap : ndarray of int
@@ -35,7 +35,7 @@ class Resolution:
     lessons : Answers
         What a model learns: the opinions outside the audit, or a row's settlement in their place.
     contradictions : list of int
-        Where in the log the comparisons stand that no grade can satisfy.
+        The positions in the log of the comparisons that no grade can satisfy.
     clash : object or None
         Set if nobody is trusted, and shared rows show that the annotator who gave the most grades
         keeps to another scale than the rest.
@@ -83,8 +83,8 @@ def resolve(
     """Decide each row's grade from all the answers about it.
 
     A settlement comes first, then the trusted annotators' answers, then everyone's. Single grades
-    come before ranges and comparisons, of which the ranks that most allow are left open. Among
-    single grades that differ, the median stands, weighted by how each person grades.
+    come before ranges and comparisons. A row that has only those keeps the ranks that most of them
+    allow. Among single grades that differ, the median stands, weighted by how each person grades.
 
     Parameters
     ----------

@@ -31,8 +31,8 @@ class Advice:
     Attributes
     ----------
     verdict : {"continue", "stop", "no_signal", "out_of_reach"}
-        The third says that the model is no better than a constant grade, and the last that more
-        answers will not meet the target.
+        "no_signal" says that the model is no better than a constant grade, and "out_of_reach" that
+        more answers will not meet the target.
     headline : str
         The verdict in a few words.
     text : str

@@ -13,12 +13,12 @@ from ._words import in_grades, percent, scored_again, skipped
 
 @dataclass(frozen=True)
 class AuditReport:
-    """The model's error on the audit's rows, with intervals for that on all it has not learnt.
+    """The model's error on the audit's rows, with intervals for its error on all unlearnt rows.
 
     Attributes
     ----------
     n_rows, n_skipped : int
-        The numbers of the audit's rows that were graded, and passed over.
+        The numbers of the audit's rows that were graded and that were skipped.
     mae, accuracy : float
         The average error, in grades, and the share with the right grade, among the graded ones.
     mae_interval, accuracy_interval : tuple of float
@@ -27,7 +27,7 @@ class AuditReport:
     constant_mae, constant_accuracy : float
         The best that always giving one grade would do on the same rows.
     n_later, n_rounds : int
-        The answers that the model has learnt since the audit began, and the audits pooled.
+        How many answers the model has learnt since the audit began, and how many audits are pooled.
     text : str
         All this in words.
     """

@@ -28,7 +28,7 @@ class Estimate:
     Attributes
     ----------
     n_labels : int
-        The number of answers learnt; with trusted annotators, of theirs.
+        The number of answers learnt. If some annotators are trusted, only theirs count.
     mae, accuracy : float
         The average error, in grades, and the share of rows with the right grade.
     mae_interval, accuracy_interval : tuple of float
@@ -36,7 +36,7 @@ class Estimate:
     n_rows : int
         The number of ungraded rows. The copies of a graded row are among them, and count as right.
     n_random, n_passed : int
-        The numbers of rows drawn at random that were answered, and passed over.
+        The numbers of rows drawn at random that were answered and that were skipped.
     constant_grade, constant_mae
         The grade with the least average error if every row is given it, and that error.
     commonest_grade, constant_accuracy

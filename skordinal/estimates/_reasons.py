@@ -29,8 +29,9 @@ class Explanation(NamedTuple):
     Attributes
     ----------
     reasons : list of (column, value, effect)
-        How many grades higher the row is expected than with a typical value in that column, for
-        the columns where that is largest. The value is None if the pool had no named columns.
+        The columns with the largest effects. An effect is how many grades higher the row is
+        expected to be than if it had a typical value in that column. The value is None if the pool
+        had no named columns.
     nearest : list of (row, grade)
         The graded rows that are most like it in the columns that matter, nearest first.
     """

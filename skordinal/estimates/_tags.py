@@ -21,7 +21,7 @@ class TagEstimate:
     Attributes
     ----------
     n_random, n_passed : int
-        The numbers of rows drawn at random that were tagged, and passed over.
+        The numbers of rows drawn at random that were tagged and that were skipped.
     precision, recall : float or None
         The share of the model's tags that are right, and of people's tags that it finds. None if
         there is no such tag, or a ``caveat``.
@@ -76,7 +76,8 @@ def estimate_tags(
     Parameters
     ----------
     given : sequence of (collection of tags, or None)
-        Each row's true tags, or None if it was passed over. Such a row counts both ways.
+        Each row's true tags, or None if it was skipped. The intervals allow for such a row being
+        right or wrong.
     predicted : sequence of collections of tags
         The model's tags for the same rows, made without their answers.
     constant : iterable of tags, default=None
@@ -86,7 +87,7 @@ def estimate_tags(
     audit : bool, default=False
         Whether the intervals must hold whenever one stops, which makes them wider.
     n_later : int, default=0
-        The answers that the model has learnt since the audit began, for the text.
+        How many answers the model has learnt since the audit began. Only the text mentions it.
 
     Returns
     -------

@@ -37,8 +37,8 @@ class Comparison:
         The metrics that were asked for, in order. A method that is given no metric takes
         ``mae`` or, with tags, ``average_precision``.
     timings : DataFrame
-        For the same rows, the CPU time of the query, of updating the model and of predicting.
-        These alone differ from one run of a comparison to the next.
+        For the same rows, the CPU time of the query, of updating the model and of predicting. Only
+        these change if you repeat a comparison.
     failures : list
         The runs that failed, each with its ``key``, ``error`` and ``traceback``.
 
@@ -143,7 +143,7 @@ class Comparison:
     ) -> pd.DataFrame:
         """How far ``reference``, by default the first strategy, is ahead of each rival.
 
-        ``ratio`` is its mean AULC over the rival's, by geometric mean over the datasets.
+        ``ratio`` is its mean AULC divided by the rival's, as a geometric mean over the datasets.
         ``superiority`` is the share of splits that it wins, a tie counting half. ``p`` is that of
         the signed-rank test across the datasets, and ``p_holm`` is corrected for all rivals.
         """
@@ -151,7 +151,7 @@ class Comparison:
         return _across.effect_sizes(losses, _reference(losses, reference))
 
     def labels_needed(self, mae: float | None = None) -> pd.DataFrame:
-        """The labels at which each mean curve first reaches ``mae``, or NaN if it never does.
+        """How many labels each mean curve needs to reach ``mae``, or NaN if it never does.
 
         By default, each dataset's target is the highest final MAE of any strategy. With tags,
         the ranking loss takes the place of the MAE.

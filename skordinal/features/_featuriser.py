@@ -21,16 +21,18 @@ from .columns._column import as_texts
 class Featuriser(TransformerMixin, BaseEstimator):
     """Turn columns of numbers, categories, dates and text, with gaps, into finite numbers.
 
-    It takes pandas and Polars frames, typed or of text as people write it. The order of the rows
-    and of the columns changes nothing. Grades are not used, so it can be fitted on a whole pool.
+    It takes pandas and Polars frames, whose columns may be typed or hold text such as "$1,200". The
+    order of the rows and of the columns changes nothing. Grades are not used, so it can be fitted
+    on a whole pool.
 
     Parameters
     ----------
     ignore : list of str, default=()
         Columns not to learn from. A column of grades belongs here.
     kinds : dict, default=None
-        For a column whose kind is not to be guessed: "number", "category", "choices" (several in
-        a cell), "date", "text", or a list of its values from lowest to highest.
+        For a column whose kind is not to be guessed: "number", "category", "choices" (several in a
+        cell), "date", "text", or a list of its values from lowest to highest. "decimal-comma",
+        "day-first" and "month-first" also say how its numbers or dates are written.
     rises_with, falls_with : list of str, default=()
         Hints: columns that the grade is expected to follow. Each gives one feature, whose block
         has a direction.
@@ -102,8 +104,8 @@ class Featuriser(TransformerMixin, BaseEstimator):
         X : DataFrame or array-like of shape (n_rows, n_columns)
             The table.
         y : array-like of shape (n_rows,), default=None
-            The grades, blank where there is none. Only which rows have one is used: a column that
-            is filled on those alone is left out.
+            The grades, blank where there is none. They are used only to leave out a column that is
+            filled just on the graded rows.
         embeddings : ndarray of shape (n_rows, n_dimensions), default=None
             Ready features, placed after those of the columns.
 

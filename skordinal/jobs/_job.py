@@ -47,7 +47,8 @@ class Job:
     view
         The shown ``fields``, and each item's ``card`` and ``picture``.
     people
-        The invitations: ``admit`` takes a secret, and ``is_team`` says that a server needs them.
+        The invitations. ``admit`` checks a link's secret, and ``is_team`` says whether a server
+        lets in only invited people.
     verb, done : str
         "grade" and "graded", or "tag" and "tagged".
 
@@ -133,8 +134,8 @@ class Job:
         A file of an earlier format is first copied to ``PATH.format-N.bak`` and then migrated.
         With ``upgrade=False``, or if it is read-only, it stays as it is and can only be read.
 
-        ``text_model``, ``picture_model`` and ``judge`` say where such a model now is, and
-        ``judge_url`` agrees to send new rows to the job's judge at that server.
+        ``text_model``, ``picture_model`` and ``judge`` give the new folder of a pretrained model
+        that has moved, and ``judge_url`` agrees to send new rows to the job's judge at that server.
         """
         if unknown := places.keys() - {"text_model", "picture_model", "judge", "judge_url"}:
             raise TypeError(f"open() got an unexpected keyword argument {min(unknown)!r}")
@@ -156,7 +157,7 @@ class Job:
     ) -> SalvageReport:
         """Save what can be read of a damaged job into the new file ``out``.
 
-        ``table`` and ``order`` make up for lost cells and for a lost list of the grades.
+        Give ``table`` to replace any cells that were lost, and ``order`` if the grades were lost.
         """
         source = None if table is None else as_table(table)
         return salvage(
@@ -175,7 +176,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        """That of the table's file."""
+        """The name of the table's file."""
         return self.table.name
 
     @property
@@ -185,7 +186,7 @@ class Job:
 
     @property
     def settings(self) -> Settings:
-        """What was chosen for the job."""
+        """The job's settings."""
         return self._record.glance().settings
 
     @property
@@ -196,7 +197,7 @@ class Job:
 
     @property
     def version(self) -> str:
-        """Changes with every event, update and setting."""
+        """A value that changes with every event, update and change of settings."""
         record = self._record.glance()
         settings = zlib.crc32(ascii(record.settings).encode())
         return f"{record.history.last_id}-{record.items.revision}-{settings}"
@@ -220,7 +221,7 @@ class Job:
         return f"Job({str(self.path)!r})"
 
     def configure(self, **settings: Any) -> None:
-        """Change settings for good. 0 turns an amount off.
+        """Change settings and store them in the job. Give 0 to turn a number off.
 
         Parameters
         ----------
@@ -250,13 +251,13 @@ class Job:
         kinds, rises_with, falls_with
             See ``Featuriser``.
         text_model, picture_model, judge, question, judge_url : str
-            Pretrained models, by name or folder, and what the judge is asked where. They are
-            tried before they are stored, and what they compute is kept in the job.
+            Pretrained models, by name or folder, with the judge's question and its server. The
+            models are tried before they are stored, and what they compute is kept in the job.
         """
         configure(self._record, self._planner, settings)
 
     def check_table(self, table: Any, *, embeddings: Any = None) -> None:
-        """Refuse a table that differs from the job's own. Pictures are looked for beside it."""
+        """Refuse a table that differs from the job's own. Otherwise look for pictures beside it."""
         table = as_table(table)
         check_source(self._record, table, as_embeddings(embeddings, len(table)))
 
@@ -271,9 +272,10 @@ class Job:
         guest: bool = False,
         was_unnamed: bool = False,
     ) -> Desk:
-        """One person at one place, for a front end. ``place`` names a tab; None is this program.
+        """Return the ``Desk`` through which one person answers in a front end.
 
-        If the place has answered with no name, ``was_unnamed`` keeps those answers its own.
+        ``place`` names a tab, and None means this program. With ``was_unnamed``, answers that were
+        given without a name still count as this person's.
         """
         name = self._record.glance().history.spelling(name)
         names = (name, "") if name and was_unnamed and not guest else (name,)
@@ -281,7 +283,7 @@ class Job:
         return Desk(self._record, self._task, self._planner, self.view, seat)
 
     def hurry(self) -> None:
-        """Get the model ready. From then on nobody waits more than 0.15 s for it."""
+        """Get the model ready. From then on, a question waits at most 0.15 s for the model."""
         self._planner.hurry()
 
     def ask(self, annotator: str = "") -> Turn | None:
@@ -290,7 +292,7 @@ class Job:
         return None if turn.row is None else turn
 
     def item(self, row: int) -> dict[str, str]:
-        """The cells that a person is shown of a turn's ``row`` or ``reference``."""
+        """The cells that a person sees of an item, such as a turn's ``row`` or ``reference``."""
         return self.view.card(row).cells
 
     def answer(self, turn: Turn, grade: Any, highest: Any = None, *, note: str = "") -> Receipt:
@@ -302,7 +304,7 @@ class Job:
         return self._reply(turn, Reply(outcome=outcome), note)
 
     def skip(self, turn: Turn, *, note: str = "") -> Receipt:
-        """Save that this annotator is not to be asked about the item again."""
+        """Skip the item, so that this annotator is not asked about it again."""
         return self._reply(turn, Reply(skip=True), note)
 
     def settle(self, row: int, grade: Any) -> Receipt:
@@ -322,7 +324,7 @@ class Job:
         return self.desk().end_audit()
 
     def status(self, *, by: str | None = None, curve: bool = False) -> Progress:
-        """The counts, the estimated error, advice and the shares, these by a column's groups.
+        """The counts, estimated error, advice and shares. ``by`` groups the shares by a column.
 
         With ``curve``, models are fitted to fill in the error at earlier numbers of answers.
         """
@@ -342,7 +344,7 @@ class Job:
         return Team(annotators, self.agreement(), behind)
 
     def annotators(self) -> pd.DataFrame:
-        """A row an annotator: ``name``, ``answers``, ``agreement``, ``noise`` and ``bias``."""
+        """Each annotator's ``name``, ``answers``, ``agreement``, ``noise`` and ``bias``."""
         columns = ["name", "answers", "agreement", "noise", "bias"]
         return pd.DataFrame(map(vars, self.team().annotators), columns=columns)
 
@@ -358,7 +360,7 @@ class Job:
         return {each.row: [(answer.by, answer.text) for answer in each.answers] for each in found}
 
     def log(self) -> list[str]:
-        """Every event, withdrawn ones too, a line each."""
+        """One line for each event in the history, including those that were withdrawn."""
         with self._record.reading():
             return [logged(self._task, event) for event in self._record.history.events.values()]
 
@@ -414,7 +416,7 @@ class Job:
         return import_answers(self._record, self._task, as_table(answers), id_column, dry_run)
 
     def answers(self) -> pd.DataFrame:
-        """The answers and settlements, one a row, as :meth:`import_answers` takes them."""
+        """A row for each answer and settlement, in the form that :meth:`import_answers` takes."""
         return long_form(self._record, self._task)
 
     def results(self, *, level: float = LEVEL, probabilities: bool = False) -> pd.DataFrame:
@@ -434,7 +436,11 @@ class Job:
         probabilities: bool = False,
         overwrite: bool = False,
     ) -> pd.DataFrame:
-        """Write :meth:`results` to a file; over the job's source only if ``overwrite``."""
+        """Write :meth:`results` to a file.
+
+        Replacing the job's own table, or any file but an earlier result to which nobody has added,
+        needs ``overwrite``.
+        """
         check_output(path, [self.path])
         seen = check_output(path, [self.source], overwrite, like=self.table)
         with self._planner.model() as model:
@@ -449,7 +455,7 @@ class Job:
         return copy_warning(self.table) if Path(path).suffix.lower() == self.table.suffix else None
 
     def result_name(self, suffix: str) -> str:
-        """The usual name of an export. People type into "-graded" files, so it is not that."""
+        """The default name of an export. It avoids "-graded", as people type into such files."""
         return f"{Path(self.name).stem}-result.{suffix.lstrip('.')}"
 
     def apply(
@@ -460,19 +466,19 @@ class Job:
         level: float = LEVEL,
         probabilities: bool = False,
     ) -> pd.DataFrame:
-        """Another table with the same columns, in any order, and the model's grades."""
+        """Grade another table that has the same columns, and return it with the results."""
         table = as_table(table)
         embeddings = as_embeddings(embeddings, len(table))
         with self._planner.model() as model:
             return _export.applied(model, table, embeddings, level, probabilities)
 
     def grader(self) -> Any:
-        """The model as a ``TableGrader`` or ``TableTagger``, which needs the job no more."""
+        """The model as a ``TableGrader`` or ``TableTagger``, which works without the job."""
         with self._planner.model() as model:
             return model.frozen()
 
     def featuriser(self) -> Any:
-        """What makes the job's features."""
+        """The ``Featuriser`` that turns the job's columns into features."""
         with self._planner.model(learnt=False) as model:
             return model.featuriser
 

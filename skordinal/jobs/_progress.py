@@ -77,22 +77,24 @@ class Progress:
     Attributes
     ----------
     graded, total, disputed : int
-        The items that a person has graded, all items, and those with an unsettled dispute.
+        How many items a person has graded, how many there are, and how many are in dispute.
     per_grade, people : dict
         The number of graded items by grade or tag, and of answers by annotator. Like ``graded``,
         both count the audit.
     counts, estimate, headline, advice, audit : str or None
-        Sentences to show; the headline is the advice in brief. An audit has none until it ends.
+        Sentences to show. ``headline`` is the advice in brief, and ``audit`` is None until an audit
+        has ended.
     figures : Figures
         The ``estimate``, ``advice``, ``audit``, ``shares``, ``curve`` and ``goal`` behind them.
     mae, accuracy, mae_interval, accuracy_interval, constant_mae, constant_grade
-        From the estimate for the other items. None while there is too little evidence.
+        The estimate's figures for the ungraded items. They are None while there is too little
+        evidence.
     level : float
         The confidence of the intervals.
     curve, band : list
         The estimated error as the answers came in: (answers, error), and (answers, low, high).
     verdict : str or None
-        That of the advice.
+        The advice's verdict.
     shares : list
         Each with ``group``, ``grade``, ``share``, ``low`` and ``high``.
     shares_text : list of str
@@ -100,7 +102,7 @@ class Progress:
     spent : float
     awaiting_audit : int
     has_answers : bool
-        Whether there is any answer, if only a range.
+        Whether there is any answer at all, even just a range.
     finished : bool
         Whether the items or the budget have run out.
     behind : bool

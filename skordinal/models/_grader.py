@@ -33,8 +33,8 @@ from ._plain_columns import PlainColumns
 class TableGrader(ClassifierMixin, BaseEstimator):
     """Learn ordered grades from a table of numbers, categories, dates, text and pictures.
 
-    It is the model of :class:`OrdinalLearner` behind a :class:`~skordinal.features.Featuriser`,
-    as a classifier that can be saved. It has nothing to tune.
+    This classifier turns the columns into numbers with a :class:`~skordinal.features.Featuriser`,
+    and fits the same model as :class:`OrdinalLearner`. It has nothing to tune, and can be saved.
 
     Parameters
     ----------
@@ -43,7 +43,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     estimator : classifier or regressor, default=None
         The model. None is :class:`BlendedClassifier`, and a regressor is wrapped in
         :class:`ThresholdClassifier`. It gets the features standardised, unless it is a pipeline.
-        ``save`` takes only the default and GPOR.
+        Only the default model and GPOR can be saved with ``save``.
     ignore, kinds, rises_with, falls_with, text_model, picture_model, picture_column, judge
         As in :class:`~skordinal.features.Featuriser`.
     cost : "absolute", None or array-like of shape (n_grades, n_grades), default="absolute"
@@ -54,7 +54,8 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray
-        The grades met by ``fit``, or all of a learner's, sorted. This is not their rank order.
+        The grades that ``fit`` met, or the whole scale if the grader came from a learner. They are
+        sorted, which for text is not their rank order.
     order_ : ndarray
         Every grade, lowest first.
     featuriser_ : Featuriser
@@ -112,7 +113,7 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         *,
         embeddings: Any = None,
     ) -> Self:
-        """Learn the grades of the rows that have one. The others shape the features.
+        """Learn from the graded rows. The ungraded ones help only to build the features.
 
         Parameters
         ----------
@@ -185,8 +186,8 @@ class TableGrader(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """Return the probability of each grade, in columns that follow the sorted ``classes_``.
 
-        The columns of ``X`` are matched by name, in any order, and others do no harm. A
-        warning names those in which the rows are unlike the table that was learnt from.
+        The columns of ``X`` are matched by name, in any order, and extra columns are ignored. A
+        warning names the columns in which the rows are unlike the table that was learnt from.
         """
         proba = self._probabilities(X, embeddings)
         Drift(self.featuriser_).add(X, embeddings).warn()
@@ -213,10 +214,10 @@ class TableGrader(ClassifierMixin, BaseEstimator):
         return float(np.average(predicted[rows].astype(object) == grades, weights=weights))
 
     def save(self, path: FilePath, *, private_as: FilePath | None = None) -> None:
-        """Write a model file, which holds no pickle and no code, whole or not at all.
+        """Write a model file, which holds no pickle and no code. A failure leaves no part of it.
 
-        It does hold the features of graded rows. Whoever may not read the file ``private_as``,
-        such as the table's, may not read the model either.
+        The file does hold the features of graded rows. Give the table's path as ``private_as``, and
+        anyone who may not read the table may not read the model either.
         """
         check_is_fitted(self)
         state = stored_predictor(self._predictor)

@@ -130,9 +130,9 @@ class MLRPAClassifier(OnlineRanker):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return each label's probability, in the order of ``decision_function``.
 
-        One logistic curve for all labels is fitted to the scores that the rows had just before
-        they were learnt, so any split of a stream gives the same probabilities. A second pass has
-        no such scores and a fixed ``threshold`` keeps none, so those models lack this method.
+        One logistic curve for all labels is fitted to the scores that the rows had just before they
+        were learnt, so any split of a stream gives the same probabilities. Those scores do not
+        exist with several passes or a fixed ``threshold``, so such a model lacks this method.
         ``predict`` cuts for the best micro-F1, and not at one half.
 
         Returns

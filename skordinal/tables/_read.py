@@ -43,13 +43,13 @@ def read_table(
     path : path
         A file that its suffix does not mark as another kind is read as separated text.
     encoding : str, optional
-        Of a text file. Detected by default.
+        The encoding of a text file. It is detected by default.
     sheet : str, optional
-        Of a workbook. By default the first that holds a table.
+        The sheet of a workbook. By default it is the first that holds a table.
     has_column : str or sequence of str, optional
         Columns that are expected, by which to recognise the sheet and the header.
     separator : str, optional
-        Of a text file: one sign, or "tab". Detected by default.
+        The sign between the cells of a text file, or "tab". It is detected by default.
     header_row : int or sequence of int, optional
         The header's line, or its lines, counted from 1. Detected by default.
     no_header : bool, default=False

@@ -34,7 +34,7 @@ class Table:
     separator : str
         What separated the cells of a text file.
     encoding : str or None
-        Of a text file. A CSV copy is written in it.
+        The encoding of a text file. A CSV copy is written in the same one.
     for_excel : bool
         Whether a CSV copy needs the byte-order mark by which Excel knows UTF-8.
     header_lines : sequence of int
@@ -58,7 +58,7 @@ class Table:
     source : Path or None
         The file.
     digest : str or None
-        Of the file's bytes, when it was read.
+        A digest of the file's bytes at the time that it was read.
     reading : str
         How the file was read, in words.
 
@@ -97,7 +97,7 @@ class Table:
 
     @property
     def suffix(self) -> str:
-        """The suffix of the kind of file that keeps most of this table."""
+        """The suffix of the output format that loses least of this table."""
         own = Path(self.name).suffix.lower()
         return ".xlsx" if own in WORKBOOKS else ".parquet" if own in PARQUET else ".csv"
 

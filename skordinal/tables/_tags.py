@@ -164,9 +164,9 @@ def read_tags(
     ----------
     table : Table
     tags : str or list of str, optional
-        The column of tags, with any others of the same heading; or columns that mark one tag each
-        with 1 and 0, for which ``"topic_*"`` also serves. By default, one headed "tags", "labels"
-        or the like, or else every column of 1 and 0.
+        The column of tags. Other columns with the same heading are read too. Or list columns of 1
+        and 0 that stand for one tag each, or match them with a pattern such as ``"topic_*"``. The
+        default is a column headed "tags", "labels" or the like, or else every column of 1 and 0.
     tag_separator : str, optional
         What divides the tags in a cell. By default, the sign that the cells show.
 

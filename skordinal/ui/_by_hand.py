@@ -30,12 +30,12 @@ def answer_by_hand(
         A job saves each answer in its file, and offers all that the terminal does. A learner is
         taught each answer, and offers skipping and undoing.
     items : DataFrame, default=None
-        For a learner: what to show, a row for each of its rows.
+        The table to show if ``source`` is a learner, with its rows in the order of the pool.
     annotator : str, default=""
         Who is answering.
     keys : bool, default=False
-        Whether to read as ``skordinal label`` does: single keys with no Enter at a terminal, which
-        needs the ``terminal`` extra, and lines with no prompt from a pipe.
+        Whether to read input as ``skordinal label`` does. At a terminal it then takes single keys
+        without Enter, which needs the ``terminal`` extra. From a pipe it reads whole lines.
 
     Raises
     ------

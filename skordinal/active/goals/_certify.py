@@ -45,16 +45,16 @@ class _Check(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Certify(Goal):
-    """Have people grade the doubtful rows and the model the others, until few can be wrong.
+    """Have people grade the doubtful rows, until only a small share of the table can be wrong.
 
-    The model learns from some random rows and then from doubtful ones, and is fixed. A random
-    check of the other rows then shows how far down its order of confidence it can be trusted,
-    and people grade the rows beyond that. The verdict comes only once the check is complete, so
-    looking early cannot sway it. A row that was skipped counts as wrong.
+    The model learns from some random rows and then from doubtful ones, and is then frozen. The
+    other rows are sorted by its confidence, and a random check shows how far down that order it can
+    be trusted. People grade the rows beyond that point. The verdict comes only once the check is
+    complete, so looking early cannot sway it. A row that was skipped counts as wrong.
 
     The report's ``figures`` are ``most_wrong``, in rows, and ``n_to_grade``, which is a forecast
     until the check is complete. The promise is about ``predict()`` and the exported table, which
-    take the fixed model's grades.
+    take the frozen model's grades.
 
     Parameters
     ----------

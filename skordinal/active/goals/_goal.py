@@ -74,7 +74,11 @@ class Goal(ABC):
     def advice(
         self, learner: "OrdinalLearner", usual: Callable[[], Advice], ended: str | None
     ) -> Advice:
-        """``usual`` gives the advice about the model, and ``ended`` why no answer can be had."""
+        """Say whether to go on towards this goal.
+
+        ``usual`` returns the advice about the model. ``ended`` says why no more answers can be had,
+        if that is so.
+        """
         if (report := learner.goal_report()) is None:
             return usual()
         verdict, headline, tone, reason = "continue", "Keep going", "neutral", report.text
@@ -91,7 +95,7 @@ class Goal(ABC):
         return proba, decide(among(proba, learner.resolved_.allowed()), learner._engine.costs)
 
     def predicted(self, learner: "OrdinalLearner") -> np.ndarray:
-        """The ranks that ``predict`` gives the pool: those of the result."""
+        """The ranks that ``predict`` returns for the pool, which are those of the result."""
         return self.grading(learner)[1]
 
     def ranking(self, learner: "OrdinalLearner") -> np.ndarray | None:
@@ -99,7 +103,7 @@ class Goal(ABC):
         return None
 
     def settings(self) -> dict[str, Any]:
-        """As plain values, from which ``as_goal`` makes it again."""
+        """The goal as plain values, from which it can be built again."""
         return {"kind": type(self).__name__.lower(), **asdict(self)}
 
 

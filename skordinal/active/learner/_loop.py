@@ -41,10 +41,10 @@ class OrdinalLearner(Figures, Workings):
     estimator : classifier or regressor, default=None
         The model, or a ``Pipeline`` that ends in one, whose transformers are then fitted once on
         the whole pool. It is cloned, and a regressor is wrapped in ``ThresholdClassifier``. None
-        means our best, which predicts the median grade.
+        means ``BlendedClassifier(cost="absolute")``, which predicts the median grade.
     strategy : Strategy, str or callable, default=None
         How to choose rows: one of ours or its name, a pool strategy of scikit-activeml, or a query
-        function of modAL. None means our best.
+        function of modAL. None means ``ExpectedCostReduction``.
     goal : Find, Certify or Measure, default=None
         What the answers are for. It chooses the rows in place of ``strategy``, and says when to
         stop. None aims at the best model.
@@ -53,16 +53,16 @@ class OrdinalLearner(Figures, Workings):
     comparison_price : float or array-like of shape (n_rows,), default=None
         What a comparison costs. If given, ``ask`` offers comparisons too.
     random_state : int, NumPy generator or None, default=0
-        With the answers so far, this fixes every choice.
+        The same seed and the same answers always lead to the same choices.
     trusted : sequence of str, default=()
         Annotators whose scale is the true one. The others are corrected towards it.
     featuriser : Featuriser, default=None
-        One to use instead of ``columns``. If it is fitted, it stays as it is.
+        A featuriser to use in place of the options in ``columns``. A fitted one is not refitted.
     embeddings : ndarray of shape (n_rows, n_dimensions), default=None
         Ready features, used beside a frame's columns.
     **columns
-        For a frame: ``ignore``, ``rises_with``, ``falls_with``, ``text_model``, ``picture_model``,
-        ``picture_column`` and ``judge``, as in ``TableGrader``.
+        How to read a frame: ``ignore``, ``kinds``, ``rises_with``, ``falls_with``, ``text_model``,
+        ``picture_model``, ``picture_column`` and ``judge``, as in ``TableGrader``.
 
     Attributes
     ----------
@@ -138,8 +138,9 @@ class OrdinalLearner(Figures, Workings):
         Parameters
         ----------
         n : int, default=1
-            How many. More than are left is an error. Copies of a row come only if they must.
-            With a goal, fewer rows come back if it needs no more at this stage.
+            How many rows. Asking for more than are left is an error. Copies of a row are returned
+            only when no other row is left. With a goal, fewer rows come back if it needs no more at
+            this stage.
         exclude : array-like of int, default=()
             Rows not to choose.
         budget : float, default=None
@@ -174,11 +175,13 @@ class OrdinalLearner(Figures, Workings):
         exclude, budget, at_random
             As for ``query``.
         annotator : str, default=None
-            Who will answer. Nobody is asked again for a grade or range that they gave or skipped.
+            Who will answer. Nobody is asked again about a row that they have graded, given a range
+            or skipped.
         second_opinions : bool, default=False
-            Whether to weigh rows that only other annotators have answered.
+            Whether to consider rows that only other annotators have answered.
         pending : collection of Question, default=()
-            Those that others are still answering. Their price is kept back from the budget.
+            The questions that other people are still answering. Their price is kept back from the
+            budget.
 
         Returns
         -------
@@ -235,10 +238,11 @@ class OrdinalLearner(Figures, Workings):
         annotator : str or sequence of str, default=None
             Who answered: one name, or one for each row.
         chance : float or array-like, default=None
-            The chance with which each row was drawn at random, or 0 if it was chosen. The learner
-            knows this of the rows that it asked for itself.
+            The chance with which each row was drawn at random, or 0 if it was chosen. You need not
+            give it for rows that the learner asked about.
         at_random : bool, default=False
-            Says instead that you drew these rows evenly from all the unlabelled ones.
+            Whether you drew these rows at random from all the unlabelled ones. Give this or
+            ``chance``.
 
         Returns
         -------
@@ -333,7 +337,7 @@ class OrdinalLearner(Figures, Workings):
         return self
 
     def replay(self, answers: Iterable[Answer]) -> Self:
-        """Hold these answers and no others, learning only what is new. See ``answers_``."""
+        """Replace ``answers_`` with these answers. Only what has changed is learnt again."""
         engine = self._engine
         log = checked_answers(self.answers_.revised(answers), len(engine.X), len(engine.scale))
         self._tutor.replay(log)
@@ -344,7 +348,7 @@ class OrdinalLearner(Figures, Workings):
 
     @property
     def goal(self) -> Goal | None:
-        """It may be changed at any time, and the answers so far count towards the new one."""
+        """The goal. You may change it, and the answers so far then count towards the new one."""
         return None if isinstance(self._goal, BestModel) else self._goal
 
     @goal.setter
@@ -358,12 +362,12 @@ class OrdinalLearner(Figures, Workings):
 
     @property
     def answers_(self) -> Log:
-        """Every answer that stands, oldest first."""
+        """Every answer that has not been withdrawn or replaced, oldest first."""
         return self._tutor.log
 
     @property
     def resolved_(self) -> Resolution:
-        """What people's answers come to, row by row."""
+        """Each row's grade as people's answers decide it, without the model."""
         return self._tutor.resolved
 
     @property
@@ -373,7 +377,7 @@ class OrdinalLearner(Figures, Workings):
 
     @property
     def scale_note_(self) -> str | None:
-        """If the annotators' scales differ and nobody is trusted: how, and what follows from it."""
+        """A note on how the annotators' scales differ, if they do and nobody is trusted."""
         clash = self._tutor.clash
         return None if clash is None else _scales.in_words(clash, self.answers_)
 
@@ -389,7 +393,7 @@ class OrdinalLearner(Figures, Workings):
 
     @property
     def spent_(self) -> float:
-        """The prices of all answers so far, the audit's included."""
+        """The total price of all answers so far, including those of the audit."""
         return self.answers_.spent
 
     @property
@@ -417,15 +421,16 @@ class OrdinalLearner(Figures, Workings):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """GPOR's relevance of each feature that reaches it, as shares that sum to 1."""
+        """The relevance that GPOR has learnt for each feature, as shares that sum to 1."""
         self._require(Ability.IMPORTANCES, "feature_importances_", AttributeError)
         return self._engine.model().importances(self._engine.pool.X)
 
     def predict(self, X: ArrayLike | None = None, *, embeddings: Any = None) -> np.ndarray:
         """The model's grade for each row of ``X``, which has the pool's columns, or of the pool.
 
-        If the pool came with ``embeddings``, ``X`` needs its own. In the pool, a row that has
-        copies gets the grade that any of them was given. With a goal, so does every graded row.
+        If the pool came with ``embeddings``, ``X`` needs its own. In the pool, copies of one item
+        all get the grade that a person gave to any of them. With a goal, every graded row gets the
+        grade that it was given.
         """
         engine, predictor = self._engine, self._predictor()
         if X is not None:
@@ -446,8 +451,8 @@ class OrdinalLearner(Figures, Workings):
         -------
         table : DataFrame
             Columns ``annotator``, ``n_answers``, ``agreement`` (the share of their answers that
-            hold the grade which all other answers predict), ``noise`` (the share that are
-            random, or slip either way) and ``bias`` (in grades; positive if they grade high). The
+            allow the grade predicted from all other answers), ``noise`` (the share that are random,
+            or slip up or down the scale) and ``bias`` (in grades; positive if they grade high). The
             last two are NaN until two annotators have answered.
         """
         self._require(Ability.ANNOTATORS, "annotators")

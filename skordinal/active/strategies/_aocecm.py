@@ -41,10 +41,11 @@ def _distinct(rows: np.ndarray) -> np.ndarray:
 class AOCECM(Strategy):
     """Pick the row whose label is expected to leave the least misclassification cost.
 
-    k-means proposes one row from each part of the pool that has no label yet. For each of them and
-    each grade it might have, KELMOR tells in closed form what the other rows' cost would become.
-    The score is minus a blend of that expected cost and the row's margin. With any classifier but
-    ``KELMORClassifier``, a default one is fitted on the same labels; it needs z-scored features.
+    k-means proposes one row from each part of the pool that has no label yet. For each of these
+    rows and each grade that it might have, KELMOR works out in closed form what the other rows'
+    cost would become. The score is minus a blend of that expected cost and the row's margin. If
+    your classifier is not a ``KELMORClassifier``, the strategy fits a default KELMOR on the same
+    labels, which needs standardised features.
 
     Parameters
     ----------

@@ -54,10 +54,10 @@ class ExpectedCostReduction(Strategy):
         On a larger pool, each query looks at a fresh sample of this many rows, or four times as
         many for a large batch. None looks at all.
     random_share : float or "auto", default="auto"
-        The share of the rows to draw at random. "auto" follows the noise that the model finds,
-        from 5% on clean grades to 40% on noisy ones, and draws more while the estimates lack
-        random rows, as at the start or after grades that were brought along, and while the model
-        foretells every answer.
+        The share of the rows to draw at random. "auto" follows the noise that the model finds, from
+        5% on clean grades to 40% on noisy ones, and draws more in two cases: while the estimates
+        lack random rows, as at the start or after you teach grades of your own, and while the model
+        predicts every answer correctly.
 
     Examples
     --------

@@ -46,8 +46,8 @@ class UncertaintySampling(Strategy):
 class EntropySampling(UncertaintySampling):
     """Pick the rows whose grade probabilities have the highest entropy (USME).
 
-    The score is the entropy in nats. A classifier without ``predict_proba`` is
-    stood in for by KELMOR, fitted on the same labels.
+    The score is the entropy in nats. If the classifier has no ``predict_proba``,
+    a KELMOR is fitted on the same labels and used instead.
 
     Examples
     --------
@@ -67,8 +67,8 @@ class EntropySampling(UncertaintySampling):
 class LeastConfidenceSampling(UncertaintySampling):
     """Pick the rows whose likeliest grade is least likely (USLC).
 
-    The score is one less that probability. A classifier without ``predict_proba`` is
-    stood in for by KELMOR, fitted on the same labels.
+    The score is one minus that probability. If the classifier has no ``predict_proba``,
+    a KELMOR is fitted on the same labels and used instead.
 
     Examples
     --------
@@ -88,8 +88,8 @@ class LeastConfidenceSampling(UncertaintySampling):
 class MarginSampling(UncertaintySampling):
     """Pick the rows whose two likeliest grades are closest in probability (USMS).
 
-    The score is one less that margin. A classifier without ``predict_proba`` is
-    stood in for by KELMOR, fitted on the same labels.
+    The score is one minus that margin. If the classifier has no ``predict_proba``,
+    a KELMOR is fitted on the same labels and used instead.
 
     Examples
     --------

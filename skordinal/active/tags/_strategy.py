@@ -21,12 +21,12 @@ _FAIRNESS = 0.75
 
 
 class TagSampling(StrategyInTurn):
-    """Ask about rows that are like many others, unlike those tagged, and in the same doubt.
+    """Ask about the rows whose tags would remove the most doubt about similar rows.
 
     A row's score is how far its answer would lower the variance of the other rows' scores, in a
-    Gaussian process on the features. A pair of rows counts by how unsure the model is of the same
-    tags in both, and of the row's best tag. A batch accounts for its earlier picks, and no answer
-    is needed to start.
+    Gaussian process on the features. Another row counts for more if the model is unsure of the same
+    tags in both. A row also scores higher if its own best tag is in doubt. A batch accounts for its
+    earlier picks, and no answer is needed to start.
 
     Parameters
     ----------

@@ -15,17 +15,18 @@ _SLACK = 5
 class StreamSampler(BaseEstimator):
     """Ask about a set share of a stream's rows: mostly those whose best tag is least sure.
 
-    A row is asked about if its best tag scores low among the latest rows'. The bar moves, so that
-    the rows asked about are never more than five from their share, whatever the scores do.
+    A row is asked about if its best tag scores low among the latest rows'. The cut-off adapts, so
+    that the number of questions stays within five of its target, whatever the scores do.
 
     Parameters
     ----------
     share : float, default=0.1
-        Of the rows, above 0 and at most 1.
+        The share of the rows to ask about, above 0 and at most 1.
     random_share : float, default=0.5
-        Of the questions, the part drawn at random. It finds the mistakes that a model is sure of.
+        The share of the questions that is drawn at random. These find the model's confident
+        mistakes.
     window : int, default=200
-        The latest rows with which a row is compared.
+        How many of the latest rows a row is compared with.
     random_state : int, default=0
 
     Attributes

@@ -55,7 +55,7 @@ class Judge(TransformerMixin, PretrainedModel):
         Refuse to send rows to another machine until :meth:`allow` or the environment variable
         ``OPENAI_BASE_URL`` names it. True for a judge that was read from a file.
     revision : str, optional
-        Of a model that is run here, as in :class:`TextEmbedder`.
+        The revision of a model that runs on this machine, as in :class:`TextEmbedder`.
     cache : path or mutable mapping of str to bytes, optional
         Where verdicts are kept as they arrive. By default in memory, while this judge lives.
     n_jobs, timeout, max_retries : default=4, 60, 5
@@ -208,7 +208,10 @@ class Judge(TransformerMixin, PretrainedModel):
             raise ValueError(f"This was learnt with the judge {self.name_}, not with {model}.")
 
     def allow(self, url: str) -> None:
-        """Agree to send rows to ``url``, as a judge read from a file needs for another machine."""
+        """Agree to send rows to ``url``.
+
+        A judge that was read from a file sends nothing to another machine until you do.
+        """
         if self.url is None:
             raise ValueError(f"The judge {self.name_} runs here, so it takes no `judge_url=`.")
         self.url, self.ask_first = checked_url(url), False

@@ -27,14 +27,14 @@ _ENDS = {
 
 
 class Desk(Review):
-    """All that one person can do at one place. ``Job.desk`` makes one.
+    """The actions of one person at one tab, terminal or program. ``Job.desk`` makes one.
 
     Every change is in the job file by the time its method returns. The budget, and whether a
     question still holds, are checked in the transaction that saves its answer.
     """
 
     def turn(self) -> Turn:
-        """The question for this place, which stays the same until it is dealt with."""
+        """This desk's open question, which stays the same until it is answered or skipped."""
         with self._record.reading():
             openings = self._openings()
             claim = openings.kept()
@@ -53,28 +53,29 @@ class Desk(Review):
         return turn
 
     def correction(self, answer_id: int) -> Turn:
-        """The question of a past answer, put again. The open turn stays as it is.
+        """Ask a past answer's question again, so that it can be corrected. The open turn stays.
 
-        For an owner, another's answer and any answer to a settled item open the settlement.
+        An owner who opens someone else's answer, or any answer to a settled item, is asked to
+        settle the item instead.
         """
         with self._record.reading():
             return self._questions.past(answer_id)
 
     def settlement(self, row: int) -> Turn:
-        """Ask for an item's final answer. People's own stay, and so does their agreement."""
+        """Ask for an item's final answer. People's own answers and their agreement are kept."""
         self.require_owner()
         with self._record.reading():
             return self._questions.settlement(row)
 
     def check(self, token: str) -> None:
-        """Raise what an answer to the turn with this token would be refused with."""
+        """Raise the error, if any, with which an answer to this turn would be refused."""
         with self._record.reading():
             self._questions.check(self._questions.read(token))
 
     def answer(self, token: str, reply: Reply, note: str | None = None) -> Receipt:
         """Save a reply to a turn of any mode. Sending it again changes nothing.
 
-        With no ``note``, the turn's own stays.
+        If ``note`` is None, the turn keeps the note that it has.
         """
         note = None if note is None else checked_text("A note", note)
         return self._announced(*self._save(lambda: self._answer(token, reply, note)))
@@ -86,16 +87,16 @@ class Desk(Review):
             return event and ("the audit" if event.kind == "draw" else self._worded(event))
 
     def undo(self, request: str | None = None, row: int | None = None) -> Receipt:
-        """Withdraw this person's last action or, with ``row``, their last about that item.
+        """Withdraw this person's last action or, with ``row``, their last action on that item.
 
-        The same ``request`` again withdraws no other.
+        A call that repeats an earlier ``request`` withdraws nothing more.
         """
         key = None if request is None else f"undo {self.name} {checked_text('A request', request)}"
         receipt = self._save(lambda: self._undo(key, row))
         return receipt if receipt.turn else replace(receipt, turn=self.turn())
 
     def release(self) -> None:
-        """Let others have the open question at once. Until one does, it is still this person's."""
+        """Offer the open question to others. This person keeps it until someone takes it."""
 
         def lapse() -> None:
             if claim := self._record.claims.get(self._seat.place):
@@ -129,7 +130,10 @@ class Desk(Review):
         return self._save(start)
 
     def end_audit(self) -> Receipt:
-        """Release the items not yet audited. They come in random order, so the rest is random."""
+        """End the audit, and release the items that it has not reached.
+
+        Its items are asked in random order, so those that were answered are still a random sample.
+        """
         self.require_owner()
         has_ended = self._save(self._withdraw_draws)
         return self._announced(Receipt("The audit has ended.", repeated=not has_ended), has_ended)

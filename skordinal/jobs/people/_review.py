@@ -81,10 +81,11 @@ class Review:
             raise NotAllowed("Only the job's owner can do that.")
 
     def search(self, text: str = "", offset: int = 0, limit: int = 50) -> Found[Answer]:
-        """The answers, skips and settlements in which a list would show ``text``, newest first.
+        """Find the answers, skips and settlements that show ``text`` in a list, newest first.
 
-        Where that is a grade, a tag, an item's number, "skipped", "settled" or "disputed", those
-        answers come first, and others follow only if a whole cell, name or note is the same.
+        If ``text`` is a grade, a tag, an item's number, "skipped", "settled" or "disputed", the
+        answers that it names come first. Others then follow only if a whole cell, name or note
+        equals it.
         """
         record, sought, offset = self._record, folded(text), max(0, offset)
         with record.reading():
@@ -117,7 +118,7 @@ class Review:
             return self._listed(self._skips())
 
     def doubts(self, most: int = 5) -> list[Answer]:
-        """The answers most worth a second look, less those confirmed or settled."""
+        """The answers most worth a second look, except those already confirmed or settled."""
         (_, slips), _ = self._planner.measurement()
         with self._record.reading():
             history = self._record.history
@@ -142,7 +143,7 @@ class Review:
         return Found(found, len(rows))
 
     def explain(self, row: int) -> list[str]:
-        """Why the model grades an item as it does. That would sway an answer not yet given."""
+        """Why the model grades an item as it does. Show this only after the person has answered."""
         with self._record.reading():
             self._record.items.position(row)  # Refuses a row that the job does not have.
             if row == self._asked() or not self._visible(self._record.history.at(row, *ANSWERS)):

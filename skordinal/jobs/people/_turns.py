@@ -11,7 +11,7 @@ Mode = Literal["answering", "auditing", "correcting", "settling"]
 
 
 class StaleTurn(ValueError):
-    """A reply that no longer fits what is in the job.
+    """Raised when a reply is refused because its question is out of date.
 
     Attributes
     ----------
@@ -27,7 +27,7 @@ class StaleTurn(ValueError):
 
 
 class OverBudget(ValueError):
-    """An answer, or an undo, that would take the total price past the budget."""
+    """Raised when an answer or an undo would take the total price past the budget."""
 
 
 class NotAllowed(PermissionError):
@@ -42,7 +42,7 @@ class NotAllowed(PermissionError):
 class Reply:
     """What a person says: ranks from ``low`` to ``high``, an ``outcome``, ``tags`` or ``skip``.
 
-    With ``keep``, the past answer that is shown is right as it is.
+    ``keep`` confirms the past answer that is shown.
     """
 
     low: int | None = None
@@ -60,23 +60,24 @@ class Turn:
     Attributes
     ----------
     token : str
-        Names the question as it was shown. However often a reply to it is sent, it counts once.
+        Identifies the question as it was shown. A reply counts once, however often it is sent.
     annotator : str
     question : str
         The question in words, or why there is none.
     row : int or None
-        The item's number less 1. None if there is nothing to ask; ``end`` is then "done",
-        "budget" or "waiting", and ``skipped`` counts the items that the person can go back to.
+        The item's position, counted from 0. It is None if there is nothing to ask; ``end`` is then
+        "done", "budget" or "waiting", and ``skipped`` counts the items that the person can go back
+        to.
     mode : {"answering", "auditing", "correcting", "settling"}
     reference, reference_grade, outcomes
         In a comparison: the other item's row, its grade, and the outcomes that are possible.
     audit : bool
         Whether the item belongs to the audit.
     can_range, can_skip : bool
-        Whether such a reply is taken.
+        Whether the person may give a range, and whether they may skip.
     replaces, given, others
-        The id of the past answer that is shown, what it or an undone one said, and the item's
-        other answers.
+        ``replaces`` is the id of the past answer that is shown. ``given`` is what that answer, or
+        one that was just undone, said. ``others`` are the item's other answers.
     note : str
         The person's note on the item so far.
     remark : str or None
@@ -105,14 +106,14 @@ class Turn:
 
 @dataclass(frozen=True)
 class Receipt:
-    """Proof that something is in the job file.
+    """Confirms that an answer or another action has been saved in the job file.
 
     Attributes
     ----------
     text : str
         What was saved, as a sentence.
     warning : str or None
-        That the answer contradicts an earlier one, or that a settlement overrules it.
+        Says that the answer contradicts an earlier one, or that a settlement overrules it.
     announcement : str or None
         The result of an audit that has just ended.
     turn : Turn or None

@@ -39,7 +39,7 @@ class SalvageReport:
     lost_items : int
         Items whose cells were lost. They count as removed.
     lost : list of str
-        What else was.
+        Anything else that was lost.
     """
 
     answers: int

@@ -31,7 +31,8 @@ class UpdateReport:
     answered_and_changed : dict of str to list of str
         The answered items whose cells changed, with those columns. Their answers stay.
     removed_with_answers : int
-        Such answers stay in the history, and count again if their item returns.
+        How many removed items have answers. These stay in the history, and count again if the item
+        returns.
     imported : int
         The new or changed grades in the job's target column, or in that of an export.
     new_columns : list of str

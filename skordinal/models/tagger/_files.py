@@ -87,7 +87,7 @@ class TagFile:
         return self
 
     def teach(self, tagger: TableTagger, columns: Sequence[str] | None = None) -> Lesson:
-        """Have ``tagger`` learn the tagged rows that are new to it: all columns, or only these."""
+        """Teach ``tagger`` the tagged rows that are new to it, using only ``columns`` if given."""
         if self.layout is None:
             raise ValueError("Find the file's tags first, with with_tags().")
         before, lesson = copy.copy(tagger), Lesson()

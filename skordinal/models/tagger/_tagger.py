@@ -40,28 +40,30 @@ _FEW_REPEATS = 10
 class TableTagger(BaseEstimator):
     """Learn tags from a table of text, numbers, categories and dates, and keep learning.
 
-    It blends MLRPA with rankers that need fewer rows, by how each does on rows that it has not
-    learnt. It has nothing to tune, and any split of a stream into calls gives the same model.
+    It blends MLRPA with rankers that need fewer rows, and weighs each by how well it does on rows
+    that it has not learnt. There is nothing to tune. However you divide a stream among calls, you
+    get the same model.
 
     Parameters
     ----------
     ignore : list of str, default=()
         Columns not to learn from.
     kinds : dict, default=None
-        As in :class:`~skordinal.features.Featuriser`. The first call settles what is text.
+        As in :class:`~skordinal.features.Featuriser`. The first call decides which columns are
+        text.
     text_model : str, path or TextEmbedder, default=None
         A pretrained model for the text and for the tags' names.
     n_features : int, default=2**30
         Words are hashed into this many features. Those never met take no memory.
     random_state : int, default=0
-        Decides which rows are kept to weigh the rankers by, and which are drawn by ``query``.
+        Seeds the sample on which the rankers are weighed, and the rows that ``query`` draws.
 
     Attributes
     ----------
     classes_ : ndarray
         The tags so far, sorted, each as first spelt. Letter case does not tell tags apart.
     n_samples_seen_ : int
-        The tagged rows learnt.
+        The number of tagged rows learnt.
     kinds_ : dict of str to str
         The columns that new rows need, as "text", "number", "category" or "date".
     left_out_ : dict of str to str
@@ -105,13 +107,14 @@ class TableTagger(BaseEstimator):
         ----------
         X : DataFrame of shape (n_rows, n_columns), list of str, or sparse matrix
             A pandas or Polars frame. If ``y`` is one of its columns, that is not learnt from. The
-            columns of a sparse matrix are taken as words are.
+            columns of a sparse matrix are treated like words.
         y : list of lists, or a frame or matrix of 0 and 1
             Each row's tags. None or NaN means "not tagged yet", and ``[]`` "no tags". A frame's
-            columns are matched by name, and it says nothing where it has a gap or lacks a column.
-            The columns of a matrix without names are ``classes_``: at first 0, 1, 2 and so on.
+            columns are matched with the tags by name, and a gap or a missing column means "not
+            known". The columns of a matrix follow ``classes_``, or in the first call are named 0,
+            1, 2 and so on.
         classes : list, optional
-            Tags that no row may have yet. Until one does, their names are all there is to go by.
+            Tags to declare even if no row has them yet. Until one does, they are ranked by name.
         unknown : list of lists, optional
             For each row, the tags of which it says nothing, such as those that were added after
             it was tagged.
@@ -123,8 +126,8 @@ class TableTagger(BaseEstimator):
     ) -> Self:
         """Learn more rows, which may bring new tags. The parameters are those of :meth:`fit`.
 
-        The rows learnt so far say nothing of a new tag that ``classes`` or a column of ``y`` names.
-        They count as lacking a tag that merely occurs for the first time, as they would in ``fit``.
+        If ``classes`` or a column of ``y`` names a new tag, the earlier rows say nothing about it.
+        If it simply appears in a row's list, they count as lacking it, as they would in ``fit``.
         """
         return self._learn(X, y, classes, unknown, afresh=not self.__sklearn_is_fitted__())
 
@@ -199,7 +202,7 @@ class TableTagger(BaseEstimator):
         return replace(quality, n_new_tags=sum(map(len, given.tagged)) - Y.nnz)
 
     def estimate_quality(self) -> Quality:
-        """Score up to 1,000 of the rows learnt, each as if it had not been.
+        """Judge the tagger on up to 1,000 of its own rows, each as if it had not been learnt.
 
         Returns
         -------
@@ -215,10 +218,10 @@ class TableTagger(BaseEstimator):
         return quality
 
     def held_out(self, rows: Iterable[int]) -> list[list[Any] | None]:
-        """Return what ``predict`` would give for some of the rows learnt, had each not been.
+        """Return the tags that each of these learnt rows would get if it had not been learnt.
 
         ``rows`` count the tagged rows from 0, in the order learnt. A tag of which a row says
-        nothing is left out. Past 1,000 rows, all but a random 1,000 of them give None.
+        nothing is left out. The tagger keeps a random 1,000 rows, and any other row gives None.
         """
         found, cut = dict[int, list[Any]](), logit(self.threshold_)
         for kept, scores in self._blend.held_out():
@@ -228,13 +231,14 @@ class TableTagger(BaseEstimator):
         return [found.get(row) for row in rows]
 
     def likely_slips(self) -> pd.DataFrame:
-        """List the tags of those same rows that the other rows speak most strongly against.
+        """List the given or missing tags that are likeliest to be slips, among the kept rows.
 
         Returns
         -------
         DataFrame
-            ``row`` counts the tagged rows from 0, in the order learnt. ``given`` is whether it has
-            the ``tag``, and ``probability`` what the other rows make of that. The worst is first.
+            ``row`` counts the tagged rows from 0, in the order learnt. ``given`` says whether the
+            row has the ``tag``, and ``probability`` is the chance that it should, judging by the
+            other rows. The most doubtful comes first.
         """
         check_is_fitted(self)
         evidence, found = self._evidence, [np.zeros((0, 4))]
@@ -255,7 +259,8 @@ class TableTagger(BaseEstimator):
     def learnt_before(self, X: Any, y: Any) -> np.ndarray:
         """Return for each row whether it was learnt already, with these cells and these tags.
 
-        Rows that are merely like earlier ones, as often as rows of this table are, do not count.
+        In some tables, different items often have identical rows. Matches that chance can explain
+        in this way do not count.
         """
         frame = as_table(X)
         again = np.zeros(frame.shape[0], bool)
@@ -272,9 +277,9 @@ class TableTagger(BaseEstimator):
         """Return the positions in ``X`` of the ``n`` rows to tag next, best first.
 
         ``X`` holds rows that are not tagged yet. ``strategy`` is
-        :class:`~skordinal.active.TagSampling` by default. Of a long table, a random 1,500 rows, or
-        twice ``n``, are weighed. With ``return_chances``, a second array holds the chance with
-        which each row was drawn at random, or 0 for one that was chosen.
+        :class:`~skordinal.active.TagSampling` by default. In a long table, only a random 1,500 rows
+        are considered, or twice ``n`` if that is more. With ``return_chances``, a second array
+        holds the chance with which each row was drawn at random, or 0 for one that was chosen.
         """
         check_is_fitted(self)
         rng = np.random.default_rng([self.random_state, self._evidence.n_rows])
@@ -286,15 +291,16 @@ class TableTagger(BaseEstimator):
     def drift(self) -> Drift:
         """Return a :class:`~skordinal.features.Drift`, to which new rows can be added.
 
-        It names the numbers, dates and categories in which they are unlike the first 1,000 learnt.
+        It names the columns of numbers, dates and categories in which the new rows are unlike the
+        first 1,000 that were learnt.
         """
         check_is_fitted(self)
         return Drift(self._encoder.featuriser)
 
     def save(self, path: FilePath, *, private_as: FilePath | None = None) -> None:
-        """Write a model file, which holds no pickle and no code, whole or not at all.
+        """Write a model file, which holds no pickle and no code. A failure leaves no part of it.
 
-        Whoever may not read the file ``private_as`` may not read this one.
+        Anyone who may not read the file ``private_as``, such as the table, may not read this one.
         """
         check_is_fitted(self)
         state = {

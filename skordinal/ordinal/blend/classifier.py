@@ -5,12 +5,13 @@ from .model import BlendModel
 
 
 class BlendedClassifier(SelfScalingEstimator):
-    """GPOR for few labels, and boosted trees beside it as they grow. There is nothing to tune.
+    """An ordinal classifier that blends GPOR with boosted trees, and has nothing to tune.
 
-    This is the model of ``TableGrader`` and ``OrdinalLearner``. From 256 labels it also grows
-    trees, and weighs the two by their predictions for rows that they have not learnt. Its
-    confidence falls where the features that matter lie beyond all that it has seen.
-    ``partial_fit`` fits again on all the rows so far.
+    This is the default model of ``TableGrader`` and ``OrdinalLearner``. With fewer than 256 labels
+    it is GPOR alone. From then on it also grows trees, and weighs the two models by how well they
+    predict rows that they have not learnt. It is less confident about a row whose important
+    features lie outside the range that it has seen. ``partial_fit`` fits again on all the rows so
+    far.
 
     Parameters
     ----------

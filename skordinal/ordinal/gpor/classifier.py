@@ -46,10 +46,10 @@ class GPORClassifier(SelfScalingEstimator):
     """Gaussian-process ordinal regression, with nothing to tune.
 
     A grade is the interval in which a noisy latent value falls. The model scales the features
-    and averages over what the labels leave open: the intervals, the noise, how linear the problem
-    is and how much each feature matters. It works from one label up; past 600 it uses inducing
-    points, so that time and memory grow linearly. ``partial_fit`` starts from the previous
-    solution, and so agrees with ``fit`` closely, not exactly.
+    itself. A few labels cannot settle the intervals, the noise, how linear the problem is or how
+    much each feature matters, so it averages over all of these. It works with a single label, and
+    past 600 labels it uses inducing points, so that time and memory grow linearly. ``partial_fit``
+    starts from the previous solution, and so agrees with ``fit`` closely, not exactly.
 
     Parameters
     ----------

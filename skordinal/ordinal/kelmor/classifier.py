@@ -16,9 +16,10 @@ from .ridge import ExactRidge
 class KELMORClassifier(IncrementalEstimator):
     """Kernel extreme learning machine for ordinal regression.
 
-    Kernel ridge regression onto a code for each grade, in which distant grades lie far apart. A
-    grade's probability falls with the L1 distance between the output and its code. ``partial_fit``
-    costs O(n²) a row and gives the model of a fresh ``fit``. The defaults suit z-scored features.
+    Each grade has a vector as its code, with distant grades far apart, and kernel ridge regression
+    learns those codes. A grade's probability falls with the L1 distance between the output and its
+    code. ``partial_fit`` costs O(n²) a row and gives the model of a fresh ``fit``. The defaults
+    suit z-scored features.
 
     Parameters
     ----------
@@ -43,9 +44,9 @@ class KELMORClassifier(IncrementalEstimator):
     kernel_params : dict or None, default=None
         Keyword arguments of a callable kernel.
     n_components : int or None, default=None
-        The most rows to keep. The call that brings more draws this many landmarks from all rows so
-        far; from then on they are fixed, memory is constant and every row costs the same. None
-        keeps every row, and so does a precomputed kernel.
+        The most rows to keep. Once there are more, this many are drawn from all rows so far as
+        landmarks. They then stay fixed, so memory is constant and every new row costs the same.
+        None keeps every row, and so does a precomputed kernel.
     random_state : int, RandomState instance or None, default=0
         Seeds the draw of landmarks. Nothing else is random.
     calibrate : bool, default=False

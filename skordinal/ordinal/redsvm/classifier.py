@@ -15,9 +15,10 @@ class REDSVMClassifier(IncrementalEstimator):
     """Ordinal support vector machine, by reduction to one binary problem.
 
     Each row becomes K - 1 items, "is the grade above the k-th?", and one SVM learns them all with
-    the kernel ``kernel(x, z) + [k = l]``. The thresholds so share one function of the row and
-    differ by an offset. Probabilities are differences of the logistic function of the margins;
-    they are not calibrated. ``partial_fit`` refits, and gives the model of ``fit`` on all rows.
+    the kernel ``kernel(x, z) + [k = l]``. All thresholds therefore share one function of the row,
+    and differ only by an offset. Probabilities are differences of the logistic function of the
+    margins; they are not calibrated. ``partial_fit`` refits, and gives the model of ``fit`` on all
+    rows.
 
     Parameters
     ----------

@@ -21,8 +21,8 @@ class ThresholdClassifier(MetaEstimatorMixin, OrdinalEstimator):
     """Turn a regressor into an ordinal classifier with calibrated probabilities.
 
     The regressor learns the ranks 0, 1, 2 and so on. Its predictions for rows that it has not
-    learnt then place the cuts between the grades, and say how sure it may be. ``X`` reaches the
-    regressor as it is, so a pipeline can take text and gaps.
+    learnt are then used to place the cuts between the grades, and to calibrate the probabilities.
+    ``X`` reaches the regressor as it is, so a pipeline can take text and gaps.
 
     Parameters
     ----------

@@ -32,8 +32,8 @@ def serve(
 ) -> None:
     """Serve a job's page until interrupted. It needs the ``web`` extra.
 
-    Nobody gets in without the secret in a link. Yours is printed, but for a team's job only at a
-    terminal, since a service's log is no place for it.
+    Nobody gets in without the secret in a link. Your own link is printed. For a team's job it is
+    printed only at a terminal, to keep it out of log files.
 
     Parameters
     ----------
@@ -43,7 +43,8 @@ def serve(
     host : str, default=None
         The address to listen on, for a team. None serves this machine only.
     port : int, default=0
-        0 is the job's last port if that is free, so that open tabs and links outlast a restart.
+        0 takes the port that the job last used, if it is free, so that open tabs and links still
+        work after a restart.
     public_url : str, default=None
         The address that a team opens, behind a reverse proxy.
     browser : bool, default=True
