@@ -20,12 +20,17 @@ _LABELS_PER_GRADE = 20
 _MAX_QUERIES = 100
 _FORMATS = (".png", ".svg", ".pdf")
 _REPEATS, _FOLDS = 2, 5
+#: In the picture's metadata, and its name by default. Either marks a file as ours to replace.
+_TITLE = "skordinal-demo"
 
 
 def run_demo(name: str, picture: Path) -> tuple[str, pd.DataFrame]:
     """Save the learning curves on a benchmark; return a caption and each method's test errors."""
     if picture.suffix.lower() not in _FORMATS or picture.is_dir():
         raise ValueError(f"Cannot write {picture}: name a file ending in {', '.join(_FORMATS)}.")
+    is_ours = picture.stem == _TITLE or not picture.exists()
+    if not is_ours and _TITLE.encode() not in picture.read_bytes():
+        raise ValueError(f"{picture} exists, and is not the demo's picture. Name another file.")
     if is_table(name):
         raise ValueError(f"The demo runs on benchmarks, and {name} is a table. Use `compare`.")
     (dataset,) = resolve_datasets(name)
@@ -40,7 +45,7 @@ def run_demo(name: str, picture: Path) -> tuple[str, pd.DataFrame]:
         figure = Figure(figsize=(7, 4), layout="constrained")
         ax = plot_learning_curves(comparison.results, ax=figure.subplots())
         ax.set(ylabel="Mean absolute error on test rows, in grades", ylim=(0, None))
-        figure.savefig(draft, dpi=110)
+        figure.savefig(draft, dpi=110, metadata={"Title": _TITLE})
 
     last = comparison.results.query("step == @budget").groupby("strategy", sort=False)
     errors = {

@@ -2,6 +2,7 @@
 
 import os
 from datetime import date
+from pathlib import Path
 
 from .. import __version__
 from .._core import atomic_path
@@ -10,9 +11,11 @@ from ._figures import error_chart, templates
 from ._pictures import THUMBNAIL_PIXELS, inline
 
 _MOST_LISTED = 20
+#: Every report has these, from any release.
+_MARKS = b"default-src 'none'; img-src data:; style-src 'unsafe-inline'", b"skordinal"
 
 
-def write_report(job: Job, path: str | os.PathLike[str]) -> None:
+def write_report(job: Job, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write how a job stands as one HTML file, which has no script and loads nothing.
 
     It holds the share of each grade, the error over time, the audit, the drivers, the hints,
@@ -24,6 +27,8 @@ def write_report(job: Job, path: str | os.PathLike[str]) -> None:
     job : Job
     path : path-like
         Ends in ``.html``. The file is replaced whole or not at all.
+    overwrite : bool, default=False
+        Whether to replace a file that is not an earlier report.
 
     Examples
     --------
@@ -40,6 +45,12 @@ def write_report(job: Job, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"Expected a Job, as from Job.open(path); got {type(job).__name__}.")
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise ValueError(f"A report is a web page, so its name must end in .html; got {path}.")
+    old = Path(path).read_bytes() if Path(path).is_file() and not overwrite else b""
+    if old and not all(mark in old for mark in _MARKS):
+        raise ValueError(
+            f"{path} exists, and is not an earlier report. Name another file, or add "
+            "`overwrite=True`."
+        )
     page = report_page(job)
     with atomic_path(path, private_as=job.path) as draft:
         draft.write_text(page, encoding="utf-8")

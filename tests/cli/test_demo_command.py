@@ -39,3 +39,11 @@ def test_mistakes_are_reported_before_any_work(arguments, message, tmp_path, cap
     assert main(["demo", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a,b\n"]
+
+
+def test_only_the_demos_own_picture_is_replaced(tmp_path, capsys, monkeypatch):
+    (photo := tmp_path / "photo.png").write_bytes(b"mine")
+    assert main(["demo", "--out", "photo.png"]) == 2
+    assert ("not the demo's" in capsys.readouterr().err, photo.read_bytes()) == (True, b"mine")
+    monkeypatch.setattr("skordinal.experiments._demo._MAX_QUERIES", 1)
+    assert [main(["demo", "--out", "curves.pdf"]) for _ in range(2)] == [0, 0]

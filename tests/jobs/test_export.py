@@ -11,6 +11,7 @@ from pretrained_support import PICTURE_MODEL, hub_model
 
 from skordinal import Job, TableGrader
 from skordinal.cli import main
+from skordinal.tables import read_table, write_table
 
 
 @pytest.fixture
@@ -225,6 +226,28 @@ def test_answers_replace_only_earlier_answers(open_job, run_command, tmp_path, n
     assert "rain" in notes.read_text()
     assert run_command("export items.db --answers notes.csv --overwrite")[0] == 0
     assert run_command("export items.db --answers notes.csv")[0] == 0
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "answers.xlsx", "answers.parquet"])
+def test_an_answer_added_to_exported_answers_is_kept(open_job, run_command, tmp_path, name):
+    answer(job := open_job(), 2)
+    for _ in range(2):
+        assert run_command(f"export items.db --answers {name}")[0] == 0
+        answer(job, 1)
+    cells = read_table(tmp_path / name).cells
+    write_table(tmp_path / name, cells.assign(annotator=["Second", *cells["annotator"][1:]]))
+    status, text = run_command(f"export items.db --answers {name}")
+    assert (status, "1 answer that the job lacks" in text) == (2, True)
+    assert read_table(tmp_path / name).cells["annotator"][0] == "Second"
+
+
+def test_a_report_replaces_only_an_earlier_report(open_job, run_command, tmp_path):
+    open_job()
+    (page := tmp_path / "mine.html").write_text("<p>My notes on skordinal")
+    status, text = run_command("report items.db --out mine.html")
+    assert (status, "--overwrite" in text, "notes" in page.read_text()) == (2, True, True)
+    assert run_command("report items.db --out mine.html --overwrite")[0] == 0
+    assert run_command("report items.db --out mine.html")[0] == 0
 
 
 def test_a_moved_workbook_is_reported_to_the_caller(items, job_path):

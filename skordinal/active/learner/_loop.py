@@ -250,6 +250,8 @@ class OrdinalLearner(Figures, Workings):
         """
         rows = self._outside_audit(self._positions(rows, grades=grades))
         ranks = as_ranks(self._engine.scale, grades, len(rows))
+        if at_random and chance is not None:
+            raise ValueError("`at_random=True` works out the chances. Give it or `chance=`.")
         if at_random:
             chance = 1 / (len(self._offer().fresh(copies=True)) - np.arange(len(rows))).clip(1)
         return self._teach(rows, low=ranks, high=ranks, annotator=annotator, chance=chance)

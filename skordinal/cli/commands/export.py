@@ -1,8 +1,9 @@
 """Write a job's table with a grade on every row, its model or its answers, or grade a new table."""
 
 import argparse
-from contextlib import suppress
 from pathlib import Path
+
+import pandas as pd
 
 from ... import jobs, tables
 from ..._core import counted, printable, say
@@ -62,11 +63,8 @@ def _check_names(job: "jobs.Job", arguments: argparse.Namespace) -> None:
     others = [job.path, job.source, arguments.apply, arguments.features, arguments.out]
     if arguments.answers:
         tables.check_output(arguments.answers, others)
-        if not arguments.overwrite and _holds_other_things(arguments.answers):
-            raise ValueError(
-                f"{arguments.answers} is not a file of exported answers. Name another, or give "
-                "--overwrite."
-            )
+        if not arguments.overwrite:
+            _check_no_answer_lost(arguments.answers, job.answers())
         if arguments.out and arguments.out.resolve() == arguments.answers.resolve():
             raise ValueError("--out and --answers name the same file. Give each its own.")
     if arguments.model:
@@ -75,13 +73,27 @@ def _check_names(job: "jobs.Job", arguments: argparse.Namespace) -> None:
         )
 
 
-def _holds_other_things(path: Path) -> bool:
+def _check_no_answer_lost(path: Path, answers: pd.DataFrame) -> None:
+    """Refuse to replace a file, unless all that it holds is among these answers."""
     if not (path.exists() and path.stat().st_size):
-        return False
-    with suppress(ValueError):
-        return list(tables.read_table(path).cells)[-1] != "named_by"
-    with path.open("rb") as file:  # A header alone is no table.
-        return b"named_by" not in file.readline(200)
+        return
+    cure = "Name another file, or give --overwrite."
+    try:
+        old = tables.read_table(path).cells
+    except ValueError:
+        with path.open("rb") as file:
+            if b"named_by" in file.readline(200) and not file.read(1):  # A header alone.
+                return
+        old = pd.DataFrame()
+    if list(old) != list(answers):
+        raise ValueError(f"{path} is not a file of exported answers. {cure}")
+    # A spreadsheet may spell the times anew.
+    old, new = (frame.drop(columns="time").astype(str) for frame in (old, answers.fillna("")))
+    if lacking := set(old.itertuples(index=False)) - set(new.itertuples(index=False)):
+        raise ValueError(
+            f"{path} holds {counted(len(lacking), 'answer')} that the job lacks or has changed "
+            f"since. To take them in, run `skordinal update` with --answers. {cure}"
+        )
 
 
 def _write_table(job: "jobs.Job", arguments: argparse.Namespace) -> None:

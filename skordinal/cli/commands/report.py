@@ -13,6 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, help="the .html file to write (default: JOB-report.html)"
     )
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace a file that is not an earlier report"
+    )
     _model_options.add_saved_model_options(parser)
 
 
@@ -21,5 +24,5 @@ def run(arguments: argparse.Namespace) -> None:
     if out.exists() and arguments.job.exists() and out.samefile(arguments.job):
         raise ValueError(f"{out} is the job itself. Name another --out.")
     with _job_options.open_job(arguments, upgrade=False) as job:
-        ui.write_report(job, out)
+        ui.write_report(job, out, overwrite=arguments.overwrite)
     say(f"Wrote {out}.")
