@@ -16,6 +16,7 @@ from ._settings import FEATURE_PARAMETERS as FEATURE_PARAMETERS
 from ._settings import featuriser_for as featuriser_for
 from ._settings import pinned as pinned
 from ._settings import reconnect as reconnect
+from .columns._dates import dates_as_in as dates_as_in
 from .columns._kinds import text_columns as text_columns
 from .columns._numbers import NumberFormat as NumberFormat
 from .columns._unread import warnings_once as warnings_once

@@ -256,3 +256,45 @@ def test_an_answer_does_not_move_to_a_row_that_only_shares_its_categories(job_pa
         give(job, 0, 2)
         report = job.update(table.replace({"text": {"a": "z"}}))
         assert (report.added, report.removed, job.status().graded) == (["7"], ["1"], 0)
+
+
+@pytest.mark.parametrize("kind", [{"order": GRADES}, {"tags": GRADES}])
+@pytest.mark.parametrize("source", ["table", "export"])
+def test_sorting_a_table_gives_no_answer_to_further_copies(job_path, kind, source):
+    table = pd.DataFrame({"age": [20, 30, 40] * 4, "town": "Ely", "known": ""})
+    table.loc[:3, "known"] = ["low", "high", "low", "high"]
+    with Job.create(table, job_path, target="known", **kind) as job:
+        job.answer(job.ask(), ["low"] if "tags" in kind else "low")
+        new = (table if source == "table" else job.results())[::-1]
+        report, before = job.update(new), job.status().per_grade
+        assert (report.imported, report.added, job.status().graded) == (0, [], 5)
+        assert (before["low"], before["high"]) == (3, 2)
+        new.loc[new.index[new["known"] == ""][0], "known"] = GRADES[1]
+        assert (job.update(new).imported, job.status().graded) == (1, 6)
+
+
+def test_two_similar_rows_do_not_keep_a_changed_one_from_being_recognised(job_path):
+    table = pd.DataFrame({"area": [0, *range(299)], "price": range(300), "town": "Ely"})
+    with Job.create(table, job_path, order=GRADES) as job:
+        give(job, 0, 2)
+        give(job, 50, 2)
+        report = job.update(table.replace({"price": {0: 700, 50: 750}}))
+        assert (report.answered_and_changed, report.removed) == ({"51": ["price"]}, ["1"])
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y"])
+def test_dates_and_accents_that_were_saved_another_way_have_not_changed(job_path, form):
+    days = pd.date_range("2024-01-03", periods=20, freq="5D")
+    table = pd.DataFrame({"sent": days.astype(str), "paid": days[::-1].astype(str), "at": "Malmö"})
+    with Job.create(table, job_path, order=GRADES) as job:
+        new = table.assign(sent=days.strftime(form), paid=days[::-1].strftime(form))
+        new.loc[4, "sent"] = pd.Timestamp("2023-12-25").strftime(form)
+        report = job.update(new.assign(at="Malmo\u0308"))
+        assert (report.added, report.changed, report.removed) == ([], ["5"], [])
+        assert job.item(0)["sent"] == new.loc[0, "sent"]
+
+
+def test_a_date_that_reads_two_ways_counts_as_changed(job_path):
+    table = pd.DataFrame({"id": ["a", "b"], "sent": ["2024-01-02", "2024-03-04"], "size": [1, 2]})
+    with Job.create(table, job_path, order=GRADES, id_column="id", ignore=["sent"]) as job:
+        assert job.update(table.assign(sent=["01/02/2024", "03/04/2024"])).changed == ["a", "b"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...tables import folded
-from ._column import Column, words_of
+from ._column import Column, few, words_of
 
 _YEAR = r"(?:1[6-9]|2[0-2])[0-9]{2}"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -93,3 +93,26 @@ def _seconds(dates: pd.Index, spelling: str = "ISO8601") -> np.ndarray:
         moments = pd.to_datetime(dates, format=spelling, errors="coerce", utc=True, cache=False)
     naive = moments.tz_localize(None).to_numpy().astype("datetime64[s]")
     return (naive - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def dates_as_in(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The texts of ``new`` in the columns of ``old``, with each date spelt as ``old`` spells it.
+
+    A spreadsheet saves dates in its own way. A column stays as it is if, in either table, nothing
+    tells whether the day or the month comes first.
+    """
+    new = new[old.columns].copy()
+    for name in old:
+        columns = Column(name, old[name]), Column(name, new[name])
+        if not any(looks_like_date(cell) for column in columns for cell in few(column.sample)):
+            continue
+        if any(day_comes_first(column) is None and doubtful_date(column) for column in columns):
+            continue
+        before, after = (
+            pd.Series(read_dates(column, bool(day_comes_first(column))), column.spellings).dropna()
+            for column in columns
+        )
+        spellings = dict(zip(before, before.index, strict=True))
+        respelt = after[after != before.reindex(after.index)].map(spellings).dropna()
+        new[name] = new[name].map(respelt).fillna(new[name])
+    return new

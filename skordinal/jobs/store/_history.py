@@ -50,13 +50,14 @@ class Event(NamedTuple):
         """What counts against the budget."""
         return self.price if self.kind in ("grade", "comparison") else 0.0
 
+    @property
+    def content(self) -> tuple[object, ...]:
+        """What it says, whoever said it and about whichever row."""
+        tags = None if self.tags is None else frozenset(map(folded, self.tags))
+        return self.low, self.high, self.reference, self.outcome, tags
+
     def says_the_same(self, other: "Event") -> bool:
-        return _content(self) == _content(other)
-
-
-def _content(event: Event) -> tuple[object, ...]:
-    tags = None if event.tags is None else set(map(folded, event.tags))
-    return event.row, event.low, event.high, event.reference, event.outcome, tags
+        return (self.row, self.content) == (other.row, other.content)
 
 
 def annotator_name(typed: str) -> str:

@@ -1,13 +1,15 @@
 """Taking in a longer, re-sorted or corrected table. Every answer stays with its item."""
 
 import json
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ..._core import counted, keep_private
-from ...features import unlike_columns
+from ...features import dates_as_in, unlike_columns
 from ...tables import Table, listed, quoted, result_columns
 from ..store._blobs import embedding_width, save_rows
 from ..store._history import ANSWERS, Event
@@ -110,7 +112,10 @@ class Update:
         answered = {event.row for event in history.standing(*ANSWERS)}
         uncounted = {settings.target, *result_columns(old.cells), *old.index_columns}
         compared = [n for n in old.cells if n not in {*uncounted, *settings.later_columns}]
-        self._rows = rows = self._rows_of(compared, answered)
+        cells = dates_as_in(old.cells[compared], table.cells)
+        self._said = self._answers_in(table, task)
+        self._known = self._known_answers(task) if self._said else {}
+        self._rows = rows = self._rows_of(cells, answered)
         positions = np.append(items.positions, np.full(len(table), -1))[rows]
         self._is_new = is_new = positions < 0
         self._gone = np.setdiff1d(np.arange(len(old)), positions)
@@ -119,13 +124,13 @@ class Update:
         before, after = old.cells.iloc[positions[kept]], table.cells.iloc[kept]
         is_rewritten = (before[shared].to_numpy() != after[shared].to_numpy()).any(axis=1)
         self._rewritten = kept[is_rewritten]
-        differs = plain(before[compared][is_rewritten]) != plain(after[compared][is_rewritten])
+        differs = plain(before[compared][is_rewritten]) != plain(cells.iloc[self._rewritten])
         differs = differs.set_axis(self._rewritten).drop(columns=id_column or [], errors="ignore")
         self._changed = self._rewritten[differs.any(axis=1).to_numpy()]
         self._later = [name for name in table.cells if name not in old.cells]
         if settings.grades:
             check_readable(table, replace(settings, ignore=settings.ignore + self._later))
-        self._imports = self._new_answers(task)
+        self._imports = self._new_answers()
 
         ids, old_ids = item_names(table, rows, id_column), item_names(old, items.rows, id_column)
         learnt = [name for name in differs if name not in settings.unlearnt]
@@ -204,7 +209,7 @@ class Update:
         cells = load_cells(self._record.store, rows)
         return pd.DataFrame(cells, rows, list(self._record.items.table.cells), dtype=str)
 
-    def _rows_of(self, compared: list[str], answered: set[int]) -> np.ndarray:
+    def _rows_of(self, new: pd.DataFrame, answered: set[int]) -> np.ndarray:
         """Each item keeps its number, even one that returns. New items take the next numbers."""
         items, table, column = self._record.items, self._table, self._id_column
         removed = self._stored_cells(sorted(self._record.history.removed))
@@ -217,10 +222,12 @@ class Update:
                 f"such as {quoted(ids[0])}. Name another with `id_column=`."
             )
         else:
-            cells = pd.concat([removed, items.table.cells])[compared]
+            cells = pd.concat([removed, items.table.cells])[new.columns]
             # Of several copies, one that is in the job stays, and first one that has an answer.
             worth = np.isin(rows, list(answered)).astype(int) + (items.positions[rows] >= 0)
-            found = by_cells(cells, table.cells[compared], worth)
+            known = {at: self._known[row] for at, row in enumerate(rows) if row in self._known}
+            said = {event.row: event.content for event in self._said}
+            found = by_cells(cells, new, worth, known, said)
             cause = (
                 f"No row of {table.name} has the cells of one of the job's items. If a column "
                 "names each item, give that with `id_column=`."
@@ -229,30 +236,36 @@ class Update:
             raise ValueError(cause)
         return np.where(found < 0, len(items.positions) + np.cumsum(found < 0) - 1, rows[found])
 
-    def _new_answers(self, task: Task) -> list[Event]:
+    def _answers_in(self, table: Table, task: Task) -> list[Event]:
+        """What its column of answers says, with positions in ``table`` for rows."""
+        settings = self._record.settings
+        column = settings.answer_column(self._record.items.table)
+        return task.imported(table, column, settings) if column in table.cells else []
+
+    def _known_answers(self, task: Task) -> dict[int, set[Hashable]]:
+        """For each item, what the job's table or one of its exports may say of it."""
+        record, history, items = self._record, self._record.history, self._record.items
+        known = defaultdict[int, set[Hashable]](set)
+        # An export may be older than a correction or an undo.
+        for event in history.events.values():
+            if event.kind in ANSWERS and (event.kind != "import" or history.stands(event.id)):
+                known[event.row].add(event.content)
+        for event in self._answers_in(items.table, task):
+            known[int(items.rows[event.row])].add(event.content)
+        for at, verdict in () if record.settings.grades else verdicts(record).items():
+            known[int(items.rows[at])].add(Event("import", at, tags=verdict.tags).content)
+        return dict(known)
+
+    def _new_answers(self) -> list[Event]:
         """What the column of answers says anew. What an export put there is not new."""
-        record, history, settings = self._record, self._record.history, self._record.settings
-        items, column = record.items, settings.answer_column(record.items.table)
-        if column not in self._table.cells:
-            return []
-        earlier = (
-            task.imported(items.table, column, settings) if column in items.table.cells else []
-        )
-        was = {int(items.rows[event.row]): event for event in earlier}
-        voted = {} if settings.grades else verdicts(record)
-        events = []
-        for found in task.imported(self._table, column, settings):
-            event = found._replace(row=(row := int(self._rows[found.row])))
+        record, history, events = self._record, self._record.history, []
+        for found in self._said:
+            row = int(self._rows[found.row])
             if row in history.removed or row in record.replay.drawn:
                 continue
-            # An export may be older than a correction or an undo.
-            known = [e for e in history.of(row) if e.kind != "import" or history.stands(e.id)]
-            known += [was[row]._replace(row=row)] if row in was else []
-            if items.has(row) and (verdict := voted.get(items.position(row))):
-                known.append(Event("import", row, tags=verdict.tags))
-            if not any(map(event.says_the_same, known)):
+            if found.content not in self._known.get(row, ()):
                 own = [each.id for each in history.at(row, "import") if not each.annotator]
-                events.append(event._replace(replaces=own[-1] if own else None))
+                events.append(found._replace(row=row, replaces=own[-1] if own else None))
         return events
 
     def _save_cells(self) -> None:
