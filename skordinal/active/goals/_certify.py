@@ -133,7 +133,8 @@ class Certify(Goal):
                 return GoalReport(False, text, figures | {"n_to_grade": None}, obstacle)
             return GoalReport(False, text, figures | {"n_to_grade": left})
         if learner.n_labels_ < _FEWEST_ANSWERS:
-            text = f"A forecast of the work will follow the first {_FEWEST_ANSWERS} grades."
+            text = f"The goal is that {promise}. "
+            text += f"A forecast of the work will follow the first {_FEWEST_ANSWERS} grades."
             return GoalReport(False, text, figures | {"n_to_grade": None})
         left = max(self._forecast(learner, stage) - int(done.sum()), 1)
         text = f"About {counted(rough(left, 2), 'more row')} may need a grade before {promise}."

@@ -96,10 +96,13 @@ class Find(Goal):
             text += f"; nothing is proved yet about the other {left:,}."
         else:
             text += (
-                f": with {share(self.level)} confidence at most {left:,} more are left, so that "
-                f"is at least {math.floor(100 * recall + 1e-9)}% of them."
+                f": with {share(self.level)} confidence at most {left:,} more "
+                f"{'is' if left == 1 else 'are'} left, so that is at least "
+                f"{math.floor(100 * recall + 1e-9)}% of them."
             )
         is_met, obstacle = recall >= self.recall - 1e-12, None
+        if not is_met:
+            text += f" The goal is to find {share(self.recall)} of such rows."
         if not is_met and learner._offer().is_finished():
             obstacle = "Any row that was skipped or given a range may be one: grade those."
         return GoalReport(is_met, text, figures, obstacle)

@@ -78,9 +78,14 @@ class Measure(Goal):
         queue = queue[~is_brought(learner)[queue]]
         groups = pd.Series(codes[queue]).groupby(codes[queue])
         # What a group's variance is proportional to, when each of its rows has its turn.
-        variances = 1 / (groups.cumcount() + 0.5) - 1 / groups.transform("size")
+        turns = groups.cumcount().to_numpy()
+        variances = 1 / (turns + 0.5) - 1 / groups.transform("size").to_numpy()
+        # A small group's last rows say little, but the goal waits for them. So they follow the
+        # first round, which gives the groups their fewest rows on average.
+        least = np.sort(variances)[-_FEWEST_RANDOM * groups.ngroups :].min(initial=np.inf)
+        variances = np.where(turns < _FEWEST_RANDOM, np.maximum(variances, least), variances)
         # These are no even draws from the whole table, so they are recorded as chosen.
-        return in_turn(offer, queue[np.argsort(-variances.to_numpy(), kind="stable")], n)
+        return in_turn(offer, queue[np.argsort(-variances, kind="stable")], n)
 
     def report(self, learner: "OrdinalLearner") -> GoalReport:
         means, codes = learner.estimate_means(self.level, by=self.by), self._codes(learner)
@@ -100,11 +105,17 @@ class Measure(Goal):
             text += f" ({low:.2f} to {high:.2f}, with {sure})."
         else:
             differences = learner.estimate_differences(self.level, by=self.by)
-            text = f"Of the grades that people would give, {_contrast(differences)}, with {sure}."
+            contrast = _contrast(differences, f" by {self.by}" if isinstance(self.by, str) else "")
+            text = f"Of the grades that people would give, {contrast}, with {sure}."
         if not is_met:
-            text += f" The widest interval is {widest:.2f}, and the aim {wanted:.2f}." * bool(
-                widest > wanted
-            )
+            if widest > wanted:
+                text += f" The widest interval spans {widest:.2f}, and the goal is {wanted:.2f}."
+            else:
+                short = (_FEWEST_RANDOM - n_asked).clip(0, np.bincount(codes, ~done)).sum()
+                text += (
+                    f" It takes {_FEWEST_RANDOM} answers{' in each group' * (len(means) > 1)} "
+                    f"to trust that, which is {int(short):,} more."
+                )
             if done.all():
                 obstacle = "Grade the rows that were skipped or given a range, or raise `width=`."
         return GoalReport(is_met, text, {"width": widest}, obstacle, means, differences)
@@ -114,14 +125,14 @@ class Measure(Goal):
         return np.zeros(len(learner.copies_), int) if groups is None else group_codes(groups)[0]
 
 
-def _contrast(differences: pd.DataFrame) -> str:
+def _contrast(differences: pd.DataFrame, by: str) -> str:
     n_clear = int(((differences["low"] > 0) | (differences["high"] < 0)).sum())
     if len(differences) > 1:
         pairs = counted(len(differences), "pair")
         return (
-            f"the mean differs in at least {n_clear:,} of the {pairs} of groups"
+            f"the mean differs in at least {n_clear:,} of the {pairs} of groups{by}"
             if n_clear
-            else f"no difference in the mean is proved for any of the {pairs} of groups"
+            else f"no difference in the mean is proved for any of the {pairs} of groups{by}"
         )
     (first, second), difference, low, high = next(differences.itertuples())
     if difference < 0:

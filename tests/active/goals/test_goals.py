@@ -180,3 +180,13 @@ def test_brought_grades_prove_nothing_about_a_group():
 def test_an_impossible_or_unclear_goal_is_refused(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         quick(table()[0], make())
+
+
+def test_measure_does_not_keep_a_small_group_waiting_for_the_large_ones():
+    frame, ranks = table()
+    frame.loc[:11, "site"] = "east"
+    learner = quick(frame, Measure(by="site", width=1.5))
+    learner.teach(rows := learner.query(40), ORDER[ranks[rows]])
+    assert "15 answers in each group to trust that, which is 17 more" in learner.advice().text
+    assert finished(learner, ranks, n=5).goal_report().is_met
+    assert learner.n_labels_ <= 70
