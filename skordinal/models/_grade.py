@@ -47,28 +47,32 @@ class Grading:
     def findings(self, *, by: str | None = None) -> Iterator[str]:
         """Yield the estimates and the advice in words, with the shares within each group ``by``."""
         learner, n_graded = self.learner, sum(self.given.values())
+        report = learner.goal_report()
         if not n_graded:
             yield "Predictions will follow the first grades."
+            yield from [report.text] if report else []
             return
         is_whole = n_graded == len(learner.resolved_.allowed())
         estimate = learner.estimate_error()
         advice = learner.advice(target_error=self.target_error)
         if is_whole:
             yield "Every row has a grade: there is nothing to predict, and no error to estimate."
-        elif estimate.text not in advice.text:
+        elif estimate.text not in advice.text and not (report and estimate.caveat):
             yield estimate.text
         if estimate.caveat is None:
             yield from shares_text(learner.estimate_shares())
-            if by:
-                yield f"By {by}:"
-                yield from (f"  {line}" for line in shares_text(learner.estimate_shares(by=by)))
+        # Rows that were drawn within groups give those groups' shares, even with no estimate.
+        if by and (estimate.caveat is None or (report and report.means is not None)):
+            yield f"By {by}:"
+            yield from (f"  {line}" for line in shares_text(learner.estimate_shares(by=by)))
+        if estimate.caveat is None:
             drivers = learner.drivers().head(_DRIVERS)
             drivers = drivers["text"][drivers["importance"] >= _LEAST_IMPORTANCE]
             if estimate.beats_constant and len(drivers):
                 yield "What drives the grade:"
                 yield from (f"  {line}" for line in drivers)
             yield from learner.hint_report()["text"]
-        if report := learner.goal_report():
+        if report:
             yield from means_text(report.means, report.differences)
         if not is_whole or report:
             yield advice.text

@@ -125,3 +125,24 @@ def test_a_job_stores_its_goal_and_may_change_it(run):
 )
 def test_mistakes(run, command, message):
     assert message in run(command, 2)
+
+
+@pytest.mark.parametrize(
+    ("option", "aim"),
+    list(zip(OPTIONS, ["to find 90%", "at most 32 rows", "the goal is 0.60"], strict=True)),
+)
+def test_the_goal_is_stated_from_the_start_and_at_every_item(run, monkeypatch, option, aim):
+    assert aim in run(f"grade cases.csv {GRADE} {option}")
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n2\n3\n"))
+    screens = run(f"label cases.csv {GRADE} {option}").split("== Item")[:-1]
+    assert [aim in screen for screen in screens] == [True] * 4
+
+
+def test_measure_gives_the_groups_shares_and_asks_for_no_other_rows(run):
+    run(f"grade cases.csv {GRADE} {OPTIONS[2]} --next 40 --out out.csv")
+    sheet = read("out.csv")
+    sheet.assign(grade=np.where(sheet["label_next"] != "", TRUTH, "")).to_csv(
+        "out.csv", index=False
+    )
+    text = run(f"grade out.csv {GRADE} {OPTIONS[2]}")
+    assert "By site:" in text and "drawn at random" not in text

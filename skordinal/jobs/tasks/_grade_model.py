@@ -123,9 +123,10 @@ class GradeModel:
 
     def measure(self, by: str | None = None) -> Figures:
         """The estimate is also kept as a point of the curve."""
-        if not self.has_learnt:
-            return Figures()
         learner, settings = self.learner, self.record.settings
+        goal = learner.goal_report()
+        if not self.has_learnt:
+            return Figures(advice=learner.advice() if goal else None)
         estimate = learner.estimate_error(LEVEL)
         advice = learner.advice(
             target_error=settings.target_error or None,
@@ -135,13 +136,15 @@ class GradeModel:
         self._curve.pop(estimate.n_labels, None)
         self._curve |= _points([estimate])
         is_known = estimate.caveat is None or not estimate.n_rows
+        has_groups = by is not None and goal is not None and goal.means is not None
         return Figures(
-            estimate,
+            # A goal chooses the rows, so a person cannot supply those that an estimate lacks.
+            estimate if is_known or goal is None else None,
             advice,
             learner.audit_report(LEVEL) if self.is_audited else None,
-            learner.estimate_shares(LEVEL, by=by) if is_known else None,
+            learner.estimate_shares(LEVEL, by=by) if is_known or has_groups else None,
             sorted(self._curve.values()),
-            learner.goal_report(),
+            goal,
         )
 
     def whole_curve(self) -> list[Point]:
@@ -161,7 +164,7 @@ class GradeModel:
         slips = slips[slips["probability"] >= _SLIP_CHANCE]
         events = (e for e in self._events if e.kind in ("import", "grade", "audit", "comparison"))
         latest = {(event.row, event.annotator or None): event.id for event in events}
-        reason = "the other answers suggest {} ({:.0%} a slip)"
+        reason = "the other answers suggest {} ({:.0%} chance of a slip)"
         return {
             latest[key]: reason.format(slip.expected, slip.probability)
             for slip in slips.itertuples()

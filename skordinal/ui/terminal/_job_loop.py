@@ -63,6 +63,8 @@ class JobLoop(Loop):
         if overviews > self._overviews:
             self._overviews = overviews
             self._screen.lines([progress.counts, *overview(self._job, progress)])
+        elif told == self._told and progress.figures.goal:
+            self._screen.lines([progress.counts, progress.advice])
         elif told == self._told:
             self._screen.lines([progress.counts, progress.estimate, progress.headline])
         else:
