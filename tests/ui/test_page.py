@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, write_items
 from page_support import (
+    PHONE,
     click,
     downloaded,
     new_tab,
@@ -366,3 +367,18 @@ def test_a_tab_that_is_left_alone_stops_renewing_and_one_closed_lets_go(open_pag
             return
         page.wait_for_timeout(50)
     pytest.fail("The item is still held")
+
+
+def test_a_long_row_on_a_phone_cuts_no_word_or_number(open_page, open_job, items):
+    write_items(
+        items, **{f"months_since_inquiry_{at}": 1250000.25 + SIZES.round() for at in range(12)}
+    )
+    page = open_page(open_job(), **PHONE)
+    cut = page.evaluate("""() => [...document.querySelectorAll("#items dt, #items dd")]
+        .flatMap((element) => [...element.childNodes]).filter((node) => {
+            const range = new Range();
+            range.selectNodeContents(node);
+            return range.getClientRects().length > 1;
+        }).map((node) => node.textContent)""")
+    assert cut == []
+    expect(page.locator("#items")).to_contain_text("months_since_inquiry_11")

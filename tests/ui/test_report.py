@@ -10,6 +10,7 @@ from server_support import answer_truly, bring
 from tag_support import TOPICS, answer_tags, posts
 
 from skordinal import Job, write_report
+from skordinal.active import Measure
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -60,6 +61,21 @@ def test_a_full_report_stands_alone_on_a_phone(open_job, items, browser, tmp_pat
         assert f"by {MARKUP}" in text("#disagreements")
         assert page.locator("#doubts img").first.evaluate("(img) => img.naturalWidth") == 128
         assert violations(page) == []
+
+
+def test_many_groups_leave_no_blank_sheet_on_paper(open_job, items, browser, tmp_path):
+    write_items(items, site=[f"site {row % 20}" for row in range(N_ITEMS)])
+    answer_truly(job := open_job(goal=Measure(by="site")), 3)
+    write_report(job, tmp_path / "report.html")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        page.emulate_media(media="print")
+        tallest = page.evaluate("""Math.max(...[...document.querySelectorAll("main *")]
+            .filter((part) => getComputedStyle(part).breakInside === "avoid")
+            .map((part) => part.offsetHeight))""")
+        assert page.locator("#means tr").count() == 20
+        assert tallest < 500  # Half a sheet.
 
 
 def test_no_figure_without_evidence_and_no_audit_before_its_end(open_job, run_command, tmp_path):

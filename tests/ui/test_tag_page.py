@@ -117,3 +117,12 @@ def test_a_disagreement_is_settled_and_an_audit_leads(job, open_page):
     click(page, "#audit-form button")
     press(page, "1", "Enter", "-")
     expect(page.locator("#audited")).to_contain_text("Always the same tags")
+
+
+def test_keys_are_shown_only_while_they_work(job, open_page):
+    page = open_page(job)
+    keys = [page.locator(each).first for each in ("#tags kbd", "#undo kbd", "#no-tags kbd")]
+    press(page, "/", "=law", "Enter", "Enter")
+    assert not any(key.is_visible() for key in keys) and page.is_visible("#box-hint")
+    press(page, "Escape")
+    assert all(key.is_visible() for key in keys) and not page.is_visible("#box-hint")

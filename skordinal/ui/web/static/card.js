@@ -1,7 +1,7 @@
 // Draws the item to be graded, the instructions, and the end of the job.
 
 import { request } from "./connection.js";
-import { backToItem, byId, draw, html, say, write } from "./dom.js";
+import { backToItem, byId, draw, html, say, wrappable, write } from "./dom.js";
 import { arranged, arrangement } from "./fields.js";
 import { load } from "./pictures.js";
 import { beginLook } from "./sight.js";
@@ -62,7 +62,7 @@ function article(item, loading, ...heads) {
     html(
       "div",
       { class: `${width > LONG_CELL ? "long" : ""} ${isTelling ? "telling" : ""}` },
-      html("dt", {}, title),
+      html("dt", {}, ...wrappable(title)),
       html("dd", {}, cell),
     ),
   );

@@ -12,6 +12,9 @@ export function html(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** A name such as total_debit_limit, as children that wrap between its words. */
+export const wrappable = (name) => name.split(/(?<=[_.])(?=\p{L})/u).flatMap((word) => [word, html("wbr")]);
+
 /** Set an element's text. The same text is left alone, or a screen reader would say it again. */
 export function write(id, text) {
   if (byId(id).textContent !== (text ?? "")) byId(id).textContent = text ?? "";

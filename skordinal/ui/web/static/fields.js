@@ -1,6 +1,6 @@
 // Which fields a person sees, and in what order. The choice stays in their browser.
 
-import { byId, html } from "./dom.js";
+import { byId, html, wrappable } from "./dom.js";
 
 const MANY = 12;
 
@@ -75,7 +75,7 @@ function line([name, shown], place) {
     return button;
   };
   const movers = [mover("Top", "to the top", 0), mover("↑", "up", place - 1), mover("↓", "down", place + 1)];
-  return html("li", {}, html("label", {}, box, fields.get(name).title), ...movers);
+  return html("li", {}, html("label", {}, box, html("span", {}, ...wrappable(fields.get(name).title))), ...movers);
 }
 
 const drawList = () => byId("field-list").replaceChildren(...listed().map(line));
