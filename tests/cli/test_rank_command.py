@@ -94,7 +94,8 @@ def test_test_rows_may_have_new_tags_or_none(rank):
     test = pd.DataFrame({"text": ["soup", "goal", ""], "tags": ["food;new", "", "newer"]})
     printed = rank("train.csv", "--test", "test.csv", train=posts(60), test=test)
     assert "2 uses of tags" in printed and "1 of 2" in printed
-    assert "No metrics" in rank("train.csv", "--test", "bare.csv", bare=test[["text"]][:2])
+    said = rank("train.csv", "--test", "bare.csv", bare=test[["text"]][:2])
+    assert "No metrics, since those rows have no tags to compare with" in said
     assert pd.read_csv("bare-ranked.csv")["top_tag_1"].tolist() == ["food", "sport"]
 
 

@@ -253,9 +253,12 @@ def _teach(
 def _print_metrics(title: str, quality: "models.Quality") -> None:
     if quality.n_new_tags:
         print(f"Left out: {quality.n_new_tags:,} uses of tags that no training row has.")
+    if not quality.n_rows:
+        return print("No metrics, since those rows have no tags to compare with.")
     if not quality.n_ranked:
-        return print("No metrics, since no row has some of the known tags but not all.")
-    print(f"{title} ({quality.n_ranked:,} of {quality.n_rows:,} have some tags but not all):")
+        return print("No metrics, since every row has either all of the known tags or none.")
+    ranked = f" ({quality.n_ranked:,} of {quality.n_rows:,} have some tags but not all)"
+    print(f"{title}{ranked * (quality.n_ranked < quality.n_rows)}:")
     for name, value in quality.metrics().items():
         if name in _TITLES:
             print(f"  {_TITLES[name]:<18}{value:8.3f}")
