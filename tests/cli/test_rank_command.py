@@ -106,13 +106,13 @@ def test_memory_does_not_grow_with_the_rows(rank, monkeypatch):
     for module in ("_evidence", "_encoder"):
         monkeypatch.setattr(f"skordinal.models.tagger.{module}.KEPT_ROWS", 50)
     peaks = []
-    for copies in (1, 8, 24):  # The first run imports and compiles; the second fills every buffer.
+    for copies in (1, 8, 48):  # The first run imports and compiles; the second fills every buffer.
         pd.concat([posts(200)] * copies).to_csv("train.csv", index=False)
         tracemalloc.start(1) if peaks else None
         rank("train.csv", "--out", f"{copies}.csv", "--text", "text")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 1.3 * peaks[1]
+    assert peaks[2] < 1.75 * peaks[1]  # for six times the rows
 
 
 def test_resuming_adds_a_day_s_rows_and_tags_and_equals_one_pass(rank, tmp_path):
