@@ -41,6 +41,7 @@ nav:
       - contributing.md
   - Benchmarks:
       - benchmarks/grades.md
+      - benchmarks/estimates.md
       - benchmarks/goals.md
       - benchmarks/text.md
       - benchmarks/tags.md

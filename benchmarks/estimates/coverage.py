@@ -2,7 +2,7 @@
 
 python -m benchmarks.estimates.coverage [--released CHECKOUT] [--finished] [--thorough]
 The runs are interleaved and kept, so it can be stopped and resumed. --finished only reports those
-that are done, and --thorough gives every table and case 100 runs of full length, in about a day.
+that are done, and --thorough gives every table and case 100 runs of full length, in some hours.
 """
 
 import argparse
@@ -25,6 +25,8 @@ N_RUNS, N_RELEASED = 100, 8
 TARGETS = np.arange(0.1, 1.51, 0.05).round(2)
 #: A run of this length goes on to the advice to stop, and then to twice as many answers.
 TO_THE_END = 400
+#: A hard case gets 40 answers, or these if it has no figure by then.
+LENGTHS = {"one grade": 80}
 
 
 def plan(thorough):
@@ -32,13 +34,9 @@ def plan(thorough):
     for seed in range(N_RUNS):
         length = TO_THE_END if thorough or seed % 50 == 4 else 40 if seed % 4 else 100
         rounds = [(seed, "plain", length)]
-        if thorough:
-            rounds += [(seed, case, 100) for case in (*CASES, "shuffled")]
-        elif (turn := seed % 11) % 2 and seed < 99:
-            case = CASES[turn // 2]
-            rounds.append((seed // 11, case, 80 if case == "one grade" else 40))
-        elif seed % 33 == 6:
-            rounds.append((seed, "shuffled", 60))
+        rounds += [(seed, case, 100 if thorough else LENGTHS.get(case, 40)) for case in CASES]
+        if thorough or seed % 33 == 6:
+            rounds.append((seed, "shuffled", 100 if thorough else 60))
         yield from ((name, *each) for each in rounds for name in TABLES)
 
 

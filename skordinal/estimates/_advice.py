@@ -170,7 +170,11 @@ def _verdict(
         return "continue", "Keep going", reason, min(_RANDOM_FOR_LEVEL - estimate.n_random, n_open)
     if target is None:
         if is_level:
-            return "stop", "You can stop", "The gains have levelled off.", 0
+            is_slow = share_removed(estimate, estimate.n_labels) >= _LEVEL
+            reason = (
+                "The model improves only slowly." if is_slow else "The gains have levelled off."
+            )
+            return "stop", "You can stop", reason, 0
         return "continue", "Keep going", "", 0
     if is_level and estimate.mae * (1 - share_removed(estimate, 3 * estimate.n_labels)) > target:
         reason = (

@@ -230,7 +230,7 @@ def test_a_flat_curve_ends_the_work_and_puts_a_strict_target_out_of_reach():
     X = rng.normal(size=(1000, 2))
     ranks = np.digitize(X[:, 0] + rng.normal(0, 0.7, 1000), [-0.5, 0.5])
     learner = answered(OrdinalLearner(X, order=range(3)), ranks, 330, 330, at_random=True)
-    assert "You can stop. The gains have levelled off." in learner.advice().text
+    assert "You can stop. The model improves only slowly." in learner.advice().text
     assert learner.advice(target_error=0.1).verdict == "out_of_reach"
 
 
