@@ -67,10 +67,8 @@ class Search:
             chance = np.minimum((n_left + since) / self._open[bets], 1)
             with np.errstate(divide="ignore"):
                 gains = np.where(is_hit, _FRACTIONS, (1 - _FRACTIONS * chance) / (1 - chance))
-                logs = np.log(np.minimum(gains, np.finfo(float).max)).cumsum(axis=1)
-            # What was refuted once stays so, and so a later hit cannot raise the bound.
-            capital = logsumexp(logs, axis=0, b=_CAPITAL[:, None]) if len(bets) else np.zeros(1)
-            return bool(capital.max() >= -np.log1p(-level))
+                logs = np.log(np.minimum(gains, np.finfo(float).max)).sum(axis=1)
+            return bool(logsumexp(logs, b=_CAPITAL) >= -np.log1p(-level))
 
         # The capital grows with the number supposed, so all above the first refuted are too.
         return bisect_left(range(1, self.n_open + 1), True, key=is_refuted)

@@ -80,13 +80,14 @@ def workbook_grid(path: Path, title: str | None, expected: Sequence[str], header
 
 
 def _sheet(path: Path, book: CalamineWorkbook, title: str) -> tuple[list[Row], Details]:
-    details = Details()
+    details, is_ods = Details(), False
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            scan = ods_details if "content.xml" in archive.namelist() else xlsx_details
-            details = scan(archive, title, path.name)
-    sheet = book.get_sheet_by_name(title)
-    details.merged += sheet.merged_cell_ranges or []
+            is_ods = "content.xml" in archive.namelist()
+            details = (ods_details if is_ods else xlsx_details)(archive, title, path.name)
+    sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+    if not is_ods:  # Calamine does not read the merged cells of those.
+        details.merged += sheet.merged_cell_ranges or []
     values = sheet.to_python(skip_empty_area=False)
     rows = [Row(line, list(map(_text, row))) for line, row in enumerate(values, 1)]
     for (top, left), text in details.errors.items():

@@ -30,14 +30,6 @@ def test_a_clean_sample_proves_about_what_the_hypergeometric_would():
         assert sharpest <= bound < 1.5 * sharpest
 
 
-def test_a_late_hit_does_not_raise_the_bound():
-    is_hit = (np.arange(1000) < 50) | (np.arange(1000) == 700)
-    left = [
-        search(is_hit, np.arange(n), np.arange(n) >= 400).most_left(0.9) for n in (700, 701, 720)
-    ]
-    assert left[0] - 1 == left[1] >= left[2] > 0
-
-
 def test_the_bound_on_the_hits_holds_at_every_look_though_the_ranking_hides_some():
     rng, n_broken = np.random.default_rng(0), 0
     is_hit = (np.arange(600) < 60) | (np.arange(600) >= 590)
