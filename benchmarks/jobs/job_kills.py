@@ -93,7 +93,8 @@ def is_whole(work, path, original, said):
     if read(path, "PRAGMA integrity_check") != [("ok",)] or new[: len(old)] != old:
         return False
     if work is migrating:
-        backups = [read(each, "SELECT count(*) FROM events") for each in path.parent.glob("*.bak")]
+        files = path.parent.glob(f"{path.name}.*.bak")  # A kill may also leave a hidden draft.
+        backups = [read(each, "SELECT count(*) FROM events") for each in files]
         return new == old and bool(backups) and all(each == [(len(old),)] for each in backups)
     is_right = answers["item"].is_unique and answers["grade"].equals(answers["item"].map(grade_of))
     if work is updating:

@@ -30,6 +30,19 @@ def copies_are_rows_like_any_other(monkeypatch):
     monkeypatch.setattr("skordinal.active.learner._tutor.pool_copies", lambda *_: None)
 
 
+class GradesInTurn:
+    """Grades for 30 rows that go by when a row is asked, and so not by which copy it is."""
+
+    def __init__(self):
+        self._grades = iter(GRADES)
+
+    def __len__(self):
+        return 30
+
+    def __getitem__(self, rows):
+        return np.array([next(self._grades) for _ in rows])
+
+
 def sampling_function(strategy):
     (function,) = (
         getattr(modal, name)
@@ -58,7 +71,18 @@ def test_every_strategy(strategy):
 @pytest.mark.usefixtures("copies_are_rows_like_any_other")
 @pytest.mark.parametrize("strategy", strategy_classes())
 def test_every_strategy_on_copies_of_rows_with_conflicting_grades(strategy):
-    picks_of_all(strategy, KELMORClassifier(order=ORDER), X=np.tile(X[:6], (5, 1)), y=GRADES[:30])
+    rows, estimator = np.tile(X[:6], (5, 1)), KELMORClassifier(order=ORDER)
+    if strategy is not active.ExpectedCostReduction:
+        picks_of_all(strategy, estimator, X=rows, y=GRADES[:30])
+        return
+    # Its sums are in float32, whose rounding decides between copies and depends on the processor.
+    settings = {"order": ORDER, "random_state": 3}
+    expected = learner_loop(
+        rows, GradesInTurn(), BATCHES, estimator=estimator, strategy=strategy(), **settings
+    )
+    learner = modal.ActiveLearner(estimator, sampling_function(strategy))
+    picks = modal_loop(rows, GradesInTurn(), BATCHES, learner, **settings)
+    assert np.array_equal(rows[picks], rows[expected])
 
 
 @pytest.mark.usefixtures("copies_are_rows_like_any_other")
