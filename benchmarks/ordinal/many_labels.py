@@ -1,6 +1,6 @@
 """The default model beside LightGBM and an ordered logit, from 100 to 50,000 random labels.
 
-Takes about ten minutes and resumes. Given tables' names, it only computes those. Given none, it
+Takes about a quarter of an hour and resumes. Given tables' names, it only computes those. Given none, it
 prints the tables of docs/benchmarks/grades.md and draws its plot.
 """
 
@@ -86,10 +86,10 @@ def print_results(results):
 
 
 def plot(results):
-    figure = Figure(figsize=(11, 5.2), layout="constrained")
+    figure = Figure(figsize=(11, 7.2), layout="constrained")
     styles = dict(zip([OURS, *PEERS], ["o-", "s--", "^--", "d:"], strict=True))
     colours = dict(zip(styles, ["#0b5394", "#d55e00", "#e69f00", "#555555"], strict=True))
-    for axes, name in zip(figure.subplots(2, 5, sharex=True).flat, SEEN + UNSEEN, strict=True):
+    for axes, name in zip(figure.subplots(3, 5, sharex=True).flat, SEEN + UNSEEN, strict=True):
         for model, style in styles.items():
             own = results[(results["table"] == name) & (results["model"] == model)]
             look = {"linewidth": 2.2, "zorder": 3} if model == OURS else {"linewidth": 1.2}

@@ -13,18 +13,19 @@ from sklearn.tree import DecisionTreeRegressor
 from ..._core import map_blocks, one_blas_thread
 from .trees import Trees, find_leaves, widened
 
-_LEAVES, _LEAF_ROWS, _MOST_TREES, _RATE = 48, 5, 80, 0.22
+_FOLDS, _LEAVES, _LEAF_ROWS, _MOST_TREES, _RATE = 5, 48, 5, 120, 0.22
 #: Pulls a leaf's value towards 0, as this much curvature of the loss would.
 _SHRINKAGE = 2.0
 #: Boosting ends when this many trees have not lowered the held-out loss by this share.
 _PATIENCE, _LEAST_GAIN = 6, 0.001
-#: The splits are sought on the first share of the rows, but on no more than the second share or
-#: this many, whichever is more. The leaves' values come from all.
-_SHARES, _SPLIT_ROWS = (0.6, 0.12), 2000
-#: A split tries this share of the features, but at most this many times the root of their number.
-_FEATURES = (0.5, 2.5)
-#: Up to this many rows there are five folds. With more, a third can be spared, and time counts.
-_FIVE_FOLDS = 5000
+#: Two kinds of tree take turns. Random thresholds average to smooth curves, and the best ones find
+#: sharp edges. Those need sorting, and so get smaller shares of the rows and of the features.
+_TURNS = ("random", 0.3, 1.0), ("best", 0.12, 0.5)
+#: The splits are sought on this many rows if that is more than the turn's share, but never on more
+#: than this share. The leaves' values come from all.
+_SPLIT_ROWS, _MOST_SHARE = 2000, 0.6
+#: The turn's share is of at most this many times the root of the number of features.
+_ROOTS = 5
 #: A longer scale is merged into this many grades to seek the splits.
 _MOST_GROUPS = 8
 #: Past this many features, linear directions cost more than they give.
@@ -36,11 +37,10 @@ def boosted(
     X: np.ndarray, rows: np.ndarray, ranks: np.ndarray, weights: np.ndarray, n_grades: int
 ) -> Trees:
     """Trees for the rows ``X``, whose positions in their pool, ``rows``, decide their folds."""
-    n_folds = 5 if len(X) <= _FIVE_FOLDS else 3
-    folds = [_Fold(X, ranks, weights, n_grades, rows % n_folds == at) for at in range(n_folds)]
+    folds = [_Fold(X, ranks, weights, n_grades, rows % _FOLDS == at) for at in range(_FOLDS)]
     losses: list[float] = []
     while len(losses) < _MOST_TREES:
-        losses.append(sum(map_blocks(lambda at: folds[at.start].grow(), n_folds, 1)))
+        losses.append(sum(map_blocks(lambda at: folds[at.start].grow(), _FOLDS, 1)))
         earlier = min(losses[:-_PATIENCE], default=math.inf)
         if min(losses[-_PATIENCE:]) > (1 - _LEAST_GAIN) * earlier:
             break
@@ -121,7 +121,8 @@ class _Fold:
     ) -> None:
         """Fill in a tree that fits the slopes, on rows drawn by how much they have to teach."""
         n, weights, width = self._n, self._weights[: self._n], self._X.shape[1]
-        size = int(min(_SHARES[0] * n, max(_SHARES[1] * n, _SPLIT_ROWS)))
+        splitter, row_share, feature_share = _TURNS[self._n_trees % 2]
+        size = int(min(_MOST_SHARE * n, max(row_share * n, _SPLIT_ROWS)))
         # Priority sampling: a row that is drawn stands for as many as its chance was small.
         worth = weights * np.sqrt((slope**2).sum(axis=0) + 0.1 * curvature.sum(axis=0) ** 2 + 1e-12)
         priority = worth / (1 - self._rng.random_sample(n))
@@ -133,9 +134,10 @@ class _Fold:
         slope = np.add.reduceat(slope[:, drawn], self._groups)
         targets = np.vstack([slope, slope.cumsum(axis=0)[1:-2]]).T.astype(float)
         regressor = DecisionTreeRegressor(
+            splitter=splitter,
             max_leaf_nodes=_LEAVES,
             min_samples_leaf=_LEAF_ROWS,
-            max_features=math.ceil(min(_FEATURES[0] * width, _FEATURES[1] * width**0.5)),
+            max_features=math.ceil(feature_share * min(width, _ROOTS * width**0.5)),
             random_state=self._rng,
         )
         with config_context(skip_parameter_validation=True, assume_finite=True):
