@@ -1,6 +1,6 @@
 """The default model beside LightGBM and an ordered logit, from 100 to 50,000 random labels.
 
-Takes about a quarter of an hour and resumes. Given tables' names, it only computes those. Given none, it
+Takes about 15 minutes and resumes. Given tables' names, it only computes those. Given none, it
 prints the tables of docs/benchmarks/grades.md and draws its plot.
 """
 
