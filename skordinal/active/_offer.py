@@ -119,7 +119,8 @@ class Offer:
             is_taken = ~is_free
             is_taken[self._excluded] = False
             is_taken[self.log.rows[is_said]] = True
-            is_free &= np.bincount(self.copies, is_taken)[self.copies] == 0
+            is_taken[self.copies[is_taken]] = True
+            is_free &= ~is_taken.take(self.copies)
         return np.flatnonzero(is_free)
 
     def allows(self, question: Question) -> bool:
@@ -152,7 +153,8 @@ class Offer:
     def at_random(self, n: int, rng: np.random.Generator) -> list[Question]:
         """Up to ``n`` fresh rows that the money can each pay for, for when no model is ready."""
         rows = self.fresh()
-        rows = rows[self.prices[rows] <= self.money + SLACK]
+        if self.budget is not None:
+            rows = rows[self.prices[rows] <= self.money + SLACK]
         return [
             Question(row, price=float(self.prices[row]), chance=1 / (len(rows) - turn))
             for turn, row in enumerate(rng.choice(rows, min(n, len(rows)), replace=False).tolist())

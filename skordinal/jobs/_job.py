@@ -192,8 +192,10 @@ class Job:
     @property
     def tags(self) -> list[str]:
         """The tags to choose among: those listed or imported, then those that answers added."""
+        if self.settings.grades:
+            return []
         with self._record.reading():
-            return [] if self.settings.grades else list(spellings(self._record).values())
+            return list(spellings(self._record).values())
 
     @property
     def version(self) -> str:

@@ -1,8 +1,9 @@
-"""The page's routes. They translate between HTTP and a job, and hold no lock."""
+"""The page's routes. They translate between HTTP and a job."""
 
 import io
 import json
 import tempfile
+import threading
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -133,14 +134,19 @@ def _add_answering(app: Flask, job: Job, door: Door, unsaved: Unsaved) -> None:
 
 
 def _add_panels(app: Flask, job: Job) -> None:
+    # Panels queue here and not at the job's lock, where a team's answers would wait behind them.
+    turn = threading.Lock()
+
     @app.get("/api/past")
     def past() -> Json:
         offset = request.args.get("offset", 0, type=int)
-        return _panels.past(g.desk, request.args.get("text", ""), max(offset, 0))
+        with turn:
+            return _panels.past(g.desk, request.args.get("text", ""), max(offset, 0))
 
     @app.get("/api/<any(progress, review, insights, team):name>")
     def panel(name: str) -> Json:
-        return getattr(_panels, name)(job, g.desk)
+        with turn:
+            return getattr(_panels, name)(job, g.desk)
 
 
 def _add_owners(app: Flask, job: Job) -> None:
