@@ -20,6 +20,8 @@ Model = GradeModel | TagModel
 #: How long a person waits for the model, in seconds.
 PATIENCE = 0.15
 _MOST_AHEAD = 40
+#: While several people ask at once, the model waits this long for a lull, since it would slow them.
+_LULL, _MOST_DEFERRED = 0.1, 0.8
 #: With more answers, or a team at work, storing the model takes at most this share of the time.
 _SMALL_LOG, _SAVING_SHARE = 1000, 0.02
 
@@ -44,6 +46,9 @@ class Planner:
         #: For each kind of figure: the state that it is of, itself, and when it may be renewed.
         self._figures: dict[str, tuple[Any, Any, float]] = {}
         self._is_slow, self._save_after = False, 0.0
+        #: Who last wanted a question and when, and until when there is a rush.
+        self._last_call: tuple[Seat | None, float] = None, 0.0
+        self._rush_ends = 0.0
 
     @contextmanager
     def model(self, learnt: bool = True) -> Iterator[Model]:
@@ -97,9 +102,13 @@ class Planner:
             self._plan(seat)
             return
         with self._record.reading():
+            (other, then), now = self._last_call, time.monotonic()
+            self._last_call = seat, now
+            if other != seat and now < then + _LULL:
+                self._rush_ends = now + _LULL
             openings, settings = self.openings(seat), self._record.settings
             is_stocked = any(map(openings.first_of, self.plans(seat)))
-        is_team = len(openings.held) > 1
+        is_team = len(openings.held) > 1 or now < self._rush_ends
         is_shared = is_team and not (settings.comparison_price or settings.second_opinions)
         whose = None if is_shared else seat
         planned = self._submit(whose, lambda: self._plan(whose))
@@ -193,13 +202,20 @@ class Planner:
 
     def _submit(self, name: Hashable, work: Callable[[], None]) -> Future[None]:
         """Queue work, unless the same is waiting. A failure is raised to the next to ask."""
+        deadline = time.monotonic() + _MOST_DEFERRED
+
+        def in_a_lull() -> None:
+            while (pause := min(self._rush_ends, deadline) - time.monotonic()) > 0:
+                time.sleep(pause)
+            work()
+
         with self._queue_lock:
             earlier = self._queued.get(name)
             if earlier is not None and not earlier.running() and not earlier.done():
                 return earlier
             waiting = {key: each for key, each in self._queued.items() if not each.done()}
             failures = [each.exception() for each in self._queued.values() if each.done()]
-            self._queued = waiting | {name: self._worker.submit(work)}
+            self._queued = waiting | {name: self._worker.submit(in_a_lull)}
             for failure in filter(None, failures):
                 raise failure
             return self._queued[name]
