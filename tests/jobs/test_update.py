@@ -6,6 +6,7 @@ import pytest
 from labelling_support import GRADES, N_ITEMS, RANKS, SIZES, answer, give, query, write_items
 
 from skordinal import Job
+from skordinal.features import dates_as_in
 
 
 @pytest.fixture
@@ -298,3 +299,10 @@ def test_a_date_that_reads_two_ways_counts_as_changed(job_path):
     table = pd.DataFrame({"id": ["a", "b"], "sent": ["2024-01-02", "2024-03-04"], "size": [1, 2]})
     with Job.create(table, job_path, order=GRADES, id_column="id", ignore=["sent"]) as job:
         assert job.update(table.assign(sent=["01/02/2024", "03/04/2024"])).changed == ["a", "b"]
+
+
+def test_dates_are_matched_in_a_long_table_where_few_repeat():
+    days = pd.date_range("1950-01-01", periods=20_000)
+    days = days.append(days[::7])
+    old, new = (pd.DataFrame({"laid": days.strftime(way)}) for way in ("%Y-%m-%d", "%d/%m/%Y"))
+    assert dates_as_in(old, new)["laid"].tolist() == old["laid"].tolist()

@@ -108,11 +108,13 @@ def dates_as_in(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
             continue
         if any(day_comes_first(column) is None and doubtful_date(column) for column in columns):
             continue
-        before, after = (
-            pd.Series(read_dates(column, bool(day_comes_first(column))), column.spellings).dropna()
-            for column in columns
-        )
+        before, after = map(_seconds_by_spelling, columns)
         spellings = dict(zip(before, before.index, strict=True))
         respelt = after[after != before.reindex(after.index)].map(spellings).dropna()
         new[name] = new[name].map(respelt).fillna(new[name])
     return new
+
+
+def _seconds_by_spelling(column: Column) -> pd.Series:
+    seconds = pd.Series(read_dates(column, bool(day_comes_first(column))), column.spellings)
+    return seconds[~seconds.index.duplicated()].dropna()  # A long column may keep its repeats.
