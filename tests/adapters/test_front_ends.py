@@ -52,12 +52,17 @@ def sampling_function(strategy):
     return function
 
 
-def picks_of_all(strategy, estimator, X=X, y=GRADES, batches=BATCHES, seed=3):
-    common = {"order": ORDER, "random_state": seed}
+def picks_of_learner_and_skactiveml(strategy, estimator, X, y, batches, **common):
     expected = learner_loop(X, y, batches, estimator=estimator, strategy=strategy(), **common)
     assert len(set(expected)) == sum(batches)
     pool_strategy = getattr(skactiveml, strategy.__name__)(**common)
     assert skactiveml_loop(X, y, batches, pool_strategy, clf=estimator) == expected
+    return expected
+
+
+def picks_of_all(strategy, estimator, X=X, y=GRADES, batches=BATCHES, seed=3):
+    common = {"order": ORDER, "random_state": seed}
+    expected = picks_of_learner_and_skactiveml(strategy, estimator, X, y, batches, **common)
     learner = modal.ActiveLearner(estimator, sampling_function(strategy))
     assert modal_loop(X, y, batches, learner, **common) == expected
     return expected
@@ -75,8 +80,9 @@ def test_every_strategy_on_copies_of_rows_with_conflicting_grades(strategy):
     if strategy is not active.ExpectedCostReduction:
         picks_of_all(strategy, estimator, X=rows, y=GRADES[:30])
         return
-    # Its sums are in float32, whose rounding decides between copies and depends on the processor.
     settings = {"order": ORDER, "random_state": 3}
+    picks_of_learner_and_skactiveml(strategy, estimator, rows, GRADES[:30], BATCHES, **settings)
+    # modAL moves the taught rows, and float32 rounding may then prefer another copy of a row.
     expected = learner_loop(
         rows, GradesInTurn(), BATCHES, estimator=estimator, strategy=strategy(), **settings
     )

@@ -20,7 +20,8 @@ Model = GradeModel | TagModel
 #: How long a person waits for the model, in seconds.
 PATIENCE = 0.15
 _MOST_AHEAD = 40
-#: While several people ask at once, the model waits this long for a lull, since it would slow them.
+#: The model's work would slow a team that asks all at once. So it waits for a lull of the first
+#: length in seconds, but for no longer than the second.
 _LULL, _MOST_DEFERRED = 0.1, 0.8
 #: With more answers, or a team at work, storing the model takes at most this share of the time.
 _SMALL_LOG, _SAVING_SHARE = 1000, 0.02
